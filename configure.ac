@@ -1,0 +1,35 @@
+AC_PREREQ([2.69])
+AC_INIT([Sagitta], [0.1.0], [], [sagitta])
+AC_CONFIG_SRCDIR([core/include/sagitta/plugin.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar no-define -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+: "${CFLAGS=-O2 -g}"
+AC_PROG_CC
+AC_PROG_AWK
+AM_PROG_AR
+LT_INIT([disable-static])
+
+PKG_CHECK_MODULES([YAML], [yaml-0.1])
+PKG_CHECK_MODULES([JSON], [json-c >= 0.15])
+PKG_CHECK_MODULES([ZLIB], [zlib])
+AC_SEARCH_LIBS([dlopen], [dl])
+
+AC_ARG_ENABLE([werror],
+    [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+WARNINGS="-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion \
+-Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings"
+AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
+
+SAGITTA_BACKENDS=
+SAGITTA_CUDA
+AC_SUBST([SAGITTA_BACKENDS])
+
+AC_CONFIG_FILES([Makefile mk/backends.mk])
+AC_OUTPUT
+AC_MSG_NOTICE([back ends: cpu$SAGITTA_BACKENDS])

@@ -1,0 +1,127 @@
+/* The launch layer for CUDA. Include sagitta/kernel.h, which documents it. */
+#ifndef SAGITTA_LAUNCH_GPU_H
+#define SAGITTA_LAUNCH_GPU_H
+
+#include <cuda_runtime.h>
+#include <sagitta/host.h>
+
+#define SG_GPU 1
+#define SG_WARP 32u
+#define SG_FN static __attribute__((unused)) __device__ __forceinline__
+#define SG_COLD_FN static __attribute__((unused)) __device__ __noinline__
+#define SG_UNROLL _Pragma("unroll")
+#define SG_RESTRICT __restrict__
+
+typedef uint32_t sg_mask_t;
+
+typedef struct {
+    sg_flags_t *flags;
+    uint32_t launch, lane, lanes;
+    uint32_t *warp_sums;
+} sg_ctx_t;
+
+#define sg_barrier(ctx) ((void)(ctx), __syncthreads())
+#define sg_group_any(ctx, flag) ((void)(ctx), __syncthreads_or(flag) != 0)
+#define sg_warp_barrier(ctx) ((void)(ctx), __syncwarp())
+#define sg_warp_ballot(ctx, flag) ((void)(ctx), __ballot_sync(~0u, flag))
+#define sg_warp_read(ctx, v, lane)                                             \
+    ((void)(ctx), __shfl_sync(~0u, (uint32_t)(v), (int)(lane)))
+
+#define sg_popcount(v) ((uint32_t)__popc(v))
+#define sg_leading_zeros(v) ((uint32_t)__clz((int)(v)))
+#define sg_mask_count(m) ((uint32_t)__popc(m))
+#define sg_mask_first(m) ((uint32_t)__ffs((int)(m)) - 1)
+
+#define sg_atomic_add(p, v) atomicAdd(p, (uint32_t)(v))
+#define sg_atomic_min(p, v) atomicMin(p, (uint32_t)(v))
+#define sg_atomic_max(p, v) atomicMax(p, (uint32_t)(v))
+#define sg_atomic_or(p, v) atomicOr(p, (uint32_t)(v))
+#define sg_atomic_swap(p, v) atomicExch(p, (uint32_t)(v))
+#define sg_atomic_cas(p, old, v) atomicCAS(p, (uint32_t)(old), (uint32_t)(v))
+#define sg_atomic_load(p) (*(const volatile uint32_t *)(p))
+#define sg_atomic_add64(p, v)                                                  \
+    atomicAdd((unsigned long long *)(p), (unsigned long long)(v))
+#define sg_atomic_max64(p, v)                                                  \
+    atomicMax((unsigned long long *)(p), (unsigned long long)(v))
+#define sg_shared_add sg_atomic_add
+#define sg_shared_min sg_atomic_min
+#define sg_shared_max sg_atomic_max
+#define sg_shared_or sg_atomic_or
+#define sg_shared_cas sg_atomic_cas
+#define sg_shared_load sg_atomic_load
+
+/* Larger launches go round a loop. */
+#define SG_GPU_MAX_GROUPS (1u << 20)
+
+/* Nothing, after an earlier launch halted the batch. A halt by this launch is
+ * ignored, so that all lanes of a group get the same answer. */
+SG_FN uint32_t sg_gpu_work(const sg_flags_t *flags, uint32_t launch,
+                           uint32_t bound, const uint32_t *count)
+{
+    const uint32_t halted = flags->halted;
+    const uint32_t n = count ? min(*count, bound) : bound;
+    return halted && halted != launch ? 0 : n;
+}
+
+SG_HOST_INLINE void sg_gpu_launch(sg_batch_t *batch, const char *name,
+                                  const void *kernel, const void *args,
+                                  uint32_t bound, const uint32_t *count,
+                                  uint32_t lanes, uint32_t items_per_group)
+{
+    uint32_t launch = ++batch->launch;
+    if (bound == 0) {
+        return;
+    }
+    const uint32_t groups =
+        sg_min_u32(sg_pieces(bound, items_per_group), SG_GPU_MAX_GROUPS);
+    void *values[] = {(void *)args, &batch->flags, &launch, &bound, &count};
+    const cudaError_t result =
+        cudaLaunchKernel(kernel, dim3(groups), dim3(lanes), values, 0,
+                         (cudaStream_t)batch->native_stream);
+    if (result != cudaSuccess) {
+        batch->host->launch_failed(batch, name, cudaGetErrorString(result));
+    }
+}
+
+#define SG_GPU_ENTRY(name, args_t, lanes, groups_per_unit)                     \
+    static __global__ __launch_bounds__(lanes, groups_per_unit) void           \
+        name##_kernel(const __grid_constant__ args_t args, sg_flags_t *flags,  \
+                      uint32_t launch, uint32_t bound, const uint32_t *count)
+
+#define SG_GPU_KERNEL(name, args_t, lanes, groups_per_unit, items_per_group)   \
+    SG_GPU_ENTRY(name, args_t, lanes, groups_per_unit);                        \
+    SG_KERNEL(name, args_t)                                                    \
+    {                                                                          \
+        sg_gpu_launch(batch, #name, (const void *)name##_kernel, args, bound,  \
+                      count, lanes, items_per_group);                          \
+    }                                                                          \
+    SG_GPU_ENTRY(name, args_t, lanes, groups_per_unit)
+
+#define SG_ITEM_KERNEL(name, args_t, lanes, groups_per_unit)                   \
+    SG_GPU_KERNEL(name, args_t, lanes, groups_per_unit, lanes)                 \
+    {                                                                          \
+        const sg_ctx_t ctx = {flags, launch, threadIdx.x, lanes, NULL};        \
+        const uint32_t n = sg_gpu_work(flags, launch, bound, count);           \
+        for (uint32_t i = blockIdx.x * (lanes) + threadIdx.x; i < n;           \
+             i += gridDim.x * (lanes)) {                                       \
+            name(ctx, &args, i);                                               \
+        }                                                                      \
+    }
+
+#define SG_GROUP_KERNEL(name, args_t, shared_t, lanes, groups_per_unit)        \
+    SG_STATIC_ASSERT(sizeof(shared_t) <= SG_SHARED_BYTES, "shared memory");    \
+    SG_GPU_KERNEL(name, args_t, lanes, groups_per_unit, 1)                     \
+    {                                                                          \
+        __shared__ shared_t shared;                                            \
+        __shared__ uint32_t warp_sums[(lanes) / SG_WARP];                      \
+        const sg_ctx_t ctx = {flags, launch, threadIdx.x, lanes, warp_sums};   \
+        const uint32_t n = sg_gpu_work(flags, launch, bound, count);           \
+        for (uint32_t i = blockIdx.x; i < n; i += gridDim.x) {                 \
+            name(ctx, &args, &shared, i);                                      \
+            if (i + gridDim.x < n) {                                           \
+                __syncthreads();                                               \
+            }                                                                  \
+        }                                                                      \
+    }
+
+#endif

@@ -1,0 +1,165 @@
+/* The descriptor that a module exports, and the vtable behind it.
+ *
+ * A module links against nothing of Sagitta's and exports one symbol, which
+ * SG_MODULE defines. All that the descriptor points to is constant and lives
+ * as long as the process. */
+#ifndef SAGITTA_PLUGIN_H
+#define SAGITTA_PLUGIN_H
+
+#include <sagitta/host.h>
+#include <sagitta/param.h>
+
+enum {
+    SG_KIND_ALGORITHM = 1, /* collections to collections, on a device */
+    SG_KIND_SOURCE = 2,    /* makes events, on the host */
+    SG_KIND_SINK = 3,      /* takes finished events, on the host */
+    SG_KIND_PROVIDER = 4,  /* makes conditions, such as a detector */
+    SG_KIND_RUNTIME = 5    /* a back end */
+};
+
+/* Flags of a module. */
+enum {
+    /* An algorithm whose kernels may call sg_again. The host waits for the
+     * step and then calls `run` once more, with scratch and outputs kept. */
+    SG_ITERATES = 1,
+    /* A sink that takes events in any order, from several threads at once.
+     * Other sinks get them in order, one call at a time. */
+    SG_CONCURRENT = 2
+};
+
+/* Flags of a port. */
+enum {
+    SG_INPUT = 0,
+    SG_OUTPUT = 1,
+    /* An input that may lack a producer, or an output that is made only when
+     * some step takes it. */
+    SG_OPTIONAL = 2
+};
+
+/* A port carries a collection or, if it has no schema, conditions. */
+typedef struct sg_port {
+    uint32_t size;
+    uint32_t flags;
+    const char *name; /* also the default name of what it carries */
+    const sg_schema_t *schema;
+    /* Of conditions: the name and version of the block's layout. Both must be
+     * equal at the two ends. */
+    const char *layout;
+    uint64_t version;
+    const char *help;
+} sg_port_t;
+
+/* clang-format off */
+#define SG_PORT(flags, name, schema, help)                                     \
+    {sizeof(sg_port_t), flags, name, &(schema), NULL, 0, help}
+#define SG_CONDITIONS_PORT(flags, name, layout, version, help)                 \
+    {sizeof(sg_port_t), flags, name, NULL, layout, version, help}
+/* clang-format on */
+
+/* It and all that it points to are valid until `destroy` returns. */
+typedef struct sg_setup {
+    uint32_t size;
+    uint32_t n_ports;
+    const sg_host_t *host;
+    const char *step;      /* its name in the workflow */
+    const void *settings;  /* filled from the parameter table */
+    const bool *connected; /* by port */
+    /* For algorithms that keep device memory of their own. */
+    const sg_runtime_t *runtime;
+    sg_device_t *device;
+    const sg_device_info_t *device_info;
+} sg_setup_t;
+
+/* Slots that a kind does not use are NULL, and so may be those marked
+ * optional. The host adds the step's name, and the event where there is one,
+ * to any error. */
+typedef struct sg_vtable {
+    uint32_t size;
+    /* Optional. Checks the settings against each other, before any device is
+     * opened. A message that opens with a parameter's name is placed there. */
+    sg_status_t (*check)(const void *settings, sg_error_t *error);
+    /* Optional. The form that declared port `index` takes with these settings,
+     * or NULL if it is then absent. */
+    const sg_port_t *(*port)(const void *settings, uint32_t index);
+    /* Optional; without it `self` is the settings. Called once per step and
+     * device. After a failure `destroy` is called if `*self` was set. */
+    sg_status_t (*create)(const sg_setup_t *setup, void **self,
+                          sg_error_t *error);
+    /* Optional. Called once, after the last event of a job that succeeded. */
+    sg_status_t (*finish)(void *self, sg_error_t *error);
+    /* Optional. Called once, when no other call is in progress. */
+    void (*destroy)(void *self);
+    /* Optional. Something more, found by "name/revision", or NULL. */
+    const void *(*extension)(const char *name);
+
+    /* Algorithms. Both are called from several threads at once, and again when
+     * a batch is replayed. `plan` sizes outputs and scratch from the inputs'
+     * capacities, with no data at hand. `run` enqueues kernels; it allocates
+     * nothing and waits for nothing. */
+    sg_status_t (*plan)(const void *self, sg_batch_t *batch, sg_error_t *error);
+    sg_status_t (*run)(const void *self, sg_batch_t *batch, sg_error_t *error);
+
+    /* Sources. Events are numbered from 0 in ascending order of their ids, and
+     * the sources of one workflow must agree on them. `identify` and `read`
+     * are called from several threads at once. */
+    uint64_t (*count)(const void *self);
+    sg_event_id_t (*identify)(const void *self, uint64_t index);
+    sg_status_t (*read)(const void *self, uint64_t index, sg_batch_t *batch,
+                        sg_error_t *error);
+
+    /* Sinks. They see only events whose batch succeeded. */
+    sg_status_t (*write)(void *self, sg_batch_t *batch, sg_error_t *error);
+
+    /* Providers, one call at a time. Sets `host` and `bytes` to the block of
+     * output `port` for the batch's event, and narrows `first` and `last` if
+     * it does not hold for all events. The host copies the block at once. The
+     * batch has the provider's own input conditions. */
+    sg_status_t (*provide)(void *self, uint32_t port, const sg_batch_t *batch,
+                           sg_conditions_t *conditions, sg_error_t *error);
+} sg_vtable_t;
+
+typedef struct sg_module {
+    uint16_t abi_major;
+    uint16_t abi_minor;
+    uint32_t size;
+    uint32_t kind;
+    uint32_t flags;
+    const char *name;
+    const char *backend;
+    const char *help;
+    const sg_vtable_t *vtable;
+    const sg_runtime_t *runtime; /* in place of the vtable, for a back end */
+    const sg_port_t *ports;
+    const sg_param_t *params;
+    const char *const *faults; /* the message for each code of sg_fault */
+    uint32_t n_ports;
+    uint32_t n_params;
+    uint32_t n_faults;
+    uint32_t settings_bytes;
+    const char *version; /* the module's own, for reports; optional */
+} sg_module_t;
+
+/* The build defines it for each device back end. */
+#ifndef SG_BACKEND
+#define SG_BACKEND "cpu"
+#endif
+
+#define SG_MODULE_SYMBOL "sagitta_module"
+
+/* SG_MODULE(.kind = SG_KIND_ALGORITHM, .name = "ccl", .help = "...",
+ *           .vtable = &vtable, SG_PORTS(ports), SG_PARAMS(settings_t, params));
+ */
+#define SG_MODULE(...)                                                         \
+    SG_API const sg_module_t sagitta_module;                                   \
+    const sg_module_t sagitta_module = {.abi_major = SG_ABI_MAJOR,             \
+                                        .abi_minor = SG_ABI_MINOR,             \
+                                        .size = sizeof(sg_module_t),           \
+                                        .backend = SG_BACKEND,                 \
+                                        __VA_ARGS__}
+#define SG_PORTS(table) .ports = (table), .n_ports = SG_COUNT(table)
+#define SG_FAULTS(table) .faults = (table), .n_faults = SG_COUNT(table)
+#define SG_PARAMS(settings_t, table)                                           \
+    .params = (table), .n_params = SG_COUNT(table),                            \
+    .settings_bytes = sizeof(settings_t)
+
+#endif

@@ -1,0 +1,86 @@
+/* The "modules" conditions: how each sensor is segmented and where it is. */
+#ifndef SAGITTA_PHYSICS_MODULES_H
+#define SAGITTA_PHYSICS_MODULES_H
+
+#include <sagitta/plugin.h>
+
+#define SG_MODULES_LAYOUT "sagitta.modules"
+#define SG_MODULES_VERSION 1
+#define SG_MODULES_PORT(flags)                                                 \
+    SG_CONDITIONS_PORT(flags, "modules", SG_MODULES_LAYOUT,                    \
+                       SG_MODULES_VERSION,                                     \
+                       "segmentation and placement of the sensors")
+
+#define SG_MAX_CHANNELS 65536u /* on one axis */
+
+/* Parts of an ACTS geometry id. */
+#define SG_ID_VOLUME 0xff00000000000000ull
+#define SG_ID_LAYER 0x0000fff000000000ull
+#define SG_ID_SENSITIVE 0x000000000fffff00ull
+
+/* An axis has bins + 1 edges, from `first_edge` on in the block's edges. */
+typedef struct {
+    uint32_t bins;
+    uint32_t first_edge;
+} sg_readout_axis_t;
+
+/* One sensor, or all sensors of a layer, of a volume or of the detector. */
+typedef struct {
+    uint64_t key; /* the geometry id, with zeros for the parts left open */
+    sg_readout_axis_t axes[2];
+    float shift[2];     /* mm, added to each cluster's position */
+    uint8_t dimensions; /* 1 for strips, else 2 */
+    uint8_t swapped;    /* 1 where local 1 is the first measured coordinate */
+    uint8_t placed;     /* 1 if the rest is known */
+    uint8_t innermost;  /* 1 on the barrel layer nearest to the beam */
+    float centre[3], u[3], v[3];
+} sg_sensor_t;
+
+/* The block's header. Sensors ascend by key. */
+typedef struct {
+    uint32_t n_sensors;
+    uint32_t sensors_at; /* bytes from the start of the block */
+    uint32_t edges_at;
+    uint32_t has_patterns; /* 0 if each entry is one sensor, by its full id */
+} sg_modules_t;
+
+SG_INLINE const sg_sensor_t *sg_sensors(const sg_modules_t *modules)
+{
+    return (const sg_sensor_t *)((const char *)modules + modules->sensors_at);
+}
+
+SG_INLINE const float *sg_edges(const sg_modules_t *modules)
+{
+    return (const float *)((const char *)modules + modules->edges_at);
+}
+
+SG_INLINE uint32_t sg_sensor_with_key(const sg_modules_t *modules, uint64_t key)
+{
+    const sg_sensor_t *sensors = sg_sensors(modules);
+    uint32_t low = 0;
+    for (uint32_t count = modules->n_sensors; count > 1;) {
+        const uint32_t half = count / 2;
+        low += sensors[low + half].key <= key ? half : 0;
+        count -= half;
+    }
+    return modules->n_sensors && sensors[low].key == key ? low : SG_NONE;
+}
+
+/* The most specific entry for a geometry id, or SG_NONE. */
+SG_INLINE uint32_t sg_find_sensor(const sg_modules_t *modules, uint64_t id)
+{
+    if (!modules->has_patterns) {
+        return sg_sensor_with_key(modules, id);
+    }
+    uint32_t found = sg_sensor_with_key(
+        modules, id & (SG_ID_VOLUME | SG_ID_LAYER | SG_ID_SENSITIVE));
+    if (found == SG_NONE) {
+        found = sg_sensor_with_key(modules, id & (SG_ID_VOLUME | SG_ID_LAYER));
+    }
+    if (found == SG_NONE) {
+        found = sg_sensor_with_key(modules, id & SG_ID_VOLUME);
+    }
+    return found == SG_NONE ? sg_sensor_with_key(modules, 0) : found;
+}
+
+#endif
