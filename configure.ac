@@ -26,6 +26,9 @@ AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 
+# Hidden from Automake, which would take make's functions for file names.
+AC_SUBST([ALL_TESTS], ['$(script_tests) $(program_tests)'])
+
 SAGITTA_BACKENDS=
 SAGITTA_CUDA
 AC_SUBST([SAGITTA_BACKENDS])
