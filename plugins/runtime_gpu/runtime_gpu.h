@@ -1,0 +1,40 @@
+/* What the files of the cuda and hip runtimes share. */
+#ifndef RUNTIME_GPU_H
+#define RUNTIME_GPU_H
+
+#include <sagitta/runtime.h>
+
+SG_EXTERN const sg_runtime_t gpu_runtime;
+
+#ifdef __cplusplus
+#include <sagitta/launch/gpu_api.h>
+
+#define API SG_GPU_API
+
+struct sg_device {
+    int index;
+};
+
+struct sg_stream {
+    int device;
+    sg_gpu_stream_t native;
+};
+
+/* Turns a call's result into a status; `what` completes "cannot ...". */
+sg_status_t gpu_check(sg_gpu_result_t result, const char *what,
+                      sg_error_t *error);
+sg_gpu_stream_t gpu_enter(sg_stream_t *stream);
+
+sg_status_t gpu_count(uint32_t *n_devices, sg_error_t *error);
+sg_status_t gpu_describe(uint32_t index, sg_device_info_t *info,
+                         sg_error_t *error);
+sg_status_t gpu_copy(sg_stream_t *stream, void *to, const void *from,
+                     uint64_t bytes, sg_error_t *error);
+sg_status_t gpu_scan(sg_stream_t *stream, const uint32_t *from, uint32_t *to,
+                     uint32_t count, void *scratch, uint64_t *scratch_bytes,
+                     sg_error_t *error);
+sg_status_t gpu_sort(sg_stream_t *stream, const sg_sort_t *sort, void *scratch,
+                     uint64_t *scratch_bytes, sg_error_t *error);
+#endif
+
+#endif
