@@ -1,0 +1,190 @@
+/* The rows of a CSV file. A line of bare numbers is converted in one pass; any
+ * other is split into fields first, which is also where errors are told. */
+#include "csv_parts.h"
+#include "number.h"
+
+#include <math.h>
+
+/* Converts the bare number at `at` and returns its end, or NULL. */
+static const char *scan_field(sg_csv_t *csv, sg_csv_slot_t slot, const char *at)
+{
+    sg_csv_value_t *const value = &csv->values[slot.column];
+    if (slot.type <= SG_CSV_I64) {
+        uint64_t digits = 0;
+        const char *const end = sg_scan_digits(at, &digits);
+        const size_t safe = slot.type == SG_CSV_U64   ? 19
+                            : slot.type == SG_CSV_U32 ? 9
+                                                      : 18;
+        value->u64 = digits;
+        return (size_t)(end - at) - 1 < safe ? end : NULL;
+    }
+    sg_decimal_t number;
+    const char *const end = sg_scan_decimal(at, '.', &number);
+    if (!end || slot.type == SG_CSV_TEXT) {
+        return NULL;
+    }
+    if (!csv->marks.point && number.has_point) {
+        return NULL; /* the other path notes which mark the file uses */
+    }
+    if (slot.type == SG_CSV_F32) {
+        value->f32 = sg_decimal_to_f32(&number);
+        return isfinite(value->f32) ? end : NULL;
+    }
+    value->f64 = sg_decimal_to_f64(&number);
+    return isfinite(value->f64) ? end : NULL;
+}
+
+static bool scan_bare_row(sg_csv_t *csv)
+{
+    const char separator = csv->separator;
+    const char *at = csv->lines.text;
+    const sg_csv_slot_t *const last = csv->slots + csv->n_slots - 1;
+    for (const sg_csv_slot_t *slot = csv->slots;; slot++) {
+        if (slot->type) {
+            at = scan_field(csv, *slot, at);
+            if (!at) {
+                return false;
+            }
+        } else {
+            while (*at != separator && (unsigned char)*at > '"') {
+                at++;
+            }
+        }
+        if (slot == last) {
+            return at == csv->lines.text + csv->lines.length;
+        }
+        if (*at++ != separator) {
+            return false;
+        }
+    }
+}
+
+/* Splits the current line, and the next ones while a quote is open. */
+static sg_status_t split_record(sg_csv_t *csv, sg_error_t *error)
+{
+    const uint64_t first = csv->lines.number;
+    SG_TRY(sg_csv_split(csv, error));
+    while (csv->in_quotes) {
+        SG_TRY(sg_lines_next(&csv->lines, error));
+        if (!csv->lines.text || csv->record.bytes > SG_MAX_LINE_BYTES) {
+            sg_error_set(error, "found a quote that is never closed");
+            sg_error_place(error, csv->lines.path, first);
+            return SG_ERROR_INPUT;
+        }
+        SG_TRY(sg_csv_split(csv, error));
+    }
+    return SG_OK;
+}
+
+static sg_status_t check_width(const sg_csv_t *csv, sg_error_t *error)
+{
+    size_t used = 0;
+    const char *field = csv->record.data;
+    for (size_t i = 0; i < csv->n_fields; i++) {
+        used = *field ? i + 1 : used;
+        field = sg_csv_next_field(field);
+    }
+    if (csv->n_fields >= csv->n_slots && used <= csv->n_header_fields) {
+        return SG_OK;
+    }
+    const char *const hint =
+        csv->n_fields < csv->n_slots ? "; is the file cut off?"
+        : csv->separator == ','      ? "; do numbers have decimal commas?"
+                                     : "";
+    return SG_FAIL(error, SG_ERROR_INPUT,
+                   "found %zu fields, expected %zu as in the header%s",
+                   csv->n_fields, csv->n_header_fields, hint);
+}
+
+static sg_status_t convert_record(sg_csv_t *csv, sg_error_t *error)
+{
+    SG_TRY(check_width(csv, error));
+    const char *field = csv->record.data;
+    for (size_t i = 0; i < csv->n_slots; i++) {
+        if (csv->slots[i].type) {
+            SG_TRY(sg_csv_convert(csv, csv->slots[i].column, field, error));
+        }
+        field = sg_csv_next_field(field);
+    }
+    return SG_OK;
+}
+
+/* Commas between semicolons are decimal; elsewhere one number must show it. */
+static sg_status_t check_marks(const sg_csv_t *csv, sg_error_t *error)
+{
+    if (!csv->marks.comma || csv->marks.comma_is_decimal ||
+        csv->separator == ';') {
+        return SG_OK;
+    }
+    sg_error_set(error, "found numbers such as 1,234 that may have decimal "
+                        "commas or thousands separators, expected decimal "
+                        "points");
+    sg_error_place(error, csv->lines.path, csv->marks.comma);
+    return SG_ERROR_INPUT;
+}
+
+static sg_status_t read_rows(sg_csv_t *csv, sg_csv_row_fn *on_row, void *data,
+                             sg_error_t *error)
+{
+    sg_csv_row_t row = {.values = csv->values, .present = csv->present};
+    for (;;) {
+        SG_TRY(sg_lines_next(&csv->lines, error));
+        if (!csv->lines.text) {
+            return check_marks(csv, error);
+        }
+        if (!csv->lines.length) {
+            continue;
+        }
+        row.line = csv->lines.number;
+        sg_status_t status = SG_OK;
+        if (!scan_bare_row(csv)) {
+            SG_TRY(split_record(csv, error));
+            if (csv->record.bytes == csv->n_fields) {
+                continue; /* every field is empty */
+            }
+            status = convert_record(csv, error);
+        }
+        if (status == SG_OK) {
+            status = on_row(data, &row, error);
+        }
+        if (status != SG_OK) {
+            sg_error_place(error, csv->lines.path, row.line);
+            return status;
+        }
+    }
+}
+
+static sg_status_t open_csv(sg_csv_t *csv, const char *path, sg_error_t *error)
+{
+    csv->values = calloc(csv->n_columns, sizeof *csv->values);
+    csv->present = calloc(csv->n_columns, sizeof *csv->present);
+    if (!csv->values || !csv->present) {
+        return SG_NO_MEMORY(error);
+    }
+    SG_TRY(sg_lines_open(&csv->lines, path, error));
+    return sg_csv_find_header(csv, error);
+}
+
+sg_status_t sg_csv_read(const char *path, const sg_csv_column_t *columns,
+                        uint32_t n_columns, sg_csv_row_fn *on_row, void *data,
+                        sg_error_t *error)
+{
+    sg_csv_t csv = {.columns = columns, .n_columns = n_columns};
+    sg_status_t status = open_csv(&csv, path, error);
+    if (status == SG_OK && on_row) {
+        status = read_rows(&csv, on_row, data, error);
+    }
+    sg_lines_close(&csv.lines);
+    free(csv.record.data);
+    free(csv.slots);
+    free(csv.values);
+    free(csv.present);
+    return status;
+}
+
+bool sg_csv_has(const char *path, const char *name)
+{
+    const sg_csv_column_t column = {.name = name, .type = SG_CSV_TEXT};
+    sg_error_t ignored;
+    return sg_csv_read(path, &column, 1, NULL, NULL, &ignored) == SG_OK;
+}

@@ -1,0 +1,180 @@
+#include "event_files.h"
+
+#include "buffer.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DIGITS "0123456789"
+
+static const char *base_name(const char *path)
+{
+    const char *const slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* The SUFFIX of eventNNN-SUFFIX.csv[.gz] and its length, or NULL. */
+static const char *suffix_of(const char *name, size_t *length)
+{
+    const size_t digits =
+        strncmp(name, "event", 5) == 0 ? strspn(name + 5, DIGITS) : 0;
+    if (!digits || name[5 + digits] != '-') {
+        return NULL;
+    }
+    const char *const suffix = name + 6 + digits;
+    size_t end = strlen(suffix);
+    end -= end > 3 && strcasecmp(suffix + end - 3, ".gz") == 0 ? 3 : 0;
+    if (end <= 4 || strncasecmp(suffix + end - 4, ".csv", 4) != 0) {
+        return NULL;
+    }
+    *length = end - 4;
+    return suffix;
+}
+
+/* Takes over `path`, which may be NULL for lack of memory. */
+static sg_status_t add_file(sg_buffer_t *list, char *path, sg_error_t *error)
+{
+    if (!path || sg_buffer_add(list, &(sg_event_file_t){.path = path},
+                               sizeof(sg_event_file_t), error) != SG_OK) {
+        free(path);
+        return SG_NO_MEMORY(error);
+    }
+    sg_event_file_t *const file = SG_BUFFER_ITEMS(*list, sg_event_file_t) +
+                                  SG_BUFFER_COUNT(*list, sg_event_file_t) - 1;
+    const char *const name = base_name(path), *word = strstr(name, "event");
+    if (word && strspn(word + 5, DIGITS)) {
+        errno = 0;
+        file->event = strtoull(word + 5, NULL, 10);
+        if (errno) {
+            return SG_FAIL(error, SG_ERROR_INPUT,
+                           "%s: the event number does not fit 64 bits", path);
+        }
+    }
+    size_t length = 0;
+    const char *const suffix = suffix_of(name, &length);
+    file->suffix = suffix ? strndup(suffix, length) : NULL;
+    return suffix && !file->suffix ? SG_NO_MEMORY(error) : SG_OK;
+}
+
+static sg_status_t add_entries(DIR *folder, const char *path,
+                               const char *wanted, sg_buffer_t *list,
+                               sg_error_t *error)
+{
+    const char *const slash = *base_name(path) ? "/" : "";
+    const struct dirent *entry;
+    for (errno = 0; (entry = readdir(folder)); errno = 0) {
+        size_t length = 0;
+        const char *const suffix = suffix_of(entry->d_name, &length);
+        if (suffix && (!wanted || (length == strlen(wanted) &&
+                                   memcmp(suffix, wanted, length) == 0))) {
+            char *file = NULL;
+            const int made =
+                asprintf(&file, "%s%s%s", path, slash, entry->d_name);
+            SG_TRY(add_file(list, made < 0 ? NULL : file, error));
+        }
+    }
+    if (errno) {
+        return SG_FAIL(error, SG_ERROR_IO, "%s: cannot list: %s", path,
+                       strerror(errno));
+    }
+    if (!list->bytes) {
+        return SG_FAIL(error, SG_ERROR_INPUT,
+                       "%s: found no events, expected files named like "
+                       "event000000001-%s.csv or .csv.gz",
+                       path, wanted ? wanted : "NAME");
+    }
+    return SG_OK;
+}
+
+static sg_status_t list_files(const char *path, const char *suffix,
+                              sg_buffer_t *list, sg_error_t *error)
+{
+    struct stat about;
+    if (stat(path, &about) == 0 && !S_ISDIR(about.st_mode)) {
+        return add_file(list, strdup(path), error);
+    }
+    DIR *const folder = opendir(path);
+    if (!folder) {
+        return SG_FAIL(error, SG_ERROR_IO, "%s: cannot open: %s", path,
+                       strerror(errno));
+    }
+    const sg_status_t status = add_entries(folder, path, suffix, list, error);
+    (void)closedir(folder);
+    return status;
+}
+
+static int by_event(const void *left, const void *right)
+{
+    const sg_event_file_t *a = left, *b = right;
+    if (a->event != b->event) {
+        return a->event < b->event ? -1 : 1;
+    }
+    const int order = strcmp(a->suffix, b->suffix);
+    return order ? order : strcmp(a->path, b->path);
+}
+
+sg_status_t sg_find_event_files(const char *path, const char *suffix,
+                                sg_event_files_t *files, sg_error_t *error)
+{
+    sg_buffer_t list = {0};
+    const sg_status_t status = list_files(path, suffix, &list, error);
+    files->items = SG_BUFFER_ITEMS(list, sg_event_file_t);
+    files->count = SG_BUFFER_COUNT(list, sg_event_file_t);
+    if (status != SG_OK || files->count < 2) {
+        return status;
+    }
+    qsort(files->items, files->count, sizeof *files->items, by_event);
+    for (size_t i = 1; i < files->count; i++) {
+        const sg_event_file_t *a = &files->items[i - 1], *b = a + 1;
+        if (a->event == b->event && strcmp(a->suffix, b->suffix) == 0) {
+            return SG_FAIL(error, SG_ERROR_INPUT,
+                           "found event %" PRIu64 " twice, in %s and %s",
+                           a->event, a->path, b->path);
+        }
+    }
+    return SG_OK;
+}
+
+void sg_free_event_files(sg_event_files_t *files)
+{
+    for (size_t i = 0; i < files->count; i++) {
+        free(files->items[i].path);
+        free(files->items[i].suffix);
+    }
+    free(files->items);
+    *files = (sg_event_files_t){0};
+}
+
+sg_status_t sg_find_sibling(const char *path, const char *suffix,
+                            char **sibling, sg_error_t *error)
+{
+    const char *const name = base_name(path), *dash = strrchr(name, '-');
+    size_t length = 0;
+    const char *stem_end = suffix_of(name, &length);
+    stem_end = stem_end ? stem_end : dash ? dash + 1 : name;
+    if (asprintf(sibling, "%.*s%s.csv.gz", (int)(stem_end - path), path,
+                 suffix) < 0) {
+        *sibling = NULL;
+        return SG_NO_MEMORY(error);
+    }
+    char *const ending = *sibling + strlen(*sibling) - 3;
+    const bool packed = access(*sibling, F_OK) == 0;
+    *ending = 0;
+    const bool plain = access(*sibling, F_OK) == 0;
+    if (packed && plain) {
+        return SG_FAIL(error, SG_ERROR_INPUT,
+                       "found the same event twice, in %s and %s.gz", *sibling,
+                       *sibling);
+    }
+    if (!packed && !plain) {
+        return SG_FAIL(error, SG_ERROR_IO,
+                       "%s: expected %s or .csv.gz beside it, found neither",
+                       path, *sibling);
+    }
+    *ending = packed ? '.' : 0;
+    return SG_OK;
+}

@@ -1,0 +1,30 @@
+/* Finding the files eventNNNNNNNNN-SUFFIX.csv[.gz] of a job's events. */
+#ifndef SAGITTA_TEXT_EVENT_FILES_H
+#define SAGITTA_TEXT_EVENT_FILES_H
+
+#include <sagitta/base.h>
+
+typedef struct {
+    uint64_t event;
+    char *path;
+    char *suffix; /* NULL if the file has some other name */
+} sg_event_file_t;
+
+/* By ascending event, then by suffix. */
+typedef struct {
+    sg_event_file_t *items;
+    size_t count;
+} sg_event_files_t;
+
+/* `path` is a folder, which must hold files with `suffix` (or with any, if that
+ * is NULL), or one file of any name. Free the list after a failure too. */
+sg_status_t sg_find_event_files(const char *path, const char *suffix,
+                                sg_event_files_t *files, sg_error_t *error);
+void sg_free_event_files(sg_event_files_t *files);
+
+/* The file with `suffix` that lies beside another of its event, NAME-*.csv,
+ * and must exist. The caller frees `*sibling`. */
+sg_status_t sg_find_sibling(const char *path, const char *suffix,
+                            char **sibling, sg_error_t *error);
+
+#endif

@@ -1,0 +1,45 @@
+/* Text files, plain or gzip, whole or line by line. A UTF-8 byte-order mark is
+ * dropped. Link with zlib. */
+#ifndef SAGITTA_TEXT_FILE_H
+#define SAGITTA_TEXT_FILE_H
+
+#include "buffer.h"
+
+#define SG_MAX_LINE_BYTES (1u << 20)
+#define SG_MAX_FILE_BYTES 0x7fff0000u /* unpacked: just under 2 GiB */
+/* Beyond this size a gzip file may be at most SG_MAX_PACKING times smaller. */
+#define SG_ANY_PACKING_BYTES (64u << 20)
+#define SG_MAX_PACKING 250u
+
+/* Appends a file's bytes, as they are, and a NUL that `bytes` does not count.
+ * The caller frees the buffer, after a failure too. */
+sg_status_t sg_read_file(const char *path, sg_buffer_t *content,
+                         sg_error_t *error);
+
+/* The same for text: drops a byte-order mark and refuses UTF-16. */
+sg_status_t sg_read_text(const char *path, sg_buffer_t *content,
+                         sg_error_t *error);
+
+typedef struct {
+    const char *path;
+    /* The current line without its LF, CRLF or CR, followed by a NUL; NULL at
+     * the end of the file. The caller may change it until the next call. */
+    char *text;
+    size_t length;
+    uint64_t number; /* from 1 */
+
+    struct gzFile_s *file;
+    char *buffer, *next, *end;
+    bool at_end, has_cr;
+} sg_lines_t;
+
+/* Call sg_lines_close after a failure too. */
+sg_status_t sg_lines_open(sg_lines_t *lines, const char *path,
+                          sg_error_t *error);
+sg_status_t sg_lines_next(sg_lines_t *lines, sg_error_t *error);
+void sg_lines_close(sg_lines_t *lines);
+
+/* Puts "PATH:LINE: " before the error's text, or "PATH: " if `line` is 0. */
+void sg_error_place(sg_error_t *error, const char *path, uint64_t line);
+
+#endif
