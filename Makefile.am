@@ -1,7 +1,8 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -DSG_VERSION='"$(PACKAGE_VERSION)"' \
-    -I$(srcdir)/core/include $(YAML_CFLAGS) $(JSON_CFLAGS) $(ZLIB_CFLAGS)
+    -I$(srcdir)/core/include -I$(srcdir)/core $(YAML_CFLAGS) $(JSON_CFLAGS) \
+    $(ZLIB_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off $(WARNINGS)
 
 include core/core.am
