@@ -1,0 +1,44 @@
+/* Measurements, and the cells that went into them.
+ *
+ * Measurements ascend by geometry id, and within a module by their first cell
+ * in (channel1, channel0) order. Cells are named by their rows in the caller's
+ * collection, however that is ordered. */
+#ifndef SAGITTA_PHYSICS_MEASUREMENTS_H
+#define SAGITTA_PHYSICS_MEASUREMENTS_H
+
+#include <sagitta/soa.h>
+
+#define SG_MEASUREMENTS(X)                                                     \
+    X(ROWS, rows, "", "one row per cluster")                                   \
+    X(U64, geometry_id, "", "ACTS geometry id of the module")                  \
+    X(F32, local0, "mm", "centre of charge, plus the module's shift")          \
+    X(F32, local1, "mm", "centre of charge, plus the module's shift")          \
+    X(F32, var_local0, "mm^2", "spread of the charge, plus pitch^2 / 12")      \
+    X(F32, var_local1, "mm^2", "spread of the charge, plus pitch^2 / 12")      \
+    X(U32, n_cells, "", "cells, counting a repeated one once")                 \
+    X(U8, dimensions, "", "measured coordinates: 1 on strips, else 2")         \
+    X(U8, subspace, "", "the local coordinate that is measured first: 0 or 1") \
+    X(F32, diameter, "mm", "extent of the cluster")                            \
+    X(F32, charge, "", "sum of the cells' values")
+SG_COLLECTION(sg_measurements, SG_MEASUREMENTS)
+
+/* The rows of one measurement lie together and ascend by cell. Measurements
+ * ascend, and cells that a threshold left out lie between them. */
+#define SG_CLUSTERS(X)                                                         \
+    X(ROWS, rows, "", "one row per input cell, grouped by measurement")        \
+    X(INDEX, measurement, "measurements", "none if under a threshold")         \
+    X(INDEX, cell, "cells", "the cell's row in the input")
+SG_COLLECTION(sg_clusters, SG_CLUSTERS)
+
+#define SG_CLUSTER_SIZES(X)                                                    \
+    X(ROWS, rows, "", "one row per measurement")                               \
+    X(INDEX, first, "clusters", "the first of the measurement's rows")         \
+    X(U32, size, "", "its rows: input cells, counting every repeat")
+SG_COLLECTION(sg_cluster_sizes, SG_CLUSTER_SIZES)
+
+#define SG_CELL_LABELS(X)                                                      \
+    X(ROWS, rows, "", "one row per input cell, in the input's order")          \
+    X(INDEX, measurement, "measurements", "none if under a threshold")
+SG_COLLECTION(sg_cell_labels, SG_CELL_LABELS)
+
+#endif
