@@ -22,6 +22,8 @@
 typedef struct {
     uint32_t bins;
     uint32_t first_edge;
+    /* If edge k is edge 0 + k * pitch, each step rounded to float; else 0. */
+    float pitch;
 } sg_readout_axis_t;
 
 /* One sensor, or all sensors of a layer, of a volume or of the detector. */
