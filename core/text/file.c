@@ -115,10 +115,7 @@ sg_status_t sg_read_file(const char *path, sg_buffer_t *content,
     SG_TRY(open_file(path, &file, error));
     const sg_status_t status = read_all(file, content, error);
     (void)gzclose(file);
-    if (status != SG_OK) {
-        sg_error_place(error, path, 0);
-    }
-    return status;
+    return sg_in_file(status, path, error);
 }
 
 sg_status_t sg_read_text(const char *path, sg_buffer_t *content,

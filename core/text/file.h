@@ -42,4 +42,14 @@ void sg_lines_close(sg_lines_t *lines);
 /* Puts "PATH:LINE: " before the error's text, or "PATH: " if `line` is 0. */
 void sg_error_place(sg_error_t *error, const char *path, uint64_t line);
 
+/* Passes a status on, and names the file if it is a failure. */
+SG_HOST_INLINE sg_status_t sg_in_file(sg_status_t status, const char *path,
+                                      sg_error_t *error)
+{
+    if (status != SG_OK) {
+        sg_error_place(error, path, 0);
+    }
+    return status;
+}
+
 #endif

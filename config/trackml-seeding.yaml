@@ -1,0 +1,20 @@
+# From the pixel cells of TrackML events to seeds and their track parameters.
+#
+#   sagitta run trackml-seeding.yaml --output out \
+#       --set detector.path=detectors.csv --set events.path=FOLDER
+version: 1
+backend: auto
+steps:
+  detector:
+    plugin: trackml_detector
+    path: detectors.csv
+    shift_volumes: [8]          # charge drifts sideways in the pixel barrel
+    shift_local0: [0.018082 mm]
+  events:      {plugin: trackml_events, path: events/, volumes: [7, 8, 9]}
+  clusters:    {plugin: ccl}
+  spacepoints: {plugin: spacepoints}
+  seeds:       {plugin: seeding, b_field_in_z: 1.99724 T}
+  params:      {plugin: track_params, b_field: [0, 0, 1.99724]}
+  output:
+    plugin: csv_writer
+    collections: [measurements, spacepoints, seeds, params]
