@@ -34,7 +34,8 @@ static sg_status_t open_axis(sg_modules_builder_t *builder, uint64_t bins,
     const size_t bytes = (bins + 1) * sizeof(float);
     SG_TRY(sg_buffer_reserve(&builder->edges, bytes, error));
     builder->edges.bytes += bytes;
-    *axis = (sg_readout_axis_t){(uint32_t)bins, (uint32_t)first};
+    *axis = (sg_readout_axis_t){.bins = (uint32_t)bins,
+                                .first_edge = (uint32_t)first};
     *edges = SG_BUFFER_ITEMS(builder->edges, float) + first;
     return SG_OK;
 }
@@ -70,9 +71,9 @@ sg_status_t sg_add_even_axis(sg_modules_builder_t *builder, uint64_t bins,
     }
     float *edges = NULL;
     SG_TRY(open_axis(builder, bins, axis, &edges, error));
-    const float pitch = (high - low) / (float)bins;
+    axis->pitch = (high - low) / (float)bins;
     for (uint32_t k = 0; k <= bins; k++) {
-        edges[k] = low + (float)k * pitch;
+        edges[k] = low + (float)k * axis->pitch;
     }
     SG_TRY(check_edges(edges, axis->bins, error));
     const even_axis_t made = {low, high, *axis};
