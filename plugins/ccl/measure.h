@@ -1,0 +1,240 @@
+/* The measurement of one cluster, whose cells are a range of the piece's `list`
+ * in sorted order. One lane adds them up in that order. */
+#ifndef CCL_MEASURE_H
+#define CCL_MEASURE_H
+
+#include "piece.h"
+
+/* Plain sums of this many cells keep the position to 1e-5 channels or so. */
+#define SMALL_CLUSTER 96u
+/* How far a mean square may exceed the variance that is left of it. */
+#define MOST_CANCELLATION 256.0f
+
+/* Weighted sums over a cluster, in channels from its first cell. */
+typedef struct {
+    float charge, linear[2], square[2];
+    uint32_t n_cells;
+    uint32_t low[2], high[2]; /* its extreme channels */
+} moments_t;
+
+/* The key of the cell at `*at` and its charge with that of its repeats. */
+SG_FN uint32_t take_cell(const piece_t *p, uint32_t *at, uint32_t end,
+                         float *charge)
+{
+    const uint32_t key = p->key[p->list[*at]];
+    *charge = sg_bits_float(p->value[p->list[*at]]);
+    while (++*at < end && p->key[p->list[*at]] == key) {
+        *charge += sg_bits_float(p->value[p->list[*at]]);
+    }
+    return key;
+}
+
+SG_FN void add_cell(moments_t *m, uint32_t first, uint32_t key, float charge)
+{
+    m->charge += charge;
+    m->n_cells++;
+    SG_UNROLL
+    for (uint32_t axis = 0; axis < 2; axis++) {
+        const float offset = (float)((int32_t)key_channel(key, axis) -
+                                     (int32_t)key_channel(first, axis));
+        const float weighted = charge * offset;
+        m->linear[axis] += weighted;
+        m->square[axis] += weighted * offset;
+    }
+    m->low[0] = sg_min_u32(m->low[0], key_channel(key, 0));
+    m->high[0] = sg_max_u32(m->high[0], key_channel(key, 0));
+}
+
+SG_FN moments_t sum_cells(const piece_t *p, range_t cells, uint32_t first)
+{
+    moments_t m = {0, {0, 0}, {0, 0}, 0, {KEY_ROW, 0}, {0, 0}};
+    uint32_t key = first;
+    float charge = 0;
+    for (uint32_t at = cells.begin; at < cells.end; at++) {
+        const uint32_t cell = p->list[at], next = p->key[cell];
+        if (next != key) {
+            add_cell(&m, first, key, charge);
+            key = next;
+            charge = 0;
+        }
+        charge += sg_bits_float(p->value[cell]);
+    }
+    add_cell(&m, first, key, charge);
+    m.low[1] = key_channel(first, 1);
+    m.high[1] = key_channel(key, 1);
+    return m;
+}
+
+/* Along one axis, in mm. */
+typedef struct {
+    float mean, spread, width;
+} profile_t;
+
+/* For even bins, from the moments. Returns false if they do not suffice. */
+SG_FN bool quick_profile(const moments_t *m, const ccl_readout_t *readout,
+                         uint32_t first, uint32_t axis, profile_t *profile)
+{
+    const float per_charge = 1.0f / m->charge, pitch = readout->pitch[axis];
+    const float mean = m->linear[axis] * per_charge;
+    const float square = m->square[axis] * per_charge;
+    const float spread = sg_maxf(square - mean * mean, 0.0f);
+    const float low = readout->low[axis];
+    const float channel = (float)key_channel(first, axis);
+    const float centre = 0.5f * ((low + sg_mulf(channel, pitch)) +
+                                 (low + sg_mulf(channel + 1.0f, pitch)));
+    profile->mean = centre + mean * pitch;
+    profile->spread = spread * pitch * pitch;
+    profile->width = (low + sg_mulf((float)(m->high[axis] + 1), pitch)) -
+                     (low + sg_mulf((float)m->low[axis], pitch));
+    return (pitch != 0) & sg_finitef(m->charge + mean * mean + square) &
+           (square < MOST_CANCELLATION * (spread + 1.0f / 12));
+}
+
+/* Kahan's sum, whose error does not grow with the number of terms. */
+typedef struct {
+    float sum, excess;
+} kahan_t;
+
+SG_FN void kahan_add(kahan_t *k, float term)
+{
+    const float corrected = term - k->excess, sum = k->sum + corrected;
+    k->excess = (sum - k->sum) - corrected;
+    k->sum = sum;
+}
+
+/* For any bins, size and charges: a pass for the mean, then one about it.
+ * Returns the sum of the weights, which are the charges or else all 1. */
+SG_FN float careful_moments(const piece_t *p, range_t cells, const float *edges,
+                            uint32_t axis, bool weighted, profile_t *profile)
+{
+    float total = 0;
+    profile->mean = edges[key_channel(p->key[p->list[cells.begin]], axis)];
+    for (uint32_t pass = 0; pass < 2; pass++) {
+        kahan_t weights = {0, 0}, linear = {0, 0}, square = {0, 0};
+        for (uint32_t at = cells.begin; at < cells.end;) {
+            float charge;
+            const uint32_t channel =
+                key_channel(take_cell(p, &at, cells.end, &charge), axis);
+            const float offset =
+                0.5f * (edges[channel] + edges[channel + 1]) - profile->mean;
+            const float weight = weighted ? charge : 1.0f;
+            kahan_add(&weights, weight);
+            kahan_add(&linear, weight * offset);
+            kahan_add(&square, weight * offset * offset);
+        }
+        const float shift = linear.sum / weights.sum;
+        profile->mean += shift;
+        profile->spread = square.sum / weights.sum - shift * shift;
+        total = weights.sum;
+    }
+    return total;
+}
+
+/* Where the charges give no finite centre, as when they add up to 0, all cells
+ * weigh the same. */
+SG_FN void careful_profiles(const piece_t *p, range_t cells, uint32_t sensor,
+                            moments_t *m, profile_t profiles[2])
+{
+    const sg_modules_t *detector = p->args->detector;
+    for (uint32_t attempt = 0; attempt < 2; attempt++) {
+        float check = 0;
+        SG_UNROLL
+        for (uint32_t axis = 0; axis < 2; axis++) {
+            profile_t *profile = &profiles[axis];
+            const float *edges =
+                sg_edges(detector) +
+                sg_sensors(detector)[sensor].axes[axis].first_edge;
+            const float total =
+                careful_moments(p, cells, edges, axis, attempt == 0, profile);
+            check += total + profile->mean + profile->spread;
+            m->charge = attempt == 0 && sg_finitef(total) ? total : m->charge;
+            profile->spread = sg_maxf(profile->spread, 0.0f);
+            profile->width = edges[m->high[axis] + 1] - edges[m->low[axis]];
+        }
+        if (sg_finitef(check)) {
+            return;
+        }
+    }
+}
+
+SG_FN bool is_outside(uint32_t key, uint32_t last_key)
+{
+    return (key_channel(key, 0) > key_channel(last_key, 0)) | (key > last_key);
+}
+
+/* Reports the cells that no module could have given. */
+SG_FN bool check_cells(sg_ctx_t ctx, const piece_t *p, range_t cells,
+                       uint32_t last_key)
+{
+    bool valid = true;
+    for (uint32_t at = cells.begin; at < cells.end; at++) {
+        const uint32_t cell = p->list[at];
+        const bool outside = is_outside(p->key[cell], last_key);
+        if (outside || !sg_finitef(sg_bits_float(p->value[cell]))) {
+            sg_fault(ctx, p->event, p->row[cell],
+                     outside ? CCL_FAULT_CHANNEL : CCL_FAULT_CHARGE);
+            valid = false;
+        }
+    }
+    return valid;
+}
+
+SG_FN float diameter_of(uint32_t strategy, float width0, float width1)
+{
+    if (strategy == CCL_DIAMETER_DIAGONAL) {
+        return sg_sqrtf(width0 * width0 + width1 * width1);
+    }
+    if (strategy == CCL_DIAMETER_MAXIMUM) {
+        return sg_maxf(width0, width1);
+    }
+    return strategy == CCL_DIAMETER_CHANNEL0 ? width0 : width1;
+}
+
+/* A cell under its threshold is a cluster of one. */
+SG_FN bool is_kept(const ccl_args_t *a, const moments_t *m)
+{
+    const float least = sg_maxf(a->min_cluster_charge,
+                                m->n_cells == 1 ? a->min_cell_charge : 0.0f);
+    return least == 0 || m->charge >= least;
+}
+
+/* Stages the cluster in `slot`. Returns whether it passes the thresholds. */
+SG_FN bool measure_cluster(sg_ctx_t ctx, const piece_t *p, range_t cells,
+                           uint32_t slot)
+{
+    const ccl_args_t *a = p->args;
+    const uint32_t root = p->list[cells.begin], first = p->key[root];
+    const uint32_t module = module_of(p, p->row[root]);
+    moments_t m = sum_cells(p, cells, first);
+    const ccl_readout_t readout = a->readouts[module];
+
+    profile_t profiles[2];
+    bool quick = (cells.end - cells.begin <= SMALL_CLUSTER) &
+                 !is_outside(make_key(m.high[0], m.high[1]), readout.last_key);
+    quick &= quick_profile(&m, &readout, first, 0, &profiles[0]);
+    quick &= quick_profile(&m, &readout, first, 1, &profiles[1]);
+    if (!quick && check_cells(ctx, p, cells, readout.last_key)) {
+        careful_profiles(p, cells, readout.sensor, &m, profiles);
+    }
+
+    ccl_position_t position;
+    SG_UNROLL
+    for (uint32_t axis = 0; axis < 2; axis++) {
+        const float pitch = sg_fast_divf(
+            profiles[axis].width, (float)(m.high[axis] - m.low[axis] + 1));
+        position.local[axis] = profiles[axis].mean + readout.shift[axis];
+        position.variance[axis] =
+            profiles[axis].spread + pitch * pitch * (1.0f / 12);
+    }
+    const bool kept = is_kept(a, &m);
+    const ccl_summary_t summary = {
+        m.charge,
+        diameter_of(a->diameter_strategy, profiles[0].width, profiles[1].width),
+        kept ? m.n_cells : 0, module};
+    a->positions[slot] = position;
+    a->summaries[slot] = summary;
+    a->ends[slot] = p->first_place + cells.end;
+    return kept;
+}
+
+#endif
