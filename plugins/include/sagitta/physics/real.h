@@ -1,0 +1,127 @@
+/* Numbers and vectors in the precision of the including file: float or, if it
+ * defines SG_DOUBLE first, double. All transport headers are written in these
+ * terms, so each precision of a kernel has a file of its own. */
+#ifndef SAGITTA_PHYSICS_REAL_H
+#define SAGITTA_PHYSICS_REAL_H
+
+#include <sagitta/math.h>
+
+#ifdef SG_DOUBLE
+typedef double sg_real_t;
+#define SG_REAL_NAME(name) name
+#define sg_div(a, b) ((a) / (b))
+#define sg_root sg_sqrt
+#define sg_inverse_root(a) (1 / sg_sqrt(a))
+#else
+typedef float sg_real_t;
+#define SG_REAL_NAME(name) name##f
+#define sg_div sg_fast_divf
+#define sg_root sg_fast_sqrtf
+#define sg_inverse_root sg_fast_rsqrtf
+#endif
+
+#define SG_R(constant) ((sg_real_t)(constant))
+#define SG_FAR SG_R(1e30) /* a distance that is never reached */
+#define SG_TINY SG_R(1e-30)
+
+#define sg_size SG_REAL_NAME(sg_abs)
+#define sg_angle SG_REAL_NAME(sg_atan2)
+#define sg_ln SG_REAL_NAME(sg_log)
+
+/* A setting that the host gives to kernels of either precision. */
+typedef struct {
+    double value;
+    float valuef;
+} sg_number_t;
+
+#define SG_NUMBER(number) ((number).SG_REAL_NAME(value))
+
+SG_HOST_INLINE sg_number_t sg_number(double value)
+{
+    const sg_number_t number = {value, (float)value};
+    return number;
+}
+
+/* Both give `b` if `a` is NaN. */
+SG_INLINE sg_real_t sg_min(sg_real_t a, sg_real_t b)
+{
+#ifdef SG_DOUBLE
+    return a < b ? a : b;
+#else
+    return sg_minf(a, b);
+#endif
+}
+
+SG_INLINE sg_real_t sg_max(sg_real_t a, sg_real_t b)
+{
+#ifdef SG_DOUBLE
+    return a > b ? a : b;
+#else
+    return sg_maxf(a, b);
+#endif
+}
+
+SG_INLINE sg_real_t sg_clamp(sg_real_t value, sg_real_t low, sg_real_t high)
+{
+    return sg_min(sg_max(value, low), high);
+}
+
+typedef struct {
+    sg_real_t x, y, z;
+} sg_vec_t;
+
+SG_INLINE sg_vec_t sg_vec(sg_real_t x, sg_real_t y, sg_real_t z)
+{
+    const sg_vec_t vector = {x, y, z};
+    return vector;
+}
+
+SG_INLINE sg_vec_t sg_add(sg_vec_t a, sg_vec_t b)
+{
+    return sg_vec(a.x + b.x, a.y + b.y, a.z + b.z);
+}
+
+SG_INLINE sg_vec_t sg_sub(sg_vec_t a, sg_vec_t b)
+{
+    return sg_vec(a.x - b.x, a.y - b.y, a.z - b.z);
+}
+
+SG_INLINE sg_vec_t sg_scale(sg_real_t factor, sg_vec_t a)
+{
+    return sg_vec(factor * a.x, factor * a.y, factor * a.z);
+}
+
+/* a + factor b */
+SG_INLINE sg_vec_t sg_along(sg_vec_t a, sg_real_t factor, sg_vec_t b)
+{
+    return sg_vec(a.x + factor * b.x, a.y + factor * b.y, a.z + factor * b.z);
+}
+
+SG_INLINE sg_real_t sg_dot(sg_vec_t a, sg_vec_t b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+SG_INLINE sg_real_t sg_dot_xy(sg_vec_t a, sg_vec_t b)
+{
+    return a.x * b.x + a.y * b.y;
+}
+
+SG_INLINE sg_vec_t sg_cross(sg_vec_t a, sg_vec_t b)
+{
+    return sg_vec(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z,
+                  a.x * b.y - a.y * b.x);
+}
+
+/* The part of `a` that is perpendicular to the unit vector `axis`. */
+SG_INLINE sg_vec_t sg_across(sg_vec_t a, sg_vec_t axis)
+{
+    return sg_along(a, -sg_dot(a, axis), axis);
+}
+
+SG_INLINE sg_vec_t sg_unit(sg_vec_t a)
+{
+    return sg_scale(sg_inverse_root(sg_dot(a, a) + SG_TINY), a);
+}
+
+#endif
