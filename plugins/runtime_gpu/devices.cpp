@@ -13,6 +13,9 @@ typedef cudaDeviceProp properties_t;
 #if SG_GPU_AMD
 
 #define VENDOR "amd"
+#define QUOTE(...) #__VA_ARGS__
+#define TEXT(...) QUOTE(__VA_ARGS__)
+#define ARCHITECTURES TEXT(SG_HIP_ARCHITECTURES)
 
 static sg_status_t explain_no_device(sg_gpu_result_t result, sg_error_t *error)
 {
@@ -28,14 +31,16 @@ static sg_status_t check_architecture(const properties_t *card,
     const int length = (int)strcspn(card->gcnArchName, ":");
     char word[sizeof card->gcnArchName + 2];
     (void)snprintf(word, sizeof word, ",%.*s,", length, card->gcnArchName);
-    if (strstr("," SG_HIP_ARCHITECTURES ",", word)) {
+    const bool plain = strstr("," ARCHITECTURES ",", word) != NULL;
+    word[length + 1] = ':';
+    if (plain || strstr("," ARCHITECTURES, word)) {
         return SG_OK;
     }
     return SG_FAIL(error, SG_ERROR_DEVICE,
                    "%s is a %.*s, but the kernels were built for %s; "
                    "configure with --with-hip-arch=%.*s",
-                   card->name, length, card->gcnArchName, SG_HIP_ARCHITECTURES,
-                   length, card->gcnArchName);
+                   card->name, length, card->gcnArchName, ARCHITECTURES, length,
+                   card->gcnArchName);
 }
 
 #else

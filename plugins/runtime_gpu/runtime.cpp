@@ -197,14 +197,9 @@ static void range_end(void)
 {
     (void)nvtxRangePop();
 }
-#else
-#define range_begin NULL
-#define range_end NULL
 #endif
 
-/* The device pass of AMD's compiler would take it for device data. */
-#ifndef __HIP_DEVICE_COMPILE__
-const sg_runtime_t gpu_runtime = {
+sg_runtime_t gpu_runtime = {
     .size = sizeof(sg_runtime_t),
     .count = gpu_count,
     .describe = gpu_describe,
@@ -224,7 +219,8 @@ const sg_runtime_t gpu_runtime = {
     .mark_destroy = mark_destroy,
     .mark = set_mark,
     .seconds_between = seconds_between,
+#ifdef HAVE_NVTX
     .range_begin = range_begin,
     .range_end = range_end,
-};
 #endif
+};

@@ -4,7 +4,8 @@
 
 #include <sagitta/runtime.h>
 
-SG_EXTERN const sg_runtime_t gpu_runtime;
+/* Not const, or AMD's compiler would put a copy on the device. */
+SG_EXTERN sg_runtime_t gpu_runtime;
 
 #ifdef __cplusplus
 #include <sagitta/launch/gpu_api.h>

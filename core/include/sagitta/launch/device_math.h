@@ -2,6 +2,12 @@
 #ifndef SAGITTA_LAUNCH_DEVICE_MATH_H
 #define SAGITTA_LAUNCH_DEVICE_MATH_H
 
+#ifdef SYCL_LANGUAGE_VERSION
+#include <sagitta/launch/sycl_math.h>
+#else
+
+#include <sagitta/launch/gpu_api.h>
+
 #define sg_sqrt sqrt
 #define sg_sqrtf sqrtf
 #define sg_floor floor
@@ -38,6 +44,16 @@ sg_fast_sqrtf(float value)
     asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(value));
     return root;
 }
+#elif defined(__HIP_DEVICE_COMPILE__)
+/* AMD's __fmul_rn is a plain product, which the compiler may fuse. */
+SG_INLINE float sg_mulf(float a, float b)
+{
+#pragma clang fp contract(off)
+    return a * b;
+}
+#define sg_fast_divf(a, b) ((a) / (b))
+#define sg_fast_rsqrtf rsqrtf
+#define sg_fast_sqrtf sqrtf
 #else
 #define sg_mulf(a, b) ((a) * (b))
 #define sg_fast_divf(a, b) ((a) / (b))
@@ -45,4 +61,5 @@ sg_fast_sqrtf(float value)
 #define sg_fast_sqrtf sqrtf
 #endif
 
+#endif
 #endif

@@ -1,18 +1,16 @@
-/* The launch layer for CUDA. Include sagitta/kernel.h, which documents it. */
+/* The launch layer for CUDA and HIP. Include sagitta/kernel.h, which documents
+ * it. */
 #ifndef SAGITTA_LAUNCH_GPU_H
 #define SAGITTA_LAUNCH_GPU_H
 
-#include <cuda_runtime.h>
 #include <sagitta/host.h>
+#include <sagitta/launch/gpu_api.h>
 
 #define SG_GPU 1
-#define SG_WARP 32u
 #define SG_FN static __attribute__((unused)) __device__ __forceinline__
 #define SG_COLD_FN static __attribute__((unused)) __device__ __noinline__
 #define SG_UNROLL _Pragma("unroll")
 #define SG_RESTRICT __restrict__
-
-typedef uint32_t sg_mask_t;
 
 typedef struct {
     sg_flags_t *flags;
@@ -20,17 +18,16 @@ typedef struct {
     uint32_t *warp_sums;
 } sg_ctx_t;
 
+#if SG_GPU_AMD
+#include <sagitta/launch/gpu_amd.h>
+#else
+#include <sagitta/launch/gpu_nvidia.h>
+#endif
+
 #define sg_barrier(ctx) ((void)(ctx), __syncthreads())
 #define sg_group_any(ctx, flag) ((void)(ctx), __syncthreads_or(flag) != 0)
-#define sg_warp_barrier(ctx) ((void)(ctx), __syncwarp())
-#define sg_warp_ballot(ctx, flag) ((void)(ctx), __ballot_sync(~0u, flag))
-#define sg_warp_read(ctx, v, lane)                                             \
-    ((void)(ctx), __shfl_sync(~0u, (uint32_t)(v), (int)(lane)))
-
 #define sg_popcount(v) ((uint32_t)__popc(v))
 #define sg_leading_zeros(v) ((uint32_t)__clz((int)(v)))
-#define sg_mask_count(m) ((uint32_t)__popc(m))
-#define sg_mask_first(m) ((uint32_t)__ffs((int)(m)) - 1)
 
 #define sg_atomic_add(p, v) atomicAdd(p, (uint32_t)(v))
 #define sg_atomic_min(p, v) atomicMin(p, (uint32_t)(v))
@@ -59,7 +56,7 @@ SG_FN uint32_t sg_gpu_work(const sg_flags_t *flags, uint32_t launch,
                            uint32_t bound, const uint32_t *count)
 {
     const uint32_t halted = flags->halted;
-    const uint32_t n = count ? min(*count, bound) : bound;
+    const uint32_t n = count ? sg_min_u32(*count, bound) : bound;
     return halted && halted != launch ? 0 : n;
 }
 
@@ -75,18 +72,20 @@ SG_HOST_INLINE void sg_gpu_launch(sg_batch_t *batch, const char *name,
     const uint32_t groups =
         sg_min_u32(sg_pieces(bound, items_per_group), SG_GPU_MAX_GROUPS);
     void *values[] = {(void *)args, &batch->flags, &launch, &bound, &count};
-    const cudaError_t result =
-        cudaLaunchKernel(kernel, dim3(groups), dim3(lanes), values, 0,
-                         (cudaStream_t)batch->native_stream);
-    if (result != cudaSuccess) {
-        batch->host->launch_failed(batch, name, cudaGetErrorString(result));
+    const char *const failure = sg_gpu_enqueue(
+        kernel, groups, lanes, values, (sg_gpu_stream_t)batch->native_stream);
+    if (failure) {
+        batch->host->launch_failed(batch, name, failure);
     }
 }
 
 #define SG_GPU_ENTRY(name, args_t, lanes, groups_per_unit)                     \
-    static __global__ __launch_bounds__(lanes, groups_per_unit) void           \
-        name##_kernel(const __grid_constant__ args_t args, sg_flags_t *flags,  \
-                      uint32_t launch, uint32_t bound, const uint32_t *count)
+    static __global__ SG_GPU_BOUNDS(                                           \
+        lanes,                                                                 \
+        groups_per_unit) void name##_kernel(const SG_GPU_ARGUMENT args_t args, \
+                                            sg_flags_t *flags,                 \
+                                            uint32_t launch, uint32_t bound,   \
+                                            const uint32_t *count)
 
 #define SG_GPU_KERNEL(name, args_t, lanes, groups_per_unit, items_per_group)   \
     SG_GPU_ENTRY(name, args_t, lanes, groups_per_unit);                        \

@@ -13,13 +13,16 @@
 
 #ifdef __CUDACC__
 #define SG_GPU_AMD 0
-#include <cuda_runtime.h>
 #else
 #define SG_GPU_AMD 1
 #endif
 
-#if SG_GPU_HIP
+#if SG_GPU_AMD
 #include <hip/hip_runtime.h>
+#elif SG_GPU_HIP
+#include <sagitta/launch/hip_nvidia.h>
+#else
+#include <cuda_runtime.h>
 #endif
 
 typedef SG_GPU_API(Error_t) sg_gpu_result_t;

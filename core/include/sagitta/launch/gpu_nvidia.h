@@ -1,0 +1,28 @@
+/* The part of launch/gpu.h that is for NVIDIA's cards, under CUDA or HIP. */
+#ifndef SAGITTA_LAUNCH_GPU_NVIDIA_H
+#define SAGITTA_LAUNCH_GPU_NVIDIA_H
+
+#define SG_WARP 32u
+#define SG_GPU_BOUNDS __launch_bounds__
+#define SG_GPU_ARGUMENT __grid_constant__
+
+typedef uint32_t sg_mask_t;
+
+#define sg_warp_barrier(ctx) ((void)(ctx), __syncwarp())
+#define sg_warp_ballot(ctx, flag) ((void)(ctx), __ballot_sync(~0u, flag))
+#define sg_warp_read(ctx, v, lane)                                             \
+    ((void)(ctx), __shfl_sync(~0u, (uint32_t)(v), (int)(lane)))
+#define sg_mask_count(m) ((uint32_t)__popc(m))
+#define sg_mask_first(m) ((uint32_t)__ffs((int)(m)) - 1)
+
+/* Returns NULL, or why it failed. */
+SG_HOST_INLINE const char *sg_gpu_enqueue(const void *kernel, uint32_t groups,
+                                          uint32_t lanes, void **values,
+                                          sg_gpu_stream_t stream)
+{
+    const sg_gpu_result_t result = SG_GPU_API(LaunchKernel)(
+        kernel, dim3(groups), dim3(lanes), values, 0, stream);
+    return result ? SG_GPU_API(GetErrorString)(result) : NULL;
+}
+
+#endif
