@@ -31,6 +31,8 @@ AC_SUBST([ALL_TESTS], ['$(script_tests) $(program_tests)'])
 
 SAGITTA_BACKENDS=
 SAGITTA_CUDA
+SAGITTA_HIP
+SAGITTA_SYCL
 AC_SUBST([SAGITTA_BACKENDS])
 
 AC_CONFIG_FILES([Makefile mk/backends.mk])
