@@ -1,0 +1,1 @@
+$(eval $(call sagitta_algorithm,seeding,plugins/seeding))

@@ -1,0 +1,233 @@
+/* From the grid to each middle's seeds. No doublet or triplet is ever written
+ * to device memory: a middle's tops are sorted in shared memory, its bottoms
+ * stream past them, and only the best triplets so far are kept.
+ *
+ * find_seeds gives each middle to a warp. Those that do not fit go on to
+ * find_crowded_seeds, which runs the same code with a whole group and scratch
+ * that grows as needed. */
+#define SG_CPU_VECTORS
+#include "ranking.h"
+#if SG_GPU
+#include "sweep_lanes.h"
+#else
+#include "sweep_vectors.h"
+#endif
+
+/* Four warps, or the fewest lanes that a group can have. */
+#define LANES (SG_WARP > 16 ? 4 * SG_WARP : 64u)
+#define WARP_TOPS (SG_GPU ? 128u : 2048u)
+#define WARP_BUCKETS (SG_GPU ? 256u : 4096u)
+#define WARP_SEEDS 16u
+#define WARP_PITCH (WARP_TOPS + (SG_GPU ? 0 : OVERREAD))
+
+#define CROWD_LANES 256u
+#define CROWD_BUCKETS 4096u
+/* Rather than ask for room for more tops than this, fewer workers run. */
+#define CROWD_TOPS (1u << 21)
+
+typedef struct {
+    float cot[WARP_PITCH], u[WARP_PITCH], v[WARP_PITCH], var_cot[WARP_PITCH];
+    uint32_t place[WARP_TOPS];
+    uint32_t starts[WARP_BUCKETS + 1];
+    tally_t tally;
+    union {
+        struct {
+            uint32_t place[WARP_TOPS];
+            float cot[WARP_TOPS];
+        } found;
+        struct {
+            pending_t queue[SG_WARP];
+            triplet_t room[RANKING_ROOM(WARP_SEEDS)];
+        } ranking;
+    } phase;
+} warp_space_t;
+
+typedef struct {
+    middle_t middles[MIDDLES_PER_GROUP];
+    uint32_t n_middles, n_taken;
+    warp_space_t warps[SG_WARPS(LANES)];
+} search_shared_t;
+
+typedef struct {
+    middle_t middle;
+    uint32_t starts[CROWD_BUCKETS + 1];
+    tally_t tally;
+    pending_t queues[SG_WARPS(CROWD_LANES)][SG_WARP];
+    uint32_t n_best[SG_WARPS(CROWD_LANES)];
+} crowd_shared_t;
+
+uint32_t worker_ranks(uint32_t max_seeds)
+{
+    return SG_WARPS(CROWD_LANES) * RANKING_ROOM(max_seeds);
+}
+
+SG_FN uint32_t find_tops(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
+                         const middle_t *m, const tops_t *tops)
+{
+    if (team.lane == 0) {
+        tops->tally->count = 0;
+        tops->tally->most_var_cot = 0;
+    }
+    team_barrier(ctx, team);
+    sweep(ctx, team, a, m, TOPS, tops, NULL);
+    team_barrier(ctx, team);
+    return tops->tally->count;
+}
+
+SG_FN void find_triplets(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
+                         const middle_t *m, tops_t *tops, uint32_t n_tops,
+                         ranking_t *ranking)
+{
+    sort_tops(ctx, team, a, m, tops, n_tops);
+    sweep(ctx, team, a, m, BOTTOMS, tops, ranking);
+    if (ranking->n_queued) {
+        weigh_queue(ctx, a, m, tops, ranking);
+    }
+}
+
+SG_FN tops_t tops_of_warp(warp_space_t *w)
+{
+    tops_t tops;
+    memset(&tops, 0, sizeof tops);
+    tops.found_place = w->phase.found.place;
+    tops.found_cot = w->phase.found.cot;
+    tops.cot = w->cot;
+    tops.u = w->u;
+    tops.v = w->v;
+    tops.var_cot = w->var_cot;
+    tops.place = w->place;
+    tops.capacity = WARP_TOPS;
+    tops.tally = &w->tally;
+    tops.starts = w->starts;
+    tops.max_buckets = WARP_BUCKETS;
+    return tops;
+}
+
+SG_FN void search_middle(sg_ctx_t ctx, const seeding_args_t *a,
+                         const middle_t *m, warp_space_t *w)
+{
+    const team_t team = {false, sg_warp_lane(ctx), SG_WARP};
+    tops_t tops = tops_of_warp(w);
+    const uint32_t n_tops = find_tops(ctx, team, a, m, &tops);
+    if (n_tops == 0) {
+        return;
+    }
+    if (n_tops > WARP_TOPS || a->filter.max_seeds > WARP_SEEDS) {
+        if (team.lane == 0) {
+            a->crowded[sg_atomic_add(&a->crowd->count, 1)] = m->place;
+            sg_atomic_max(&a->crowd->most_tops, n_tops);
+        }
+        return;
+    }
+    ranking_t ranking = empty_ranking(&a->filter, w->phase.ranking.room,
+                                      w->phase.ranking.queue);
+    find_triplets(ctx, team, a, m, &tops, n_tops, &ranking);
+    choose_seeds(ctx, a, m, &ranking);
+}
+
+SG_FN void find_seeds(sg_ctx_t ctx, const seeding_args_t *a, search_shared_t *s,
+                      uint32_t group)
+{
+    const uint32_t first = group * MIDDLES_PER_GROUP;
+    const uint32_t end =
+        sg_min_u32(first + MIDDLES_PER_GROUP, a->cell_starts[a->n_cells]);
+    if (ctx.lane == 0) {
+        s->n_middles = 0;
+        s->n_taken = 0;
+    }
+    sg_barrier(ctx);
+    SG_FOR_LANES (ctx, place, first, end) {
+        middle_t m;
+        if (prepare_middle(a, place, &m)) {
+            s->middles[sg_shared_add(&s->n_middles, 1)] = m;
+        }
+    }
+    sg_barrier(ctx);
+    for (;;) {
+        uint32_t i = sg_warp_lane(ctx) ? 0 : sg_shared_add(&s->n_taken, 1);
+        i = sg_warp_read(ctx, i, 0);
+        if (i >= s->n_middles) {
+            return;
+        }
+        search_middle(ctx, a, &s->middles[i], &s->warps[sg_warp_index(ctx)]);
+        sg_warp_barrier(ctx);
+    }
+}
+SG_GROUP_KERNEL(find_seeds, seeding_args_t, search_shared_t, LANES, 8)
+
+SG_FN tops_t tops_of_worker(const seeding_args_t *a, crowd_shared_t *s,
+                            uint32_t worker, size_t pitch)
+{
+    uint32_t *words = a->spill + worker * pitch * TOP_WORDS;
+    tops_t tops;
+    memset(&tops, 0, sizeof tops);
+    tops.found_place = words;
+    tops.found_cot = (float *)(words + pitch);
+    tops.cot = (float *)(words + 2 * pitch);
+    tops.u = (float *)(words + 3 * pitch);
+    tops.v = (float *)(words + 4 * pitch);
+    tops.var_cot = (float *)(words + 5 * pitch);
+    tops.place = words + 6 * pitch;
+    tops.capacity = (uint32_t)pitch;
+    tops.tally = &s->tally;
+    tops.starts = s->starts;
+    tops.max_buckets = CROWD_BUCKETS;
+    return tops;
+}
+
+/* Each warp ranks the triplets of its share of the bottoms, and the first then
+ * takes in the leaders of the others. */
+SG_FN void search_crowded(sg_ctx_t ctx, const seeding_args_t *a,
+                          crowd_shared_t *s, tops_t *tops, triplet_t *rooms)
+{
+    const team_t team = {true, ctx.lane, ctx.lanes};
+    const middle_t *m = &s->middle;
+    const uint32_t warp = sg_warp_index(ctx);
+    const uint32_t room = RANKING_ROOM(a->filter.max_seeds);
+    ranking_t r =
+        empty_ranking(&a->filter, rooms + warp * room, s->queues[warp]);
+    find_triplets(ctx, team, a, m, tops, find_tops(ctx, team, a, m, tops), &r);
+    if (sg_warp_lane(ctx) == 0) {
+        s->n_best[warp] = r.n_best;
+    }
+    sg_barrier(ctx);
+    if (warp > 0) {
+        return;
+    }
+    for (uint32_t other = 1; other < sg_warp_count(ctx); other++) {
+        const triplet_t *leaders = r.best + other * room;
+        const uint32_t count = s->n_best[other];
+        for (uint32_t first = 0; first < count; first += SG_WARP) {
+            const uint32_t i = first + ctx.lane;
+            merge(ctx, a, &r, leaders[sg_min_u32(i, count - 1)], i < count);
+        }
+    }
+    choose_seeds(ctx, a, m, &r);
+}
+
+SG_FN void find_crowded_seeds(sg_ctx_t ctx, const seeding_args_t *a,
+                              crowd_shared_t *s, uint32_t worker)
+{
+    const crowd_t crowd = *a->crowd;
+    const uint32_t pitch = crowd.most_tops + OVERREAD;
+    const uint32_t workers = sg_min_u32(sg_min_u32(a->workers, crowd.count),
+                                        sg_pieces(CROWD_TOPS, pitch));
+    if (worker >= workers ||
+        !sg_fits(ctx, a->spilled_tops, (uint64_t)workers * pitch)) {
+        return;
+    }
+    tops_t tops = tops_of_worker(a, s, worker, pitch);
+    triplet_t *rooms = a->spilled_ranks + (size_t)worker *
+                                              SG_WARPS(CROWD_LANES) *
+                                              RANKING_ROOM(a->filter.max_seeds);
+    for (uint32_t i = worker; i < crowd.count; i += workers) {
+        if (ctx.lane == 0) {
+            prepare_middle(a, a->crowded[i], &s->middle);
+        }
+        sg_barrier(ctx);
+        search_crowded(ctx, a, s, &tops, rooms);
+        sg_barrier(ctx);
+    }
+}
+SG_GROUP_KERNEL(find_crowded_seeds, seeding_args_t, crowd_shared_t, CROWD_LANES,
+                4)

@@ -1,0 +1,198 @@
+/* A middle's tops, in buckets of cot theta, so that each bottom meets only the
+ * few that continue its direction. */
+#ifndef SEEDING_TOPS_H
+#define SEEDING_TOPS_H
+
+#include "cuts.h"
+
+/* The tops that one mask of matches covers. */
+#define MASK_BITS 32u
+#define BUCKETS_PER_TOP 3u
+
+/* The lanes that work on one middle: a warp, or a whole group. */
+typedef struct {
+    bool is_group;
+    uint32_t lane, lanes;
+} team_t;
+
+typedef struct {
+    uint32_t count;
+    uint32_t most_var_cot; /* the bits of a float that is not negative */
+} tally_t;
+
+typedef struct {
+    /* In the order of their discovery. */
+    uint32_t *found_place;
+    float *found_cot;
+    /* By bucket; an index into these is a `slot`. */
+    float *cot, *u, *v, *var_cot;
+    uint32_t *place;
+    uint32_t capacity;
+
+    tally_t *tally;
+    uint32_t *starts; /* of max_buckets buckets, and the end of the last */
+    uint32_t max_buckets, buckets;
+    float cot_origin, buckets_per_cot, most_error;
+} tops_t;
+
+SG_FN void team_barrier(sg_ctx_t ctx, team_t team)
+{
+    if (team.is_group) {
+        sg_barrier(ctx);
+    } else {
+        sg_warp_barrier(ctx);
+    }
+}
+
+/* Counts every top, and keeps those that fit. */
+SG_FN void add_top(const tops_t *tops, uint32_t place, float cot)
+{
+    const uint32_t i = sg_shared_add(&tops->tally->count, 1);
+    if (i < tops->capacity) {
+        tops->found_place[i] = place;
+        tops->found_cot[i] = cot;
+    }
+}
+
+SG_FN uint32_t bucket_of(const tops_t *tops, float cot)
+{
+    return step_of((cot - tops->cot_origin) * tops->buckets_per_cot,
+                   tops->buckets);
+}
+
+/* Turns each bucket's count into its end. A lane takes `run` buckets. */
+SG_FN void sum_buckets(sg_ctx_t ctx, team_t team, uint32_t *starts,
+                       uint32_t run)
+{
+    uint32_t *own = starts + team.lane * run;
+    uint32_t sum = 0, total;
+    if (SG_GPU) {
+        for (uint32_t i = 0; i < run; i++) {
+            sum += own[i];
+        }
+        sum = team.is_group ? sg_group_scan(ctx, sum, &total)
+                            : sg_warp_scan(ctx, sum, &total);
+    }
+    for (uint32_t i = 0; i < run; i++) {
+        sum += own[i];
+        own[i] = sum;
+    }
+}
+
+SG_FN void store_top(const seeding_args_t *a, const middle_t *m,
+                     const tops_t *tops, uint32_t slot, uint32_t place)
+{
+    const doublet_t d = load_doublet(a, m, TOPS, place, load_point(a, place));
+    tops->cot[slot] = d.cot;
+    tops->u[slot] = d.u;
+    tops->v[slot] = d.v;
+    tops->place[slot] = place;
+    if (m->has_variances) {
+        tops->var_cot[slot] = d.var_cot;
+        sg_shared_max(&tops->tally->most_var_cot, sg_float_bits(d.var_cot));
+    }
+}
+
+/* A counting sort of the `count` tops that were found. */
+SG_FN void sort_tops(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
+                     const middle_t *m, tops_t *tops, uint32_t count)
+{
+    const uint32_t run =
+        sg_min_u32(sg_pieces(count * BUCKETS_PER_TOP, team.lanes),
+                   tops->max_buckets / team.lanes);
+    tops->buckets = run * team.lanes;
+    tops->cot_origin = m->slope_min;
+    tops->buckets_per_cot = sg_fast_divf(
+        (float)tops->buckets, sg_maxf(m->slope_max - m->slope_min, SLACK));
+
+    for (uint32_t i = team.lane; i <= tops->buckets; i += team.lanes) {
+        tops->starts[i] = i < tops->buckets ? 0 : count;
+    }
+    team_barrier(ctx, team);
+    for (uint32_t i = team.lane; i < count; i += team.lanes) {
+        sg_shared_add(&tops->starts[bucket_of(tops, tops->found_cot[i])], 1);
+    }
+    team_barrier(ctx, team);
+    sum_buckets(ctx, team, tops->starts, run);
+    team_barrier(ctx, team);
+    for (uint32_t i = team.lane; i < count; i += team.lanes) {
+        uint32_t *end = &tops->starts[bucket_of(tops, tops->found_cot[i])];
+        const uint32_t slot = sg_shared_add(end, ~0u) - 1;
+        store_top(a, m, tops, slot, tops->found_place[i]);
+    }
+    team_barrier(ctx, team);
+    tops->most_error = sg_fast_sqrtf(sg_bits_float(tops->tally->most_var_cot));
+}
+
+/* The buckets of all tops whose kink with `bottom` may pass. The error of a
+ * kink is at most the sum of the two doublets' errors. */
+SG_FN span_t buckets_in_reach(const cuts_t *c, const tops_t *tops,
+                              doublet_t bottom, bool with_variances)
+{
+    float reach = sg_fast_sqrtf(kink2_limit(c, bottom));
+    if (with_variances) {
+        reach += sg_fast_sqrtf(bottom.var_cot) + tops->most_error;
+    }
+    reach = mul_add(reach + sg_absf(bottom.cot), SLACK, reach);
+    const span_t buckets = {bucket_of(tops, bottom.cot - reach),
+                            bucket_of(tops, bottom.cot + reach) + 1};
+    return buckets;
+}
+
+SG_FN bool matches_slot(const cuts_t *c, const middle_t *m, const tops_t *tops,
+                        doublet_t bottom, size_t slot, bool with_variances)
+{
+    const doublet_t top = {tops->cot[slot], tops->u[slot], tops->v[slot],
+                           with_variances ? tops->var_cot[slot] : 0};
+    return is_triplet(c, m, bottom, top, with_variances);
+}
+
+SG_FN uint32_t match_run(const cuts_t *c, const middle_t *m, const tops_t *tops,
+                         doublet_t bottom, uint32_t begin, uint32_t count,
+                         bool with_variances)
+{
+    uint32_t mask = 0;
+#if SG_GPU
+#pragma unroll 1
+    for (uint32_t i = count; i-- > 0;) {
+        mask +=
+            mask + matches_slot(c, m, tops, bottom, begin + i, with_variances);
+    }
+    return mask;
+#else
+    static const uint32_t bits[] = {1, 2, 4, 8, 16, 32, 64, 128};
+    for (uint32_t done = 0; done < count; done += SG_COUNT(bits)) {
+        uint32_t part = 0;
+#pragma GCC unroll 1
+        for (size_t i = 0; i < SG_COUNT(bits); i++) {
+            part |= bits[i] & -(uint32_t)matches_slot(c, m, tops, bottom,
+                                                      begin + done + i,
+                                                      with_variances);
+        }
+        mask |= part << done;
+    }
+    return mask & (uint32_t)((1ull << count) - 1);
+#endif
+}
+
+/* A bit for each slot from `begin`, up to `end` or for MASK_BITS slots, whose
+ * top makes a triplet with `bottom`. */
+SG_FN uint32_t match_tops(const cuts_t *c, const middle_t *m,
+                          const tops_t *tops, doublet_t bottom, uint32_t begin,
+                          uint32_t end)
+{
+    const uint32_t count = begin < end ? sg_min_u32(end - begin, MASK_BITS) : 0;
+    return m->has_variances
+               ? match_run(c, m, tops, bottom, begin, count, true)
+               : match_run(c, m, tops, bottom, begin, count, false);
+}
+
+/* The number of the highest bit of `mask`, which it then clears. */
+SG_FN uint32_t take_bit(uint32_t *mask)
+{
+    const uint32_t bit = 31 - sg_leading_zeros(*mask);
+    *mask ^= 1u << bit;
+    return bit;
+}
+
+#endif

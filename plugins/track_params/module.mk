@@ -1,0 +1,1 @@
+$(eval $(call sagitta_algorithm,track_params,plugins/track_params))

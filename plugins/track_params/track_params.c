@@ -1,0 +1,112 @@
+/* The track_params plugin: a first estimate of each seed's track. */
+#include "track_params.h"
+#include <sagitta/math.h>
+#include <sagitta/physics/units.h>
+#include <sagitta/plugin.h>
+
+typedef struct {
+    sg_reals_t b_field, initial_inflation;
+    double initial_sigma_local0, initial_sigma_local1;
+    double initial_sigma_phi, initial_sigma_theta;
+    double initial_sigma_qop, initial_sigma_time;
+    double initial_sigma_qopt, initial_sigma_pt_rel;
+} settings_t;
+
+#define SIGMA(name, fallback, unit, help)                                      \
+    SG_REAL(settings_t, initial_sigma_##name, fallback, unit, 0, 1e6, help)
+#define ONE_DEGREE "0.017453292519943295"
+
+static const sg_param_t params[] = {
+    SG_REALS(settings_t, b_field, 3, "[0, 0, 1.99724]", "T", -1e3, 1e3,
+             "the magnetic field, taken as uniform"),
+    SIGMA(local0, "1", "mm", "uncertainty of local0"),
+    SIGMA(local1, "1", "mm", "uncertainty of local1"),
+    SIGMA(phi, ONE_DEGREE, "rad", "uncertainty of phi"),
+    SIGMA(theta, ONE_DEGREE, "rad", "uncertainty of theta"),
+    SIGMA(qop, "0", "1/GeV", "constant part of the uncertainty of q/p"),
+    SIGMA(time, "1", "ns", "uncertainty of the time"),
+    SIGMA(qopt, "0.1", "1/GeV", "uncertainty of q/pT, added to that of q/p"),
+    SIGMA(pt_rel, "0.1", "", "relative uncertainty of pT, added likewise"),
+    SG_REALS(settings_t, initial_inflation, N_PARAMETERS,
+             "[1, 1, 1, 1, 1, 100]", "", 0, 1e12,
+             "factors on the variances of local0, local1, phi, theta, q/p and "
+             "time"),
+};
+
+enum { POINTS, SEEDS, PARAMS };
+static const sg_port_t ports[] = {
+    SG_PORT(SG_INPUT, "spacepoints", bound_points_schema,
+            "the points that the seeds refer to"),
+    SG_PORT(SG_INPUT, "seeds", triples_schema, "triples of points"),
+    SG_PORT(SG_OUTPUT, "params", sg_track_params_schema,
+            "each seed's track at its bottom point"),
+};
+
+static const char *const faults[] = {
+    [FAULT_INDEX] = "a seed refers to a spacepoint that its event lacks",
+};
+
+static void set_field(estimate_args_t *args, const double *b)
+{
+    const double strength = sg_sqrt(b[0] * b[0] + b[1] * b[1] + b[2] * b[2]);
+    args->field = (float)(strength * SG_TESLA);
+    if (args->field > 0) {
+        args->along =
+            (vector_t){(float)(b[0] / strength), (float)(b[1] / strength),
+                       (float)(b[2] / strength)};
+    }
+}
+
+static float inflated(double sigma, double inflation)
+{
+    return (float)(sigma * sigma * inflation);
+}
+
+static void set_variances(estimate_args_t *args, const settings_t *s)
+{
+    const double *inflation = s->initial_inflation.items;
+    const double sigmas[N_PARAMETERS] = {
+        s->initial_sigma_local0, s->initial_sigma_local1,
+        s->initial_sigma_phi,    s->initial_sigma_theta,
+        s->initial_sigma_qop,    s->initial_sigma_time * SG_NANOSECOND};
+    for (uint32_t i = 0; i < N_PARAMETERS; i++) {
+        args->variance[i] = inflated(sigmas[i], inflation[i]);
+    }
+    args->var_qopt = inflated(s->initial_sigma_qopt, inflation[QOP]);
+    args->var_pt_rel = inflated(s->initial_sigma_pt_rel, inflation[QOP]);
+    args->qop_inflation = (float)inflation[QOP];
+}
+
+static sg_status_t plan(const void *self, sg_batch_t *batch, sg_error_t *error)
+{
+    (void)self;
+    (void)error;
+    sg_reserve(batch, PARAMS, "rows",
+               SG_CAPACITY(triples_const_view(batch->tables[SEEDS]).rows));
+    return SG_OK;
+}
+
+static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
+{
+    (void)error;
+    const settings_t *settings = self;
+    estimate_args_t args = {
+        .points = bound_points_const_view(batch->tables[POINTS]),
+        .seeds = triples_const_view(batch->tables[SEEDS]),
+        .params = sg_track_params_view(batch->tables[PARAMS]),
+    };
+    set_field(&args, settings->b_field.items);
+    set_variances(&args, settings);
+    SG_LAUNCH(batch, estimate_params, &args,
+              sg_max_u32(SG_CAPACITY(args.seeds.rows), batch->n_events + 1),
+              NULL);
+    return SG_OK;
+}
+
+static const sg_vtable_t vtable = {
+    .size = sizeof vtable, .plan = plan, .run = run};
+
+SG_MODULE(.kind = SG_KIND_ALGORITHM, .name = "track_params",
+          .help = "estimates track parameters and their covariance from seeds",
+          .vtable = &vtable, SG_PORTS(ports), SG_PARAMS(settings_t, params),
+          SG_FAULTS(faults));
