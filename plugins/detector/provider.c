@@ -1,0 +1,230 @@
+/* The `detector` provider. */
+#include "detray.h"
+#include "settings.h"
+
+#include "shapes/faults.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <libgen.h>
+#include <sys/stat.h>
+
+#define LISTED_FAULTS 10
+
+enum { PORT_DETECTOR, PORT_UNCHECKED };
+
+static const sg_port_t ports[] = {
+    [PORT_DETECTOR] = SG_DETECTOR_PORT(SG_OUTPUT | SG_OPTIONAL),
+    [PORT_UNCHECKED] = UNCHECKED_DETECTOR_PORT(SG_OUTPUT | SG_OPTIONAL),
+};
+
+#define S settings_t
+static const sg_param_t params[] = {
+    SG_PATH(S, path, SG_UNSET,
+            "a folder of detray JSON, an ACTS surface list or TrackML's "
+            "detectors.csv; it wins over `builtin`"),
+    SG_CHOICE(S, builtin, "none", "none|barrel|telescope",
+              "the detector to make when there is no path"),
+    SG_REAL(S, thickness, "0.3", "mm", 0, 1e6,
+            "material on each sensor of a surface list or built-in detector; "
+            "of a wire, its radius"),
+    SG_REALS(S, material, 5, "[93.7, 465.2, 28.0855, 14, 2.329]", "", 1e-12,
+             SG_ANY,
+             "the sensors' X0 (mm), L0 (mm), A, Z and density (g/cm^3); "
+             "silicon by default"),
+    SG_INTS(S, thickness_volumes, 0, SG_UNSET, 0, 255,
+            "volumes, as in the geometry ids, with a thickness of their own"),
+    SG_REALS(S, thickness_values, 0, SG_UNSET, "mm", 0, 1e6,
+             "the thickness for each of `thickness_volumes`"),
+    SG_REALS(S, tube_radii, 0, SG_UNSET, "mm", 1e-3, 1e6,
+             "passive cylinders to add to a surface list, such as a beam pipe"),
+    SG_REALS(S, tube_thicknesses, 0, SG_UNSET, "mm", 0, 1e6,
+             "the thickness for each of `tube_radii`"),
+    SG_REALS(S, tube_material, 5, "[352.8, 421.0, 9.0122, 4, 1.848]", "", 1e-12,
+             SG_ANY,
+             "like `material`, for tubes and the barrel's beam pipe; "
+             "beryllium by default"),
+    SG_REALS(S, layer_radii, 0, "[32, 72, 116, 172]", "mm", 1, 1e5,
+             "barrel: its layers, ascending"),
+    SG_REAL(S, barrel_half_length, "490", "mm", 1, 1e5,
+            "barrel: half the length of each layer"),
+    SG_REALS(S, disc_positions, 0, "[600, 700, 820, 960, 1100, 1300, 1500]",
+             "mm", 1, 1e5, "barrel: |z| of its endcap discs, ascending"),
+    SG_REALS(S, module_size, 2, "[16.8, 72]", "mm", 2, 1e4,
+             "barrel: width and length of a module"),
+    SG_REAL(S, tilt, "0.14", "rad", -1, 1,
+            "barrel: how far its staves are turned about their long axis"),
+    SG_REAL(S, beam_pipe_radius, "19", "mm", 0, 1e5, "barrel: 0 for none"),
+    SG_REAL(S, beam_pipe_thickness, "0.8", "mm", 0, 1e3,
+            "barrel: the beam pipe's wall"),
+    SG_INT(S, planes, "10", 1, 2000, "telescope: its planes, from z = 0 on"),
+    SG_REAL(S, plane_spacing, "50", "mm", 1e-2, 1e5,
+            "telescope: the distance between planes"),
+    SG_REALS(S, plane_size, 2, "[40, 40]", "mm", 1e-2, 1e5,
+             "telescope: a plane's width and height"),
+};
+
+typedef struct {
+    sg_detector_t *detector;
+    char *files[DETRAY_KINDS]; /* of a detray detector */
+    const char *origin;
+} provider_t;
+
+static bool has_path(const settings_t *settings)
+{
+    return settings->path && *settings->path;
+}
+
+static sg_status_t check(const void *data, sg_error_t *error)
+{
+    const settings_t *s = data;
+    if (s->thickness_values.count != s->thickness_volumes.count) {
+        return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                       "thickness_values: expected one for each of "
+                       "thickness_volumes");
+    }
+    if (s->tube_thicknesses.count != s->tube_radii.count) {
+        return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                       "tube_thicknesses: expected one for each of tube_radii");
+    }
+    if (!has_path(s) && s->builtin == BUILTIN_NONE) {
+        return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                       "path: expected a detector's files, or `builtin: "
+                       "barrel` or `builtin: telescope`");
+    }
+    return !has_path(s) && s->builtin == BUILTIN_BARREL ? check_barrel(s, error)
+                                                        : SG_OK;
+}
+
+/* One JSON file stands for its folder, so that no material is left behind. */
+static sg_status_t read_beside(provider_t *self, builder_t *builder,
+                               const char *file, sg_error_t *error)
+{
+    char *copy = strdup(file);
+    if (!copy) {
+        return SG_NO_MEMORY(error);
+    }
+    const sg_status_t status =
+        read_detray_folder(builder, dirname(copy), self->files, error);
+    free(copy);
+    return status;
+}
+
+static sg_status_t build(provider_t *self, builder_t *builder,
+                         const settings_t *settings, sg_error_t *error)
+{
+    if (!has_path(settings)) {
+        self->origin = "the built-in detector";
+        return settings->builtin == BUILTIN_BARREL
+                   ? build_barrel(builder, settings, error)
+                   : build_telescope(builder, settings, error);
+    }
+    const char *path = self->origin = settings->path;
+    struct stat about;
+    if (stat(path, &about) != 0) {
+        return SG_FAIL(error, SG_ERROR_IO, "%s: cannot open: %s", path,
+                       strerror(errno));
+    }
+    if (S_ISDIR(about.st_mode)) {
+        return read_detray_folder(builder, path, self->files, error);
+    }
+    if (fnmatch("*.json", path, FNM_CASEFOLD) == 0 ||
+        fnmatch("*.json.gz", path, FNM_CASEFOLD) == 0) {
+        return read_beside(self, builder, path, error);
+    }
+    return read_surface_list(builder, settings, error);
+}
+
+typedef struct {
+    const provider_t *provider;
+    sg_error_t *error;
+    uint32_t count;
+} fault_list_t;
+
+static void list_fault(void *data, fault_kind_t kind, uint32_t surface,
+                       const char *text)
+{
+    fault_list_t *list = data;
+    const provider_t *self = list->provider;
+    if (list->count++ >= LISTED_FAULTS) {
+        return;
+    }
+    const bool map =
+        sg_detector_surfaces(self->detector)[surface].material_kind ==
+        SG_MATERIAL_MAP;
+    const char *file = self->files[kind != FAULT_MATERIAL ? DETRAY_GEOMETRY
+                                   : map                  ? DETRAY_MAPS
+                                                          : DETRAY_HOMOGENEOUS];
+    const sg_error_t before = *list->error;
+    sg_error_set(list->error, "%.3000s%s%s: %s: %s", before.text,
+                 list->count > 1 ? "\n" : "", file ? file : self->origin,
+                 surface_label(self->detector, surface).text, text);
+}
+
+static sg_status_t refuse_faults(const provider_t *self, sg_error_t *error)
+{
+    fault_list_t list = {self, error, 0};
+    error->text[0] = 0;
+    if (find_faults(self->detector, list_fault, &list) > LISTED_FAULTS) {
+        const sg_error_t before = *error;
+        sg_error_set(error,
+                     "%.3900s\nand %u more faults; validate-detector.yaml "
+                     "lists them all",
+                     before.text, list.count - LISTED_FAULTS);
+    }
+    return list.count ? SG_ERROR_INPUT : SG_OK;
+}
+
+static sg_status_t create(const sg_setup_t *setup, void **data,
+                          sg_error_t *error)
+{
+    provider_t *self = *data = calloc(1, sizeof *self);
+    if (!self) {
+        return SG_NO_MEMORY(error);
+    }
+    builder_t builder = {0};
+    sg_status_t status = build(self, &builder, setup->settings, error);
+    if (status == SG_OK) {
+        status = builder_pack(&builder, &self->detector, error);
+    }
+    builder_free(&builder);
+    SG_TRY(status);
+    const bool *connected = setup->connected;
+    if (connected[PORT_UNCHECKED] && !connected[PORT_DETECTOR]) {
+        return SG_OK;
+    }
+    return refuse_faults(self, error);
+}
+
+static void destroy(void *data)
+{
+    provider_t *self = data;
+    for (uint32_t kind = 0; kind < DETRAY_KINDS; kind++) {
+        free(self->files[kind]);
+    }
+    free(self->detector);
+    free(self);
+}
+
+static sg_status_t provide(void *data, uint32_t port, const sg_batch_t *batch,
+                           sg_conditions_t *conditions, sg_error_t *error)
+{
+    const provider_t *self = data;
+    (void)port;
+    (void)batch;
+    (void)error;
+    conditions->host = self->detector;
+    conditions->bytes = self->detector->bytes;
+    return SG_OK;
+}
+
+static const sg_vtable_t vtable = {.size = sizeof vtable,
+                                   .check = check,
+                                   .create = create,
+                                   .destroy = destroy,
+                                   .provide = provide};
+
+SG_MODULE(.kind = SG_KIND_PROVIDER, .name = "detector",
+          .help = "Reads or builds a detector: its volumes, surfaces and "
+                  "material.",
+          .vtable = &vtable, SG_PORTS(ports), SG_PARAMS(settings_t, params));

@@ -1,0 +1,150 @@
+/* Tracks in CSV: free or bound parameters, with or without a covariance. */
+#include "starts.h"
+
+#include "text/csv.h"
+
+#include <inttypes.h>
+
+/* Both forms open with these columns. */
+enum { ID, TIME, ELEMENTS, CHARGE = ELEMENTS + SG_COVARIANCE_SIZE, COMMON };
+enum { POSITION = COMMON, MOMENTUM = POSITION + 3 };
+enum { SURFACE = COMMON, L0, L1, PHI, THETA, QOP };
+
+/* clang-format off */
+#define REAL(column) {column, SG_CSV_F64, false}
+#define C(i, j) {"c" #i #j "|c" #j #i, SG_CSV_F64, true}
+#define COMMON_COLUMNS                                                         \
+    {"track_id|particle_id", SG_CSV_U64, true}, {"t", SG_CSV_F64, true},       \
+    C(0, 0), C(1, 0), C(1, 1), C(2, 0), C(2, 1), C(2, 2), C(3, 0), C(3, 1),    \
+    C(3, 2), C(3, 3), C(4, 0), C(4, 1), C(4, 2), C(4, 3), C(4, 4), C(5, 0),    \
+    C(5, 1), C(5, 2), C(5, 3), C(5, 4), C(5, 5)
+
+static const sg_csv_column_t free_columns[] = {
+    COMMON_COLUMNS, REAL("q"), REAL("x|vx"), REAL("y|vy"), REAL("z|vz"),
+    REAL("px"), REAL("py"), REAL("pz")};
+
+static const sg_csv_column_t bound_columns[] = {
+    COMMON_COLUMNS, {"q", SG_CSV_F64, true}, {"surface", SG_CSV_U32, false},
+    REAL("l0"), REAL("l1"), REAL("phi"), REAL("theta"), REAL("qop")};
+/* clang-format on */
+
+/* Single precision has to hold the squares of these. */
+#define MIN_MOMENTUM 1e-12
+#define MAX_VALUE 1e15
+
+/* A file has all six variances or none; covariances that it lacks are 0. */
+static sg_status_t add_covariance(starts_t *starts, const sg_csv_row_t *row,
+                                  uint32_t *first, sg_error_t *error)
+{
+    double elements[SG_COVARIANCE_SIZE];
+    bool any = false;
+    for (int i = 0; i < SG_COVARIANCE_SIZE; i++) {
+        elements[i] = row->values[ELEMENTS + i].f64;
+        any |= row->present[ELEMENTS + i];
+    }
+    *first =
+        any ? (uint32_t)SG_BUFFER_COUNT(starts->elements, double) : SG_NONE;
+    for (int i = 0; any && i < 6; i++) {
+        const int at = SG_COVARIANCE_AT(i, i);
+        if (!row->present[ELEMENTS + at]) {
+            return SG_FAIL(error, SG_ERROR_INPUT,
+                           "found part of a covariance, expected the column "
+                           "c%d%d too",
+                           i, i);
+        }
+        if (elements[at] < 0) {
+            return SG_FAIL(
+                error, SG_ERROR_INPUT,
+                "found %g for the variance c%d%d, expected 0 or more",
+                elements[at], i, i);
+        }
+    }
+    return any ? sg_buffer_add(&starts->elements, elements, sizeof elements,
+                               error)
+               : SG_OK;
+}
+
+static sg_status_t add_start(starts_t *starts, const sg_csv_row_t *row,
+                             start_t start, sg_error_t *error)
+{
+    const double p = vec_norm(start.momentum);
+    if (!(p >= MIN_MOMENTUM && p <= MAX_VALUE)) {
+        return SG_FAIL(error, SG_ERROR_INPUT,
+                       "found a momentum of %g GeV, expected %g to %g", p,
+                       MIN_MOMENTUM, MAX_VALUE);
+    }
+    start.id = row->present[ID] ? row->values[ID].u64
+                                : SG_BUFFER_COUNT(starts->rows, start_t);
+    start.t = row->values[TIME].f64;
+    const double largest =
+        greater(vec_norm(start.position),
+                greater(vec_norm((vec_t){start.l0, start.l1, start.t}),
+                        sg_abs(start.q)));
+    if (largest > MAX_VALUE) {
+        return SG_FAIL(error, SG_ERROR_INPUT,
+                       "found a position, time or charge of %g, expected at "
+                       "most %g",
+                       largest, MAX_VALUE);
+    }
+    SG_TRY(add_covariance(starts, row, &start.covariance, error));
+    return sg_buffer_add(&starts->rows, &start, sizeof start, error);
+}
+
+static vec_t vector_at(const sg_csv_value_t *values)
+{
+    return (vec_t){values[0].f64, values[1].f64, values[2].f64};
+}
+
+static sg_status_t add_free(void *data, const sg_csv_row_t *row,
+                            sg_error_t *error)
+{
+    const start_t start = {.position = vector_at(row->values + POSITION),
+                           .momentum = vector_at(row->values + MOMENTUM),
+                           .q = row->values[CHARGE].f64,
+                           .surface = SG_NONE};
+    return add_start(data, row, start, error);
+}
+
+/* A neutral particle's qop is 1 / p. */
+static sg_status_t add_bound(void *data, const sg_csv_row_t *row,
+                             sg_error_t *error)
+{
+    const sg_csv_value_t *v = row->values;
+    const double qop = v[QOP].f64;
+    const double q = row->present[CHARGE] ? v[CHARGE].f64 : qop < 0 ? -1 : 1;
+    if (qop == 0 || q * qop < 0) {
+        return SG_FAIL(error, SG_ERROR_INPUT,
+                       "found qop %g, expected a number other than 0 with the "
+                       "sign of the charge, %g",
+                       qop, q);
+    }
+    if (v[THETA].f64 < 0 || v[THETA].f64 > SG_PI + 1e-6 ||
+        sg_abs(v[PHI].f64) > 2 * SG_PI + 1e-6) {
+        return SG_FAIL(error, SG_ERROR_INPUT,
+                       "found phi %g and theta %g, expected radians: at most 2 "
+                       "pi either way, and 0 to pi",
+                       v[PHI].f64, v[THETA].f64);
+    }
+    if (v[SURFACE].u64 == SG_NONE) {
+        return SG_FAIL(error, SG_ERROR_INPUT,
+                       "found surface %" PRIu64 ", which no detector has",
+                       v[SURFACE].u64);
+    }
+    const start_t start = {.momentum =
+                               momentum_towards(sg_abs((q != 0 ? q : 1) / qop),
+                                                v[PHI].f64, v[THETA].f64),
+                           .q = q,
+                           .surface = (uint32_t)v[SURFACE].u64,
+                           .l0 = v[L0].f64,
+                           .l1 = v[L1].f64};
+    return add_start(data, row, start, error);
+}
+
+sg_status_t read_starts(const char *path, starts_t *starts, sg_error_t *error)
+{
+    return sg_csv_has(path, "qop") && !sg_csv_has(path, "px")
+               ? sg_csv_read(path, bound_columns, SG_COUNT(bound_columns),
+                             add_bound, starts, error)
+               : sg_csv_read(path, free_columns, SG_COUNT(free_columns),
+                             add_free, starts, error);
+}
