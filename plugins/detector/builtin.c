@@ -3,10 +3,11 @@
 
 #define MAX_LAYERS 64 /* and as many discs on each side */
 #define MAX_SENSORS 1000000
-#define OVERLAP 1.0   /* mm that neighbouring modules share */
-#define STAGGER 0.5   /* mm that they lie on either side of their layer */
-#define CLEARANCE 1.0 /* mm between a module and its volume's wall, at least   \
-                       */
+#define OVERLAP 1.0 /* mm that neighbouring modules share */
+#define STAGGER 0.5 /* mm that they lie on either side of their layer */
+#define CLEARANCE                                                              \
+    1.0 /* mm between a module and its volume's wall, at least                 \
+         */
 
 /* Volumes of the geometry ids, as TrackML numbers its pixels. */
 enum { NEGATIVE_ENDCAP = 7, BARREL = 8, POSITIVE_ENDCAP = 9 };

@@ -77,7 +77,7 @@ static sg_status_t build_wall(builder_t *builder, const cell_t *cells,
 sg_status_t build_cell_portals(builder_t *builder, const cell_t *cells,
                                uint32_t count, uint32_t own, sg_error_t *error)
 {
-    for (uint32_t side = cells[own].r_min > 0 ? 0 : 1; side < 4; side++) {
+    for (uint32_t side = cells[own].r_min == 0; side < 4; side++) {
         const bool disc = side >= 2, upper = side % 2;
         SG_TRY(build_wall(builder, cells, count,
                           wall_of(&cells[own], disc, upper), disc, upper,

@@ -2,19 +2,22 @@
 #include "detray.h"
 #include "settings.h"
 
+#include "geometry/build.h"
 #include "shapes/faults.h"
 
 #include <errno.h>
 #include <fnmatch.h>
 #include <libgen.h>
+#include <sagitta/physics/geometry.h>
 #include <sys/stat.h>
 
 #define LISTED_FAULTS 10
 
-enum { PORT_DETECTOR, PORT_UNCHECKED };
+enum { PORT_DETECTOR, PORT_GEOMETRY, PORT_UNCHECKED };
 
 static const sg_port_t ports[] = {
     [PORT_DETECTOR] = SG_DETECTOR_PORT(SG_OUTPUT | SG_OPTIONAL),
+    [PORT_GEOMETRY] = SG_GEOMETRY_PORT(SG_OUTPUT | SG_OPTIONAL),
     [PORT_UNCHECKED] = UNCHECKED_DETECTOR_PORT(SG_OUTPUT | SG_OPTIONAL),
 };
 
@@ -68,6 +71,8 @@ typedef struct {
     sg_detector_t *detector;
     char *files[DETRAY_KINDS]; /* of a detray detector */
     const char *origin;
+    void *geometry;
+    uint64_t geometry_bytes;
 } provider_t;
 
 static bool has_path(const settings_t *settings)
@@ -190,10 +195,16 @@ static sg_status_t create(const sg_setup_t *setup, void **data,
     builder_free(&builder);
     SG_TRY(status);
     const bool *connected = setup->connected;
-    if (connected[PORT_UNCHECKED] && !connected[PORT_DETECTOR]) {
+    if (connected[PORT_UNCHECKED] && !connected[PORT_DETECTOR] &&
+        !connected[PORT_GEOMETRY]) {
         return SG_OK;
     }
-    return refuse_faults(self, error);
+    SG_TRY(refuse_faults(self, error));
+    return connected[PORT_GEOMETRY]
+               ? failed_at(sg_geometry_build(self->detector, &self->geometry,
+                                             &self->geometry_bytes, error),
+                           error, "%s", self->origin)
+               : SG_OK;
 }
 
 static void destroy(void *data)
@@ -203,6 +214,7 @@ static void destroy(void *data)
         free(self->files[kind]);
     }
     free(self->detector);
+    free(self->geometry);
     free(self);
 }
 
@@ -210,11 +222,11 @@ static sg_status_t provide(void *data, uint32_t port, const sg_batch_t *batch,
                            sg_conditions_t *conditions, sg_error_t *error)
 {
     const provider_t *self = data;
-    (void)port;
     (void)batch;
     (void)error;
-    conditions->host = self->detector;
-    conditions->bytes = self->detector->bytes;
+    const bool geometry = port == PORT_GEOMETRY;
+    conditions->host = geometry ? self->geometry : self->detector;
+    conditions->bytes = geometry ? self->geometry_bytes : self->detector->bytes;
     return SG_OK;
 }
 

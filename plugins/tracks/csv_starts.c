@@ -7,8 +7,8 @@
 
 /* Both forms open with these columns. */
 enum { ID, TIME, ELEMENTS, CHARGE = ELEMENTS + SG_COVARIANCE_SIZE, COMMON };
-enum { POSITION = COMMON, MOMENTUM = POSITION + 3 };
 enum { SURFACE = COMMON, L0, L1, PHI, THETA, QOP };
+enum { POSITION = L1 + 1, MOMENTUM = POSITION + 3 };
 
 /* clang-format off */
 #define REAL(column) {column, SG_CSV_F64, false}
@@ -20,11 +20,13 @@ enum { SURFACE = COMMON, L0, L1, PHI, THETA, QOP };
     C(5, 1), C(5, 2), C(5, 3), C(5, 4), C(5, 5)
 
 static const sg_csv_column_t free_columns[] = {
-    COMMON_COLUMNS, REAL("q"), REAL("x|vx"), REAL("y|vy"), REAL("z|vz"),
+    COMMON_COLUMNS, REAL("q"), {"surface", SG_CSV_I64, true},
+    {"l0", SG_CSV_F64, true}, {"l1", SG_CSV_F64, true},
+    REAL("x|vx"), REAL("y|vy"), REAL("z|vz"),
     REAL("px"), REAL("py"), REAL("pz")};
 
 static const sg_csv_column_t bound_columns[] = {
-    COMMON_COLUMNS, {"q", SG_CSV_F64, true}, {"surface", SG_CSV_U32, false},
+    COMMON_COLUMNS, {"q", SG_CSV_F64, true}, {"surface", SG_CSV_U64, false},
     REAL("l0"), REAL("l1"), REAL("phi"), REAL("theta"), REAL("qop")};
 /* clang-format on */
 
@@ -95,13 +97,35 @@ static vec_t vector_at(const sg_csv_value_t *values)
     return (vec_t){values[0].f64, values[1].f64, values[2].f64};
 }
 
+static sg_status_t put_on_surface(start_t *start, const sg_csv_value_t *values,
+                                  sg_error_t *error)
+{
+    if (values[SURFACE].u64 >= SG_NONE) {
+        return SG_FAIL(error, SG_ERROR_INPUT,
+                       "found surface %" PRIu64
+                       ", expected a surface's global index",
+                       values[SURFACE].u64);
+    }
+    start->surface = (uint32_t)values[SURFACE].u64;
+    start->position = (vec_t){0, 0, 0};
+    start->l0 = values[L0].f64;
+    start->l1 = values[L1].f64;
+    return SG_OK;
+}
+
+/* The collection itself, written as CSV, has bound starts in this form. */
 static sg_status_t add_free(void *data, const sg_csv_row_t *row,
                             sg_error_t *error)
 {
-    const start_t start = {.position = vector_at(row->values + POSITION),
-                           .momentum = vector_at(row->values + MOMENTUM),
-                           .q = row->values[CHARGE].f64,
-                           .surface = SG_NONE};
+    const sg_csv_value_t *v = row->values;
+    start_t start = {.position = vector_at(v + POSITION),
+                     .momentum = vector_at(v + MOMENTUM),
+                     .q = v[CHARGE].f64,
+                     .surface = SG_NONE};
+    if (row->present[SURFACE] && row->present[L0] && row->present[L1] &&
+        v[SURFACE].i64 >= 0) {
+        SG_TRY(put_on_surface(&start, v, error));
+    }
     return add_start(data, row, start, error);
 }
 
@@ -125,18 +149,10 @@ static sg_status_t add_bound(void *data, const sg_csv_row_t *row,
                        "pi either way, and 0 to pi",
                        v[PHI].f64, v[THETA].f64);
     }
-    if (v[SURFACE].u64 == SG_NONE) {
-        return SG_FAIL(error, SG_ERROR_INPUT,
-                       "found surface %" PRIu64 ", which no detector has",
-                       v[SURFACE].u64);
-    }
-    const start_t start = {.momentum =
-                               momentum_towards(sg_abs((q != 0 ? q : 1) / qop),
-                                                v[PHI].f64, v[THETA].f64),
-                           .q = q,
-                           .surface = (uint32_t)v[SURFACE].u64,
-                           .l0 = v[L0].f64,
-                           .l1 = v[L1].f64};
+    const double p = sg_abs((q != 0 ? q : 1) / qop);
+    start_t start = {.momentum = momentum_towards(p, v[PHI].f64, v[THETA].f64),
+                     .q = q};
+    SG_TRY(put_on_surface(&start, v, error));
     return add_start(data, row, start, error);
 }
 
