@@ -1,0 +1,77 @@
+# How `sagitta compare` matches rows, and how far their values may differ.
+# This is not a workflow; docs/compare.md explains its keys.
+version: 1
+
+# For a column that is not listed. Whole numbers and text must be the same.
+default: {absolute: 1e-6, relative: 0.1%}
+
+collections:
+  measurements:
+    columns:
+      "local[01]": &local {absolute: 1e-4}
+      "var_*": &variance {relative: 0.1%}
+
+  spacepoints:
+    columns:
+      "[xyz]": {absolute: 1e-3}
+      "local[01]": *local
+      "var_*": *variance
+      iphi: {absolute: 1, period: 65536}
+
+  seeds:
+    keys: [bottom, middle, top]
+    common: 99.95%
+    columns:
+      weight: {absolute: 0.02}
+      z_vertex: {absolute: 0.01}
+
+  params:
+    follows: seeds
+    columns:
+      phi: {absolute: 1e-5, period: 6.283185307179586}
+      theta: {absolute: 1e-5}
+      qop: {absolute: 1e-4}
+      "local[01]": *local
+      "var_*": *variance
+
+  crossings:
+    keys: [track_id, step, surface]
+    by_first_key: true
+    common: 99.8%
+    within: 99.9%
+    columns:
+      track_id: &track {refers: seeds}
+      path: &place {absolute: 0.01}
+      "[xyz]": *place
+      "l[01]": *place
+
+  states:
+    keys: [track_id, step, surface]
+    by_first_key: true
+    common: 99.8%
+    within: 99%
+    columns:
+      track_id: *track
+      path: *place
+      "[xyzt]": *place
+      "l[01]": *place
+      phi: {absolute: 1e-4, period: 6.283185307179586}
+      theta: {absolute: 1e-4}
+      "c[0-5][0-5]": {relative: 1%, covariance: true}
+
+  material:
+    keys: [track_id]
+    within: 99%
+    columns:
+      track_id: *track
+      eta: {absolute: 1e-4}
+      phi: {absolute: 1e-5, period: 6.283185307179586}
+      "[st][XL]0": {relative: 0.1%}
+
+  material_steps:
+    keys: [track_id, step, surface]
+    by_first_key: true
+    common: 99.8%
+    within: 99%
+    columns:
+      track_id: *track
