@@ -83,6 +83,7 @@ struct sg_host {
     /* For algorithms, through the helpers below. */
     sg_extent_t (*reserve)(sg_batch_t *batch, uint32_t port, const char *name,
                            uint64_t count, bool may_grow);
+    void *(*take)(sg_batch_t *batch, uint64_t bytes);
     void (*fill)(sg_batch_t *batch, void *to, uint8_t value, uint64_t bytes);
     void (*copy)(sg_batch_t *batch, void *to, const void *from, uint64_t bytes);
     void (*scan)(sg_batch_t *batch, const uint32_t *from, uint32_t *to,
@@ -124,11 +125,7 @@ SG_HOST_INLINE sg_extent_t sg_estimate_scratch(sg_batch_t *batch,
 /* Aligned, uninitialised device memory that lasts until the step ends. */
 SG_HOST_INLINE void *sg_take(sg_batch_t *batch, uint64_t bytes)
 {
-    char *const memory =
-        batch->scratch ? batch->scratch + batch->scratch_used : NULL;
-    batch->scratch_used +=
-        (bytes + SG_ALIGNMENT - 1) / SG_ALIGNMENT * SG_ALIGNMENT;
-    return memory;
+    return batch->host->take(batch, bytes);
 }
 
 #define SG_TAKE(batch, type, count)                                            \

@@ -78,7 +78,8 @@ typedef struct sg_runtime {
     sg_status_t (*fill)(sg_stream_t *stream, void *to, uint8_t value,
                         uint64_t bytes, sg_error_t *error);
 
-    /* With NULL scratch these two only store the bytes that they need.
+    /* With NULL scratch these two only store the bytes that they need, and
+     * otherwise `*scratch_bytes` tells them how many there are.
      * `scan` writes exclusive prefix sums, and `to` may equal `from`. */
     sg_status_t (*scan)(sg_stream_t *stream, const uint32_t *from, uint32_t *to,
                         uint32_t count, void *scratch, uint64_t *scratch_bytes,

@@ -18,8 +18,8 @@
  * batch lie one after another in each column. INDEX and LIST hold row numbers
  * counted from the start of the event, so that they mean the same in any
  * batch; their third entry names the collection or block that they point into.
- * Each column starts on a multiple of SG_ALIGNMENT bytes and may be read up to
- * the next one. */
+ * For an algorithm, each column starts on a multiple of SG_ALIGNMENT bytes and
+ * may be read up to the next one. */
 #ifndef SAGITTA_SOA_H
 #define SAGITTA_SOA_H
 

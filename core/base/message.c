@@ -1,0 +1,74 @@
+#include "base/message.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { LONGEST_NAME = 64 };
+
+void sg_error_append(sg_error_t *error, const char *format, ...)
+{
+    const size_t used = strlen(error->text);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(error->text + used, sizeof error->text - used, format,
+                    arguments);
+    va_end(arguments);
+}
+
+void sg_error_prepend(sg_error_t *error, const char *format, ...)
+{
+    const sg_error_t rest = *error;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(error->text, sizeof error->text, format, arguments);
+    va_end(arguments);
+    sg_error_append(error, "%s", rest.text);
+}
+
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Levenshtein's distance, blind to letter case. */
+static size_t distance(const char *a, const char *b)
+{
+    const size_t n = strnlen(a, LONGEST_NAME), m = strnlen(b, LONGEST_NAME);
+    size_t row[LONGEST_NAME + 1];
+    for (size_t j = 0; j <= LONGEST_NAME; j++) {
+        row[j] = j;
+    }
+    for (size_t i = 0; i < n; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 0; j < m; j++) {
+            const size_t replace = diagonal + (tolower((unsigned char)a[i]) !=
+                                               tolower((unsigned char)b[j]));
+            diagonal = row[j + 1];
+            row[j + 1] = least(replace, least(row[j], row[j + 1]) + 1);
+        }
+    }
+    return row[m];
+}
+
+void sg_guess_offer(sg_guess_t *guess, const char *name)
+{
+    const size_t away = distance(guess->word, name);
+    const size_t used = strlen(guess->known);
+    if (used == 0 || away < guess->distance) {
+        guess->distance = away;
+        (void)snprintf(guess->nearest, sizeof guess->nearest, "%s", name);
+    }
+    (void)snprintf(guess->known + used, sizeof guess->known - used, "%s%s",
+                   used ? ", " : "", name);
+}
+
+void sg_guess_tell(const sg_guess_t *guess, sg_error_t *error)
+{
+    if (!guess->known[0]) {
+        sg_error_append(error, "; there are none");
+    } else if (guess->distance <= 2 + strlen(guess->word) / 4) {
+        sg_error_append(error, "; did you mean '%s'?", guess->nearest);
+    } else {
+        sg_error_append(error, "; expected one of: %s", guess->known);
+    }
+}
