@@ -1,0 +1,1 @@
+$(eval $(call sagitta_host_module,runtime_cpu,plugins/runtime_cpu))
