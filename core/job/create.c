@@ -1,0 +1,188 @@
+/* A job's life from the workflow to the steps being set up, and its end. */
+#include "job/slot.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_THREADS = 1024, MAX_STREAMS = 256, MAX_BATCH = 4096 };
+
+static sg_status_t check_option(const char *name, uint32_t value, uint32_t most,
+                                sg_error_t *error)
+{
+    return value <= most ? SG_OK
+                         : SG_FAIL(error, SG_ERROR_USAGE,
+                                   "%s: found %u, expected at most %u", name,
+                                   value, most);
+}
+
+static sg_status_t read_options(sg_job_t *job, const sg_options_t *given,
+                                sg_error_t *error)
+{
+    sg_options_t *options = &job->options;
+    if (given) {
+        sg_copy_sized(options, sizeof *options, given, given->size);
+    }
+    options->threads = options->threads ? options->threads : sg_core_count();
+    options->n_shards = options->n_shards ? options->n_shards : 1;
+    if (options->output) {
+        SG_PRINT(&job->heap, options->output, "%s", options->output);
+    }
+    SG_TRY(check_option("threads", options->threads, MAX_THREADS, error));
+    SG_TRY(check_option("streams", options->streams, MAX_STREAMS, error));
+    SG_TRY(check_option("batch", options->batch, MAX_BATCH, error));
+    return check_option("shard", options->shard, options->n_shards - 1, error);
+}
+
+/* SAGITTA_CPU_LEVEL lowers it, to show that results do not depend on it. */
+static uint32_t cpu_level(void)
+{
+    uint32_t level = 0;
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
+        level = 1 + (__builtin_cpu_supports("avx512vl") &&
+                     __builtin_cpu_supports("avx512bw") &&
+                     __builtin_cpu_supports("avx512dq"));
+    }
+#endif
+    const char *text = getenv("SAGITTA_CPU_LEVEL");
+    const unsigned long most = text && *text ? strtoul(text, NULL, 10) : level;
+    return most < level ? (uint32_t)most : level;
+}
+
+static sg_status_t create_step(step_t *step, const replica_t *replica,
+                               sg_error_t *error)
+{
+    const device_t *device =
+        &replica->devices[replica->device_of[step_index(step)]];
+    bool *connected;
+    SG_NEW(&step->job->heap, connected, step->n_links);
+    for (uint32_t i = 0; i < step->n_links; i++) {
+        connected[i] = step->links[i].product != NULL;
+    }
+    sg_setup_t *setup = &step->setups[replica->index];
+    *setup = (sg_setup_t){.size = sizeof *setup,
+                          .n_ports = step->n_links,
+                          .host = &step->host,
+                          .step = step->name,
+                          .settings = step->settings,
+                          .connected = connected,
+                          .runtime = device->runtime,
+                          .device = device->handle,
+                          .device_info = &device->info};
+    const double begin = sg_now();
+    SG_TRY_AT(
+        step->module.vtable.create(setup, &step->selves[replica->index], error),
+        "step '%s': ", step->name);
+    step->seconds += sg_now() - begin;
+    return SG_OK;
+}
+
+/* A workflow with no source has one empty event. */
+static sg_status_t count_events(sg_job_t *job, sg_error_t *error)
+{
+    const step_t *first = NULL;
+    job->n_events = 1;
+    for (step_t *step = job->steps; step < job->steps + job->n_steps; step++) {
+        if (step_kind(step) != SG_KIND_SOURCE) {
+            continue;
+        }
+        const uint64_t count = step->module.vtable.count(step_self(step, 0));
+        if (first && count != job->n_events) {
+            return SG_FAIL(error, SG_ERROR_INPUT,
+                           "step '%s' has %llu events, but step '%s' has %llu",
+                           step->name, (unsigned long long)count, first->name,
+                           (unsigned long long)job->n_events);
+        }
+        first = first ? first : step;
+        job->n_events = count;
+    }
+    job->next_event = job->options.shard;
+    return SG_OK;
+}
+
+static sg_status_t set_up(sg_job_t *job, const sg_workflow_t *workflow,
+                          const sg_options_t *options, sg_error_t *error)
+{
+    SG_TRY(read_options(job, options, error));
+    SG_PRINT(&job->heap, job->path, "%s", workflow->path);
+    SG_GOT(job->results = json_object_new_object());
+    SG_GOT(job->skipped = json_object_new_array());
+    if (job->options.flags & SG_TRACE) {
+        SG_GOT(job->timeline = json_object_new_array());
+    }
+    /* The first pass finds every mistake before a device is looked at. */
+    for (int final = 0; final < 2; final++) {
+        SG_TRY(steps_read(job, workflow, final, error));
+        SG_TRY(graph_connect(job, error));
+    }
+    SG_TRY(devices_open(job, workflow, error));
+    SG_TRY(sg_pool_create(job->options.threads, &job->pool, error));
+    for (step_t *step = job->steps; step < job->steps + job->n_steps; step++) {
+        const uint32_t n =
+            step_kind(step) == SG_KIND_ALGORITHM ? job->n_replicas : 1;
+        for (uint32_t i = 0; i < n && step->module.vtable.create; i++) {
+            SG_TRY(create_step(step, &job->replicas[i], error));
+        }
+    }
+    return count_events(job, error);
+}
+
+sg_status_t sg_job_create(const sg_workflow_t *workflow,
+                          const sg_options_t *options, sg_job_t **created,
+                          sg_error_t *error)
+{
+    sg_job_t *job = calloc(1, sizeof *job);
+    SG_GOT(job);
+    job->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    job->cpu_level = cpu_level();
+    job->started = sg_now();
+    const sg_status_t status = set_up(job, workflow, options, error);
+    if (status != SG_OK) {
+        sg_job_destroy(job);
+        return status;
+    }
+    *created = job;
+    return SG_OK;
+}
+
+sg_status_t job_begin(sg_job_t *job, sg_error_t *error)
+{
+    if (job->used) {
+        return SG_FAIL(error, SG_ERROR_USAGE,
+                       "this job has been used; create another");
+    }
+    job->used = true;
+    return SG_OK;
+}
+
+void sg_job_cancel(sg_job_t *job)
+{
+    atomic_store(&job->cancelled, true);
+}
+
+void sg_job_destroy(sg_job_t *job)
+{
+    if (!job) {
+        return;
+    }
+    for (uint32_t i = 0; i < job->n_products; i++) {
+        epoch_release(job, job->products[i].epoch);
+    }
+    for (uint32_t i = job->n_steps; i-- > 0;) {
+        step_t *step = &job->steps[i];
+        for (uint32_t k = 0; k < job->n_replicas; k++) {
+            if (step->selves[k] && step->module.vtable.destroy) {
+                step->module.vtable.destroy(step->selves[k]);
+            }
+        }
+        json_object_put(step->summary);
+    }
+    devices_close(job);
+    sg_pool_destroy(job->pool);
+    json_object_put(job->results);
+    json_object_put(job->skipped);
+    json_object_put(job->timeline);
+    pthread_mutex_destroy(&job->lock);
+    sg_heap_free(&job->heap);
+    free(job);
+}

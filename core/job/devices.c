@@ -1,0 +1,132 @@
+/* Opens the devices that a job's algorithms run on. */
+#include "job/job.h"
+
+#include "workflow/value.h"
+
+#include <string.h>
+
+sg_status_t devices_wanted(sg_heap_t *heap, const sg_workflow_t *workflow,
+                           sg_ints_t *indices, sg_error_t *error)
+{
+    typedef struct {
+        sg_ints_t device;
+    } choice_t;
+    static const sg_param_t param =
+        SG_INTS(choice_t, device, 0, "0", 0, 1023, "");
+    static const int64_t first = 0;
+    const node_t *node = node_find(&workflow->top, "device");
+    choice_t choice = {{&first, 1}};
+    if (node) {
+        SG_TRY(value_read(heap, &param, node, &choice, error));
+        if (choice.device.count < 1 || choice.device.count > MAX_REPLICAS) {
+            return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                           "%s: found %u devices, expected 1 to %d",
+                           node->where, (unsigned)choice.device.count,
+                           MAX_REPLICAS);
+        }
+    }
+    *indices = choice.device;
+    return SG_OK;
+}
+
+static sg_status_t open_device(sg_heap_t *heap, device_t *device,
+                               uint32_t index, sg_error_t *error)
+{
+    uint32_t count;
+    SG_TRY(backend_load(heap, device->backend, &device->module, &count, error));
+    if (index >= count) {
+        return SG_FAIL(error, SG_ERROR_DEVICE,
+                       "there is no device %u; the last is %u", index,
+                       count - 1);
+    }
+    SG_TRY(backend_describe(&device->module, index, &device->info, error));
+    SG_TRY(device->module.runtime.open(index, &device->handle, error));
+    device->runtime = &device->module.runtime;
+    return SG_OK;
+}
+
+/* Finds a device among the replica's, or adds it. */
+static sg_status_t use_device(sg_heap_t *heap, replica_t *replica,
+                              const char *backend, uint32_t index,
+                              uint32_t *used, sg_error_t *error)
+{
+    device_t *devices = replica->devices;
+    for (*used = 0; *used < replica->n_devices; ++*used) {
+        if (strcmp(devices[*used].backend, backend) == 0 &&
+            devices[*used].info.index == index) {
+            return SG_OK;
+        }
+    }
+    if (*used == MAX_DEVICES) {
+        return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                       "over the limit of %d devices in one chain",
+                       MAX_DEVICES);
+    }
+    device_t *device = &devices[*used];
+    device->backend = backend;
+    SG_TRY(open_device(heap, device, index, error));
+    replica->n_devices++;
+    while (strcmp(devices[device->space].info.memory_space,
+                  device->info.memory_space) != 0) {
+        device->space++;
+    }
+    if (replica->main_device == HOST ||
+        device->info.rank > devices[replica->main_device].info.rank) {
+        replica->main_device = *used;
+    }
+    return SG_OK;
+}
+
+static sg_status_t open_replica(sg_job_t *job, replica_t *replica,
+                                uint32_t wanted, bool only_cpu,
+                                sg_error_t *error)
+{
+    uint32_t host;
+    SG_TRY(use_device(&job->heap, replica, "cpu", 0, &host, error));
+    replica->devices[HOST].info.compute_units = job->options.threads;
+    SG_NEW(&job->heap, replica->device_of, job->n_steps);
+    for (uint32_t i = 0; i < job->n_steps; i++) {
+        const step_t *step = &job->steps[i];
+        const char *backend = step->module.about.backend;
+        if (step_kind(step) != SG_KIND_ALGORITHM) {
+            continue;
+        }
+        /* The workflow's device is not meant for CPU steps among GPU ones. */
+        uint32_t index = only_cpu || strcmp(backend, "cpu") != 0 ? wanted : 0;
+        index = step->device_index == SG_NONE ? index : step->device_index;
+        SG_TRY_AT(use_device(&job->heap, replica, backend, index,
+                             &replica->device_of[i], error),
+                  "%s: step '%s' cannot run on %s: ", step->where, step->name,
+                  backend);
+    }
+    return program_build(job, replica, error);
+}
+
+sg_status_t devices_open(sg_job_t *job, const sg_workflow_t *workflow,
+                         sg_error_t *error)
+{
+    bool only_cpu = true;
+    for (uint32_t i = 0; i < job->n_steps; i++) {
+        only_cpu &= strcmp(job->steps[i].module.about.backend, "cpu") == 0;
+    }
+    sg_ints_t indices;
+    SG_TRY(devices_wanted(&job->heap, workflow, &indices, error));
+    SG_NEW(&job->heap, job->replicas, indices.count);
+    for (uint32_t i = 0; i < indices.count; i++) {
+        replica_t *replica = &job->replicas[job->n_replicas++];
+        replica->index = i;
+        SG_TRY(open_replica(job, replica, (uint32_t)indices.items[i], only_cpu,
+                            error));
+    }
+    return SG_OK;
+}
+
+void devices_close(sg_job_t *job)
+{
+    for (uint32_t i = 0; i < job->n_replicas; i++) {
+        for (uint32_t k = 0; k < job->replicas[i].n_devices; k++) {
+            const device_t *device = &job->replicas[i].devices[k];
+            device->runtime->close(device->handle);
+        }
+    }
+}

@@ -1,0 +1,286 @@
+/* Takes events from the sources, each into memory of its own, and joins them
+ * into a batch. */
+#include "job/slot.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+const char *event_name(sg_event_id_t id, char *text)
+{
+    const int used = id.run ? sprintf(text, "run %" PRIu64 ", ", id.run) : 0;
+    (void)sprintf(text + used, "event %" PRIu64, id.event);
+    return text;
+}
+
+static bool is_staged(const product_t *product)
+{
+    return step_kind(product->producer) == SG_KIND_SOURCE;
+}
+
+static sg_status_t event_create(slot_t *slot, event_t *event, sg_error_t *error)
+{
+    sg_job_t *job = slot->job;
+    call_t *calls;
+    SG_NEW(&slot->heap, event->staged, job->n_products);
+    for (uint32_t i = 0; i < job->n_products; i++) {
+        if (is_staged(&job->products[i])) {
+            SG_NEW(&slot->heap, event->staged[i],
+                   job->products[i].schema->n_fields);
+        }
+    }
+    SG_NEW(&slot->heap, calls, job->n_steps);
+    for (uint32_t i = 0; i < job->n_steps; i++) {
+        SG_TRY(
+            call_create(&slot->heap, &calls[i], &job->steps[i], slot, error));
+        calls[i].event = event;
+        calls[i].batch.events = &event->id;
+        calls[i].error = &event->error;
+    }
+    event->calls = calls;
+    return SG_OK;
+}
+
+void event_free(const sg_job_t *job, event_t *event)
+{
+    for (uint32_t i = 0; event->staged && i < job->n_products; i++) {
+        for (uint32_t k = 0;
+             event->staged[i] && k < job->products[i].schema->n_fields; k++) {
+            free(event->staged[i][k].data);
+        }
+    }
+    sg_heap_free(&event->heap);
+}
+
+sg_status_t events_identify(const sg_job_t *job, uint64_t index,
+                            sg_event_id_t *id, sg_error_t *error)
+{
+    const step_t *first = NULL;
+    *id = (sg_event_id_t){0};
+    for (uint32_t i = 0; i < job->n_steps; i++) {
+        const step_t *step = &job->steps[i];
+        if (step_kind(step) != SG_KIND_SOURCE) {
+            continue;
+        }
+        const sg_event_id_t own =
+            step->module.vtable.identify(step_self(step, 0), index);
+        if (first && memcmp(&own, id, sizeof own) != 0) {
+            char name[64];
+            return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                           "step '%s' has %s in its place, unlike step '%s'",
+                           step->name, event_name(own, name), first->name);
+        }
+        first = step;
+        *id = own;
+    }
+    return SG_OK;
+}
+
+void events_claim(slot_t *slot, uint32_t most)
+{
+    sg_job_t *job = slot->job;
+    slot->n_claimed = 0;
+    while (slot->n_claimed < most && job->next_event < job->n_events) {
+        event_t *event = &slot->claimed[slot->n_claimed];
+        sg_error_t *error = &event->error;
+        event->index = job->next_event;
+        event->status = events_identify(job, event->index, &event->id, error);
+        if (slot->n_claimed && !conditions_hold(slot, event->id)) {
+            return;
+        }
+        if (event->status == SG_OK && !event->calls) {
+            event->status = event_create(slot, event, error);
+        }
+        if (event->status == SG_OK && slot->n_claimed == 0) {
+            event->status = conditions_take(slot, event->id, error);
+            /* Bad conditions are no bad event, to be skipped. */
+            event->status = event->status == SG_ERROR_INPUT ? SG_ERROR_WORKFLOW
+                                                            : event->status;
+        }
+        slot->n_claimed++;
+        job->next_event += job->options.n_shards;
+        if (event->status != SG_OK) {
+            return;
+        }
+    }
+}
+
+static sg_status_t resize_block(const product_t *product, staged_t *fields,
+                                uint32_t block, uint32_t rows,
+                                sg_error_t *error)
+{
+    for (uint32_t i = block;
+         i < product->schema->n_fields && product->block_of[i] == block; i++) {
+        const size_t width = sg_field_width(product->schema->fields[i].type);
+        staged_t *field = &fields[i];
+        if (width && (rows > field->room || !field->data)) {
+            const uint32_t more = rows / 4 + 1;
+            const uint32_t room = rows < SG_NONE - more ? rows + more : rows;
+            void *data = realloc(field->data, room * width);
+            SG_GOT(data);
+            *field = (staged_t){data, field->rows, room};
+        }
+        if (width && rows > field->rows) {
+            memset((char *)field->data + field->rows * width, 0,
+                   (rows - field->rows) * width);
+        }
+        field->rows = rows;
+    }
+    return SG_OK;
+}
+
+sg_status_t events_resize(sg_batch_t *batch, uint32_t port, const char *block,
+                          uint64_t rows, sg_error_t *error)
+{
+    call_t *call = (call_t *)batch;
+    if (step_kind(call->step) != SG_KIND_SOURCE || port >= batch->n_ports) {
+        return SG_FAIL(error, SG_ERROR_MODULE,
+                       "resize is for the outputs of a source");
+    }
+    if (!batch->tables[port]) {
+        return SG_OK;
+    }
+    const product_t *product = call->step->links[port].product;
+    const uint32_t field = product_block(product, block);
+    if (field == SG_NONE) {
+        return SG_FAIL(error, SG_ERROR_MODULE, "'%s' has no ROWS block '%s'",
+                       product->name, block);
+    }
+    if (rows > MAX_ROWS) {
+        return SG_FAIL(error, SG_ERROR_INPUT,
+                       "'%s': found %" PRIu64 " rows, over the limit of %u",
+                       product->name, rows, MAX_ROWS);
+    }
+    const sg_status_t status =
+        resize_block(product, call->event->staged[product->index], field,
+                     (uint32_t)rows, error);
+    call_bind_staged(call);
+    return status;
+}
+
+/* No rows, and scalars of zero. */
+static sg_status_t clear(const product_t *product, staged_t *fields,
+                         sg_error_t *error)
+{
+    for (uint32_t i = 0; i < product->schema->n_fields; i++) {
+        const uint32_t type = product->schema->fields[i].type;
+        if (sg_field_is_block(type)) {
+            SG_TRY(resize_block(product, fields, i, 0, error));
+            SG_TRY(resize_block(product, fields, i, type == SG_FIELD_EVENTS,
+                                error));
+        }
+    }
+    return SG_OK;
+}
+
+static uint32_t checksum(const sg_job_t *job, const event_t *event)
+{
+    uLong sum = 0;
+    for (uint32_t i = 0; i < job->n_products; i++) {
+        const sg_schema_t *schema = job->products[i].schema;
+        for (uint32_t k = 0; event->staged[i] && k < schema->n_fields; k++) {
+            const staged_t *field = &event->staged[i][k];
+            const size_t width = sg_field_width(schema->fields[k].type);
+            sum = width ? crc32_z(sum, field->data, field->rows * width) : sum;
+        }
+    }
+    return (uint32_t)sum;
+}
+
+static sg_status_t read_event(slot_t *slot, event_t *event, sg_error_t *error)
+{
+    sg_job_t *job = slot->job;
+    for (uint32_t i = 0; i < job->n_products; i++) {
+        if (event->staged[i]) {
+            SG_TRY(clear(&job->products[i], event->staged[i], error));
+        }
+    }
+    for (uint32_t i = 0; i < job->n_steps; i++) {
+        step_t *step = &job->steps[i];
+        call_t *call = &event->calls[i];
+        if (step_kind(step) == SG_KIND_SOURCE) {
+            const double begin = sg_now();
+            call_bind_conditions(call, HOST);
+            call_bind_staged(call);
+            SG_TRY(call_end(call,
+                            step->module.vtable.read(step_self(step, 0),
+                                                     event->index, &call->batch,
+                                                     error),
+                            error));
+            step_spent(step, begin);
+        }
+    }
+    event->checksum = job->output ? checksum(job, event) : 0;
+    return SG_OK;
+}
+
+static void read_some(void *data, uint32_t begin, uint32_t end)
+{
+    slot_t *slot = data;
+    for (event_t *event = slot->claimed + begin; event < slot->claimed + end;
+         event++) {
+        if (event->status == SG_OK) {
+            event->status = read_event(slot, event, &event->error);
+        }
+    }
+}
+
+void events_read(slot_t *slot)
+{
+    sg_pool_for(slot->job->pool, slot->n_claimed, 1, read_some, slot);
+}
+
+sg_status_t events_load(slot_t *slot, uint32_t most, sg_error_t *error)
+{
+    pthread_mutex_lock(&slot->job->lock);
+    events_claim(slot, most);
+    pthread_mutex_unlock(&slot->job->lock);
+    events_read(slot);
+    for (uint32_t i = 0; i < slot->n_claimed; i++) {
+        const event_t *event = &slot->claimed[i];
+        if (event->status != SG_OK) {
+            char name[64];
+            return SG_FAIL(error, event->status, "%s: %.4000s",
+                           event_name(event->id, name), event->error.text);
+        }
+    }
+    return slot->n_claimed
+               ? SG_OK
+               : SG_FAIL(error, SG_ERROR_INPUT, "there are no events");
+}
+
+void events_select(slot_t *slot, event_t *events, uint32_t n_events,
+                   uint32_t first, uint32_t count)
+{
+    slot->n_events = count;
+    for (uint32_t i = 0; i < count; i++) {
+        slot->events[i] = &events[(first + i) % n_events];
+        slot->ids[i] = slot->events[i]->id;
+    }
+}
+
+static void gather_some(void *data, uint32_t begin, uint32_t end)
+{
+    const slot_t *slot = data;
+    for (uint32_t i = 0; i < slot->replica->n_inputs; i++) {
+        const product_t *product = slot->replica->buffers[i].product;
+        for (uint32_t k = 0; k < product->schema->n_fields; k++) {
+            const size_t width =
+                sg_field_width(product->schema->fields[k].type);
+            const uint32_t *offsets = slot_offsets(slot, product, k, HOST);
+            char *column = slot_column(slot, product, k, HOST);
+            for (uint32_t e = begin; width && e < end; e++) {
+                const staged_t *field =
+                    &slot->events[e]->staged[product->index][k];
+                memcpy(column + (offsets ? offsets[e] : e) * width, field->data,
+                       field->rows * width);
+            }
+        }
+    }
+}
+
+void events_gather(slot_t *slot)
+{
+    sg_pool_for(slot->job->pool, slot->n_events, 1, gather_some, slot);
+}

@@ -1,0 +1,216 @@
+/* A job: a checked workflow, its devices, and the state of running it.
+ *
+ * Steps make and take products, which are collections or conditions. A replica
+ * is the steps set up on one choice of devices, with the program of operations
+ * that a batch goes through there. slot.h has the batches in flight. */
+#ifndef SG_JOB_JOB_H
+#define SG_JOB_JOB_H
+
+#include "base/json.h"
+#include "base/message.h"
+#include "base/pool.h"
+#include "module/backend.h"
+#include "workflow/workflow.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { MAX_REPLICAS = 16, MAX_DEVICES = 8, HOST = 0 };
+
+/* Of one block in one batch. */
+#define MAX_ROWS 0x80000000u
+
+typedef struct step step_t;
+
+/* One version of a block of conditions, shared by the batches that use it. */
+typedef struct {
+    sg_conditions_t about;
+    uint32_t users;
+    void *copies[MAX_REPLICAS][MAX_DEVICES]; /* by memory space */
+} epoch_t;
+
+typedef struct {
+    const char *name;
+    step_t *producer;
+    uint32_t port;
+    uint32_t index;
+    const sg_schema_t *schema; /* NULL for conditions */
+    uint32_t *block_of;        /* by field: the field that opens its block */
+    /* A ROWS block's place among the offsets arrays of all products. */
+    uint32_t *offsets_index;
+    uint32_t first_offsets, n_offsets;
+    epoch_t *epoch; /* the latest, under the job's lock */
+    uint64_t rows;  /* of the first block, over all events so far */
+} product_t;
+
+/* A port of a step. */
+typedef struct {
+    sg_port_t port; /* `name` is NULL if the settings leave it out */
+    const char *name, *where;
+    bool named;         /* by the workflow, and so not optional */
+    product_t *product; /* NULL if it is not connected */
+    uint32_t *field_of; /* by field of the port: the product's, or SG_NONE */
+} link_t;
+
+/* What an estimate has turned out to need: a number of items, and that number
+ * per byte of a batch's input. */
+typedef struct {
+    uint32_t port;
+    const char *name;
+    double items, items_per_byte;
+} lesson_t;
+
+struct step {
+    sg_host_t host; /* first, so that a service finds its step */
+    sg_job_t *job;
+    const char *name, *where;
+    const node_t *node; /* only while the job is created */
+    module_t module;
+    uint32_t device_index; /* SG_NONE to follow the workflow */
+    void *settings;
+    link_t *links;
+    uint32_t n_links;
+    sg_setup_t setups[MAX_REPLICAS];
+    void *selves[MAX_REPLICAS]; /* host steps have only the first */
+
+    /* Under the job's lock. */
+    lesson_t lessons[SG_MAX_EXTENTS];
+    uint32_t n_lessons;
+    double seconds;
+    json_object *summary;
+};
+
+typedef struct {
+    const char *backend;
+    module_t module;
+    const sg_runtime_t *runtime; /* NULL until it is open */
+    sg_device_t *handle;
+    sg_device_info_t info;
+    uint32_t space; /* the first device with the same memory */
+} device_t;
+
+typedef enum { OP_RUN, OP_UPLOAD, OP_DOWNLOAD } op_kind_t;
+
+typedef struct {
+    op_kind_t kind;
+    uint32_t device;
+    uint32_t subject; /* the step to run, or the product to copy */
+} op_t;
+
+/* A piece of an arena: a collection, or a step's scratch. It is in use from
+ * before operation `first` until before operation `end`. */
+typedef struct {
+    const product_t *product;
+    const step_t *step;
+    uint32_t space;
+    uint32_t first, end;
+} buffer_t;
+
+typedef struct {
+    uint32_t index;
+    device_t devices[MAX_DEVICES]; /* HOST first */
+    uint32_t n_devices;
+    uint32_t main_device; /* the highest in rank, which pins host memory */
+    uint32_t *device_of;  /* by step */
+    op_t *ops;
+    uint32_t n_ops;
+    buffer_t *buffers;
+    uint32_t n_buffers;
+    uint32_t n_inputs; /* the first buffers, which the sources fill */
+    uint32_t (*buffer_of)[MAX_DEVICES]; /* by product and space */
+    uint32_t *scratch_of;               /* by step */
+} replica_t;
+
+struct sg_job {
+    sg_heap_t heap;
+    sg_options_t options;
+    const char *path;
+    bool skips_bad_events, used;
+    uint32_t cpu_level;
+    sg_pool_t *pool;
+
+    step_t *steps; /* in the order in which they run */
+    uint32_t n_steps;
+    product_t *products;
+    uint32_t n_products, n_offsets;
+    replica_t *replicas;
+    uint32_t n_replicas;
+
+    uint64_t n_events; /* in the sources */
+    uint32_t streams, batch;
+    struct output *output;
+    atomic_bool cancelled;
+
+    pthread_mutex_t lock; /* guards the rest; its holder may take it again */
+    uint64_t next_event;
+    uint64_t n_done, n_resumed, n_replays, n_skipped;
+    uint64_t memory[MAX_DEVICES], peak_memory[MAX_DEVICES];
+    double started;
+    json_object *results, *skipped, *timeline;
+};
+
+static inline uint32_t step_kind(const step_t *step)
+{
+    return step->module.about.kind;
+}
+
+static inline uint32_t step_index(const step_t *step)
+{
+    return (uint32_t)(step - step->job->steps);
+}
+
+static inline bool is_output(const link_t *link)
+{
+    return link->port.flags & SG_OUTPUT;
+}
+
+/* What a step's vtable gets as `self`. */
+static inline void *step_self(const step_t *step, uint32_t replica)
+{
+    return step->module.vtable.create
+               ? step->selves[step_kind(step) == SG_KIND_ALGORITHM ? replica
+                                                                   : 0]
+               : step->settings;
+}
+
+/* steps.c: loads each step's module and reads its settings and ports. Until
+ * `final`, any build of an algorithm will do and no device is looked at. */
+sg_status_t steps_read(sg_job_t *job, const sg_workflow_t *workflow, bool final,
+                       sg_error_t *error);
+/* settings.c */
+sg_status_t settings_read(step_t *step, sg_error_t *error);
+sg_status_t links_read(step_t *step, sg_error_t *error);
+/* graph.c: orders the steps and connects their ports. */
+sg_status_t graph_connect(sg_job_t *job, sg_error_t *error);
+/* The field that opens the ROWS block of this name, or SG_NONE. */
+uint32_t product_block(const product_t *product, const char *name);
+/* devices.c */
+sg_status_t devices_wanted(sg_heap_t *heap, const sg_workflow_t *workflow,
+                           sg_ints_t *indices, sg_error_t *error);
+sg_status_t devices_open(sg_job_t *job, const sg_workflow_t *workflow,
+                         sg_error_t *error);
+void devices_close(sg_job_t *job);
+/* program.c */
+sg_status_t program_build(sg_job_t *job, replica_t *replica, sg_error_t *error);
+/* Whether a buffer is filled before operation `first` and read from then on. */
+bool program_reads(const replica_t *replica, uint32_t buffer, uint32_t first);
+/* Keeps what operations from `first` on read, so that they can be repeated. */
+void program_keep_inputs(replica_t *replica, uint32_t first);
+/* services.c */
+extern const sg_host_t host_services;
+/* create.c: fails if the job has run, been planned or been timed before. */
+sg_status_t job_begin(sg_job_t *job, sg_error_t *error);
+/* run.c: sets `streams` and `batch`, and gives the events that the job takes.
+ */
+uint64_t choose_batches(sg_job_t *job);
+/* report.c: the steps with their resolved settings, as a workflow. */
+json_object *report_workflow(const sg_job_t *job);
+json_object *report_steps(const sg_job_t *job, bool with_results);
+/* trace.c: adds the time since `begin` to a host step's. */
+void step_spent(step_t *step, double begin);
+/* Under the job's lock: adds a span to a row of the timeline, if there is one.
+ */
+void trace_span(sg_job_t *job, uint32_t row, const char *name, double begin,
+                double end);
+
+#endif

@@ -1,0 +1,270 @@
+#include "job/output.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static _Thread_local event_t *attached;
+
+void output_attach(event_t *event)
+{
+    attached = event;
+}
+
+sg_status_t output_failed(const output_t *output, const char *name,
+                          sg_error_t *error)
+{
+    return SG_FAIL(error, SG_ERROR_IO, "cannot write %s/%s: %s", output->path,
+                   name, strerror(errno));
+}
+
+static bool write_all(int file, const char *data, uint64_t bytes)
+{
+    while (bytes) {
+        const ssize_t written = write(file, data, bytes);
+        if (written < 0 && errno != EINTR) {
+            return false;
+        }
+        data += written > 0 ? written : 0;
+        bytes -= written > 0 ? (uint64_t)written : 0;
+    }
+    return true;
+}
+
+static const char *aside(const output_t *output, const char *name,
+                         char path[PATH_MAX])
+{
+    (void)snprintf(path, PATH_MAX, "%s/%s", output->aside, name);
+    return path;
+}
+
+static sg_status_t write_aside(const output_t *output, const char *name,
+                               const void *data, uint64_t bytes,
+                               sg_error_t *error)
+{
+    char path[PATH_MAX];
+    const int file = openat(output->folder, aside(output, name, path),
+                            O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0) {
+        return errno == EEXIST ? SG_FAIL(error, SG_ERROR_WORKFLOW,
+                                         "%s is written twice", name)
+                               : output_failed(output, name, error);
+    }
+    const bool written = write_all(file, data, bytes);
+    if (close(file) != 0 || !written) {
+        (void)output_failed(output, name, error);
+        (void)unlinkat(output->folder, path, 0);
+        return SG_ERROR_IO;
+    }
+    return SG_OK;
+}
+
+static sg_status_t check_vacant(const sg_job_t *job, const char *name,
+                                sg_error_t *error)
+{
+    if (job->options.flags & (SG_OVERWRITE | SG_RESUME) ||
+        faccessat(job->output->folder, name, F_OK, 0) != 0) {
+        return SG_OK;
+    }
+    return SG_FAIL(error, SG_ERROR_IO,
+                   "%s/%s exists; use another folder, or --overwrite",
+                   job->output->path, name);
+}
+
+static sg_status_t move_in(const output_t *output, const char *name,
+                           sg_error_t *error)
+{
+    char path[PATH_MAX];
+    return renameat(output->folder, aside(output, name, path), output->folder,
+                    name) == 0
+               ? SG_OK
+               : output_failed(output, name, error);
+}
+
+sg_status_t output_write(sg_job_t *job, const char *name, const void *data,
+                         uint64_t bytes, sg_error_t *error)
+{
+    if (!job->output) {
+        return SG_FAIL(error, SG_ERROR_USAGE,
+                       "there is no folder to write to; give --output DIR");
+    }
+    if (!*name || *name == '.' || strpbrk(name, "/\t\n")) {
+        return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                       "found '%s', expected a file's name with no folder, tab "
+                       "or leading dot",
+                       name);
+    }
+    SG_TRY(check_vacant(job, name, error));
+    SG_TRY(write_aside(job->output, name, data, bytes, error));
+    if (!attached) {
+        return move_in(job->output, name, error);
+    }
+    staged_file_t *file, **end = &attached->files;
+    SG_NEW(&attached->heap, file, 1);
+    SG_PRINT(&attached->heap, file->name, "%s", name);
+    while (*end) {
+        end = &(*end)->next;
+    }
+    *end = file;
+    return SG_OK;
+}
+
+void output_discard(sg_job_t *job, event_t *event)
+{
+    char path[PATH_MAX];
+    for (const staged_file_t *file = event->files; file; file = file->next) {
+        (void)unlinkat(job->output->folder,
+                       aside(job->output, file->name, path), 0);
+    }
+    event->files = NULL;
+    sg_heap_free(&event->heap);
+}
+
+/* Run, event, and then the input's checksum and the files, or why there are
+ * none; separated by tabs. */
+static sg_status_t log_event(output_t *output, event_t *event,
+                             sg_error_t *error)
+{
+    sg_heap_t *heap = &event->heap;
+    char *line;
+    SG_PRINT(heap, line, "%" PRIu64 "\t%" PRIu64, event->id.run,
+             event->id.event);
+    if (event->status != SG_OK) {
+        SG_PRINT(heap, line, "%s\tskipped\t%.*s", line,
+                 (int)strcspn(event->error.text, "\t\n"), event->error.text);
+    } else {
+        SG_PRINT(heap, line, "%s\t%08x", line, event->checksum);
+    }
+    for (const staged_file_t *file = event->files; file; file = file->next) {
+        SG_PRINT(heap, line, "%s\t%s", line, file->name);
+    }
+    SG_PRINT(heap, line, "%s\n", line);
+    if (!write_all(output->log, line, strlen(line))) {
+        (void)output_failed(output, output->log_name, error);
+        return ftruncate(output->log, (off_t)output->log_bytes) == 0
+                   ? SG_ERROR_IO
+                   : output_failed(output, output->log_name, error);
+    }
+    output->log_bytes += strlen(line);
+    return SG_OK;
+}
+
+/* The log comes first, so that it names every file in the folder. */
+sg_status_t output_commit(sg_job_t *job, event_t *event, sg_error_t *error)
+{
+    if (!job->output) {
+        return SG_OK;
+    }
+    SG_TRY(log_event(job->output, event, error));
+    for (const staged_file_t *file = event->files; file; file = file->next) {
+        if (move_in(job->output, file->name, error) != SG_OK) {
+            for (const staged_file_t *in = event->files; in != file;
+                 in = in->next) {
+                (void)unlinkat(job->output->folder, in->name, 0);
+            }
+            return SG_ERROR_IO;
+        }
+    }
+    event->files = NULL;
+    sg_heap_free(&event->heap);
+    return SG_OK;
+}
+
+static void remove_aside(const output_t *output)
+{
+    const int folder = openat(output->folder, output->aside,
+                              O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *listing = folder < 0 ? NULL : fdopendir(folder);
+    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+        (void)unlinkat(folder, entry->d_name, 0);
+    }
+    if (listing) {
+        (void)closedir(listing);
+    } else if (folder >= 0) {
+        (void)close(folder);
+    }
+    (void)unlinkat(output->folder, output->aside, AT_REMOVEDIR);
+}
+
+static sg_status_t make_folder(sg_heap_t *heap, output_t *output,
+                               sg_error_t *error)
+{
+    for (const char *end = output->path; *end;) {
+        const char *parent;
+        end += 1 + strcspn(end + 1, "/");
+        SG_PRINT(heap, parent, "%.*s", (int)(end - output->path), output->path);
+        output->made_folder = mkdir(parent, 0777) == 0;
+        if (!output->made_folder && errno != EEXIST) {
+            return output_failed(output, "", error);
+        }
+    }
+    output->folder = open(output->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return output->folder < 0 ? output_failed(output, "", error) : SG_OK;
+}
+
+sg_status_t output_open(sg_job_t *job, sg_error_t *error)
+{
+    if (!job->options.output) {
+        return SG_OK;
+    }
+    output_t *output;
+    SG_NEW(&job->heap, output, 1);
+    *output = (output_t){.path = job->options.output, .folder = -1, .log = -1};
+    job->output = output;
+    char shard[32] = "";
+    if (job->options.n_shards > 1) {
+        (void)sprintf(shard, "-%u-of-%u", job->options.shard,
+                      job->options.n_shards);
+    }
+    (void)sprintf(output->record, "sagitta-run%s.json", shard);
+    (void)sprintf(output->log_name, "sagitta-log%s.txt", shard);
+    (void)sprintf(output->aside, ".sagitta-partial%s", shard);
+    SG_TRY(make_folder(&job->heap, output, error));
+    output->log = openat(output->folder, output->log_name,
+                         O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (output->log < 0) {
+        return output_failed(output, output->log_name, error);
+    }
+    if (flock(output->log, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        return SG_FAIL(error, SG_ERROR_IO, "another run is writing to %s",
+                       output->path);
+    }
+    output->locked = true;
+    remove_aside(output);
+    if (mkdirat(output->folder, output->aside, 0777) != 0) {
+        return output_failed(output, output->aside, error);
+    }
+    return record_begin(job, error);
+}
+
+/* A run that failed before its first event leaves nothing behind. */
+void output_close(sg_job_t *job, bool succeeded)
+{
+    const output_t *output = job->output;
+    if (!output) {
+        return;
+    }
+    if (output->locked) {
+        remove_aside(output);
+    }
+    if (output->locked && !succeeded && lseek(output->log, 0, SEEK_END) == 0) {
+        (void)unlinkat(output->folder, output->log_name, 0);
+        (void)unlinkat(output->folder, output->record, 0);
+        if (output->made_folder && job->options.n_shards == 1) {
+            (void)rmdir(output->path);
+        }
+    }
+    if (output->log >= 0) {
+        (void)close(output->log);
+    }
+    if (output->folder >= 0) {
+        (void)close(output->folder);
+    }
+    job->output = NULL;
+}

@@ -1,0 +1,46 @@
+/* The output folder. Files are written aside and moved in when their event is
+ * complete; events arrive in order, and a log names each with its files. */
+#ifndef SG_JOB_OUTPUT_H
+#define SG_JOB_OUTPUT_H
+
+#include "job/slot.h"
+
+#include <limits.h>
+
+typedef struct staged_file {
+    struct staged_file *next;
+    const char *name;
+} staged_file_t;
+
+typedef struct output {
+    const char *path;
+    int folder;
+    /* Within the folder. Shards that share it have names of their own. */
+    char record[64], log_name[64], aside[64];
+    int log;
+    uint64_t log_bytes;
+    bool made_folder, locked;
+} output_t;
+
+/* output.c */
+sg_status_t output_open(sg_job_t *job, sg_error_t *error);
+void output_close(sg_job_t *job, bool succeeded);
+/* Files that this thread writes belong to `event`, until NULL is given. */
+void output_attach(event_t *event);
+sg_status_t output_write(sg_job_t *job, const char *name, const void *data,
+                         uint64_t bytes, sg_error_t *error);
+/* Moves an event's files in, or with a failed event logs that it is skipped. */
+sg_status_t output_commit(sg_job_t *job, event_t *event, sg_error_t *error);
+void output_discard(sg_job_t *job, event_t *event);
+/* Fails with the reason in errno. */
+sg_status_t output_failed(const output_t *output, const char *name,
+                          sg_error_t *error);
+
+/* record.c: deals with what earlier runs left, as the job's flags say, and
+ * writes this run's record. */
+sg_status_t record_begin(sg_job_t *job, sg_error_t *error);
+
+/* run.c, under the job's lock. */
+void note_skipped(sg_job_t *job, sg_event_id_t id, const char *reason);
+
+#endif

@@ -1,0 +1,124 @@
+/* A job as JSON. */
+#include "job/job.h"
+
+#include "workflow/value.h"
+
+#include <stdlib.h>
+
+static void add_links(json_object *to, const step_t *step, bool outputs)
+{
+    json_object *map = sg_json_map(to, outputs ? "outputs" : "inputs");
+    for (uint32_t i = 0; i < step->module.about.n_ports; i++) {
+        const link_t *link = &step->links[i];
+        if (link->product && is_output(link) == outputs) {
+            sg_json_text(map, link->port.name, link->name);
+        }
+    }
+}
+
+static void add_setting(json_object *to, const step_t *step,
+                        const sg_param_t *param)
+{
+    json_object *value = value_to_json(param, step->settings);
+    const bool is_unset_list = json_object_is_type(value, json_type_array) &&
+                               param->length &&
+                               json_object_array_length(value) == 0;
+    char *path = value && param->type == SG_PARAM_PATH
+                     ? realpath(json_object_get_string(value), NULL)
+                     : NULL;
+    if (path || is_unset_list) {
+        json_object_put(value);
+        sg_json_text(to, param->name, path);
+        free(path);
+    } else {
+        sg_json_put(to, param->name, value);
+    }
+}
+
+json_object *report_workflow(const sg_job_t *job)
+{
+    json_object *workflow = json_object_new_object();
+    sg_json_count(workflow, "version", 1);
+    json_object *steps = sg_json_map(workflow, "steps");
+    for (uint32_t i = 0; i < job->n_steps; i++) {
+        const step_t *step = &job->steps[i];
+        const sg_module_t *about = &step->module.about;
+        json_object *to = sg_json_map(steps, step->name);
+        sg_json_text(to, "plugin", about->name);
+        sg_json_text(to, "backend", about->backend);
+        add_links(to, step, false);
+        add_links(to, step, true);
+        for (uint32_t k = 0; k < about->n_params; k++) {
+            add_setting(to, step, &about->params[k]);
+        }
+    }
+    return workflow;
+}
+
+static void add_results(json_object *to, const step_t *step)
+{
+    json_object *inputs = sg_json_list(to, "inputs");
+    json_object *outputs = sg_json_list(to, "outputs");
+    json_object *rows = sg_json_map(to, "rows");
+    for (uint32_t i = 0; i < step->n_links; i++) {
+        const link_t *link = &step->links[i];
+        if (link->product) {
+            sg_json_push(is_output(link) ? outputs : inputs,
+                         json_object_new_string(link->name));
+        }
+        if (link->product && link->product->schema && is_output(link)) {
+            sg_json_count(rows, link->name, link->product->rows);
+        }
+    }
+    sg_json_number(to, "seconds", step->seconds);
+    sg_json_put(to, "summary", json_object_get(step->summary));
+}
+
+json_object *report_steps(const sg_job_t *job, bool with_results)
+{
+    json_object *steps = json_object_new_array();
+    for (uint32_t i = 0; i < job->n_steps; i++) {
+        const step_t *step = &job->steps[i];
+        const replica_t *replica = job->replicas;
+        json_object *to = sg_json_entry(steps);
+        sg_json_text(to, "name", step->name);
+        sg_json_text(to, "plugin", step->module.about.name);
+        sg_json_text(to, "kind", kind_name(step_kind(step)));
+        sg_json_text(to, "module", step->module.path);
+        sg_json_text(to, "version", step->module.about.version);
+        sg_json_text(to, "backend", step->module.about.backend);
+        sg_json_text(to, "device",
+                     replica->devices[replica->device_of[i]].info.name);
+        if (with_results) {
+            add_results(to, step);
+        }
+    }
+    return steps;
+}
+
+sg_status_t sg_job_report(const sg_job_t *job, char **json, sg_error_t *error)
+{
+    const replica_t *replica = job->replicas;
+    const device_t *device = &replica->devices[replica->main_device];
+    json_object *report = json_object_new_object();
+    sg_json_text(report, "sagitta", SG_VERSION);
+    sg_json_text(report, "path", job->path);
+    sg_json_text(report, "backend", device->backend);
+    sg_json_text(report, "device", device->info.name);
+    sg_json_count(report, "devices", job->n_replicas);
+    sg_json_count(report, "threads", job->options.threads);
+    sg_json_count(report, "streams", job->streams);
+    sg_json_count(report, "batch", job->batch);
+    json_object_object_foreach(job->results, key, value)
+    {
+        sg_json_put(report, key, json_object_get(value));
+    }
+    sg_json_count(report, "resumed", job->n_resumed);
+    sg_json_count(report, "replays", job->n_replays);
+    sg_json_count(report, "memory_bytes", job->peak_memory[device->space]);
+    sg_json_count(report, "host_memory_bytes", job->peak_memory[HOST]);
+    sg_json_put(report, "skipped", json_object_get(job->skipped));
+    sg_json_put(report, "steps", report_steps(job, true));
+    sg_json_put(report, "workflow", report_workflow(job));
+    return sg_json_finish(report, json, error);
+}

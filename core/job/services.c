@@ -1,0 +1,196 @@
+/* The table of services that plugins get. */
+#include "job/output.h"
+
+static const void *extension(const sg_host_t *host, const char *name)
+{
+    (void)host;
+    (void)name;
+    return NULL;
+}
+
+static void parallel_for(const sg_host_t *host, uint32_t count, uint32_t grain,
+                         sg_range_fn *fn, void *data)
+{
+    sg_pool_for(((const step_t *)host)->job->pool, count, grain, fn, data);
+}
+
+static sg_status_t write_file(const sg_host_t *host, const char *name,
+                              const void *data, uint64_t bytes,
+                              sg_error_t *error)
+{
+    return output_write(((const step_t *)host)->job, name, data, bytes, error);
+}
+
+static void report(const sg_host_t *host, const char *key, json_object *value)
+{
+    step_t *step = (step_t *)host;
+    pthread_mutex_lock(&step->job->lock);
+    step->summary = step->summary ? step->summary : json_object_new_object();
+    sg_json_put(step->summary, key, value);
+    pthread_mutex_unlock(&step->job->lock);
+}
+
+static void report_number(const sg_host_t *host, const char *key, double value)
+{
+    report(host, key, sg_json_real(value));
+}
+
+static void report_text(const sg_host_t *host, const char *key,
+                        const char *value)
+{
+    report(host, key, json_object_new_string(value));
+}
+
+static void misused(call_t *call, const char *problem)
+{
+    if (call->status == SG_OK) {
+        call->status = SG_FAIL(call->error, SG_ERROR_MODULE, "%s", problem);
+    }
+}
+
+static void *take(sg_batch_t *batch, uint64_t bytes)
+{
+    call_t *call = (call_t *)batch;
+    const uint64_t at = batch->scratch_used;
+    batch->scratch_used += aligned(bytes);
+    if (call->planning) {
+        return NULL;
+    }
+    if (batch->scratch_used > call->scratch_bytes) {
+        /* Its kernels would write over other buffers, so they must not run. */
+        batch->host->fill(batch, &batch->flags->halted, 0xff, sizeof(uint32_t));
+        misused(call, "run takes more scratch than plan did");
+    }
+    return batch->scratch + at;
+}
+
+/* The runtime and stream of an algorithm's call. */
+typedef struct {
+    call_t *call;
+    const sg_runtime_t *runtime;
+    sg_stream_t *stream;
+    void *scratch;
+} queue_t;
+
+/* Whether work may be enqueued: in `run`, until something fails. */
+static bool open_queue(sg_batch_t *batch, queue_t *queue)
+{
+    call_t *call = (call_t *)batch;
+    const uint32_t device = call_device(call);
+    *queue =
+        (queue_t){call, call->slot->replica->devices[device].runtime,
+                  call->slot->streams[device],
+                  call->planning ? NULL : batch->scratch + call->scratch_bytes};
+    return call->status == SG_OK && !call->planning;
+}
+
+static void fill(sg_batch_t *batch, void *to, uint8_t value, uint64_t bytes)
+{
+    queue_t q;
+    if (open_queue(batch, &q) && bytes) {
+        q.call->status =
+            q.runtime->fill(q.stream, to, value, bytes, q.call->error);
+    }
+}
+
+static void copy(sg_batch_t *batch, void *to, const void *from, uint64_t bytes)
+{
+    queue_t q;
+    if (open_queue(batch, &q) && bytes) {
+        q.call->status =
+            q.runtime->copy(q.stream, to, from, bytes, q.call->error);
+    }
+}
+
+/* In `plan` makes room for this much scratch, and in `run` checks for it. */
+static bool has_room(call_t *call, sg_status_t status, uint64_t bytes)
+{
+    call->status = status;
+    if (status == SG_OK && bytes > call->primitive_bytes) {
+        if (call->planning) {
+            call->primitive_bytes = aligned(bytes);
+        } else {
+            misused(call, "run scans or sorts more than plan made room for");
+        }
+    }
+    return call->status == SG_OK && !call->planning;
+}
+
+static void scan(sg_batch_t *batch, const uint32_t *from, uint32_t *to,
+                 uint32_t count)
+{
+    queue_t q;
+    uint64_t bytes = 0;
+    (void)open_queue(batch, &q);
+    if (q.call->status != SG_OK || count == 0) {
+        return;
+    }
+    const sg_status_t status =
+        q.runtime->scan(q.stream, from, to, count, NULL, &bytes, q.call->error);
+    if (has_room(q.call, status, bytes)) {
+        q.call->status = q.runtime->scan(q.stream, from, to, count, q.scratch,
+                                         &bytes, q.call->error);
+    }
+}
+
+static void sort(sg_batch_t *batch, const sg_sort_t *given)
+{
+    queue_t q;
+    uint64_t bytes = 0;
+    sg_sort_t request;
+    sg_copy_sized(&request, sizeof request, given, given->size);
+    request.size = sizeof request;
+    (void)open_queue(batch, &q);
+    if (q.call->status != SG_OK || request.count == 0) {
+        return;
+    }
+    const sg_status_t status =
+        q.runtime->sort(q.stream, &request, NULL, &bytes, q.call->error);
+    if (has_room(q.call, status, bytes)) {
+        q.call->status = q.runtime->sort(q.stream, &request, q.scratch, &bytes,
+                                         q.call->error);
+    }
+}
+
+static void plan_scan(sg_batch_t *batch, uint32_t count)
+{
+    if (((call_t *)batch)->planning) {
+        scan(batch, NULL, NULL, count);
+    }
+}
+
+static void plan_sort(sg_batch_t *batch, uint32_t count)
+{
+    if (((call_t *)batch)->planning) {
+        sort(batch, &(sg_sort_t){.size = sizeof(sg_sort_t),
+                                 .count = count,
+                                 .key_bits = 64});
+    }
+}
+
+static void launch_failed(sg_batch_t *batch, const char *kernel,
+                          const char *reason)
+{
+    call_t *call = (call_t *)batch;
+    if (call->status == SG_OK) {
+        call->status = SG_FAIL(call->error, SG_ERROR_DEVICE,
+                               "cannot launch %s: %s", kernel, reason);
+    }
+}
+
+const sg_host_t host_services = {.size = sizeof(sg_host_t),
+                                 .extension = extension,
+                                 .parallel_for = parallel_for,
+                                 .write_file = write_file,
+                                 .report_number = report_number,
+                                 .report_text = report_text,
+                                 .resize = events_resize,
+                                 .reserve = plan_reserve,
+                                 .take = take,
+                                 .fill = fill,
+                                 .copy = copy,
+                                 .scan = scan,
+                                 .sort = sort,
+                                 .plan_scan = plan_scan,
+                                 .plan_sort = plan_sort,
+                                 .launch_failed = launch_failed};
