@@ -24,9 +24,12 @@ endif
 
 PRODUCT_MODULES = $(filter modules/%,$(SAGITTA_MODULES))
 
-# The library looks for modules in the folder "sagitta" beside itself.
 all-local: $(PRODUCT_MODULES)
-	@$(MKDIR_P) .libs && ln -sfn ../modules .libs/sagitta
+
+# The library looks for modules in the folder "sagitta" beside itself.
+EXTRA_sagitta_DEPENDENCIES = core/.libs/.modules
+core/.libs/.modules: core/libsagitta.la
+	@ln -sfn ../../modules core/.libs/sagitta && touch $@
 
 include tests/tests.am
 

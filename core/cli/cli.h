@@ -1,0 +1,46 @@
+/* The `sagitta` command. It uses the public API alone. */
+#ifndef SG_CLI_CLI_H
+#define SG_CLI_CLI_H
+
+#include <json.h>
+#include <sagitta/sagitta.h>
+
+enum { EXIT_USAGE = 2 };
+
+/* Each takes the arguments from its own name on, and gives the exit status. */
+int sg_command_run(int argc, char **argv);
+int sg_command_bench(int argc, char **argv);
+int sg_command_check(int argc, char **argv);
+int sg_command_list(int argc, char **argv);
+int sg_command_describe(int argc, char **argv);
+int sg_command_devices(int argc, char **argv);
+int sg_command_compare(int argc, char **argv);
+
+/* main.c: these print a message, unless all is well, and give the exit status.
+ */
+__attribute__((format(printf, 1, 2))) int cli_usage(const char *format, ...);
+int cli_status(sg_status_t status, const sg_error_t *error);
+
+/* options.c: the command line of a command that takes a workflow. */
+typedef struct {
+    sg_workflow_t *workflow;
+    sg_options_t options;
+    const char *report, *trace, *step;
+    bool copies;
+} request_t;
+
+/* `extras` has the letters, from options.c, of this command's own flags. The
+ * caller frees the workflow in any case. */
+int request_read(int argc, char **argv, const char *extras, request_t *request);
+
+/* tables.c: a job's report, for people. */
+void print_run(json_object *report);
+void print_bench(json_object *report);
+void print_plan(json_object *report);
+
+/* Members of a JSON object or array; "", 0 or NULL if absent. */
+const char *text_of(json_object *object, const char *key);
+double number_of(json_object *object, const char *key);
+json_object *item_of(json_object *array, size_t index);
+
+#endif
