@@ -42,8 +42,9 @@ collections:
     columns:
       track_id: &track {refers: seeds}
       path: &place {absolute: 0.01}
-      "[xyz]": *place
+      "[xyzt]": *place
       "l[01]": *place
+      "p[xyz]": &momentum {absolute: 1e-4, relative: 0.1%}
 
   states:
     keys: [track_id, step, surface]
@@ -59,6 +60,16 @@ collections:
       theta: {absolute: 1e-4}
       "c[0-5][0-5]": {relative: 1%, covariance: true}
 
+  summary:
+    keys: [track_id]
+    within: 99.8%
+    columns:
+      track_id: *track
+      n_steps: {ignore: true}
+      path: *place
+      "[xyzt]": *place
+      "p[xyz]": *momentum
+
   material:
     keys: [track_id]
     within: 99%
@@ -67,6 +78,7 @@ collections:
       eta: {absolute: 1e-4}
       phi: {absolute: 1e-5, period: 6.283185307179586}
       "[st][XL]0": {relative: 0.1%}
+      "var_*": {relative: 1%}
 
   material_steps:
     keys: [track_id, step, surface]

@@ -1,5 +1,5 @@
 /* sagitta compare A B */
-#include "commands.h"
+#include "cli.h"
 
 #include <getopt.h>
 #include <sagitta/compare.h>

@@ -121,10 +121,10 @@ static sg_status_t fill(sg_cell_list_t *list, sg_batch_t *batch, uint32_t port,
     const size_t n_modules = SG_BUFFER_COUNT(list->modules, module_t);
     SG_TRY(batch->host->resize(batch, port, "rows", n_cells, error));
     SG_TRY(batch->host->resize(batch, port, "modules", n_modules, error));
-    if (n_cells == 0) {
+    const sg_cells_t out = sg_cells_view(batch->tables[port]);
+    if (n_cells == 0 || !out.module) {
         return SG_OK;
     }
-    const sg_cells_t out = sg_cells_view(batch->tables[port]);
     module_t *const modules = SG_BUFFER_ITEMS(list->modules, module_t);
     uint32_t *const rank = list->slots; /* which have done their job */
     qsort(modules, n_modules, sizeof *modules, by_id);

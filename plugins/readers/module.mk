@@ -1,6 +1,6 @@
 # $(call reader,NAME,SHARED SOURCES)
-READER_TEXT = $(addprefix core/text/,csv.c csv_header.c csv_value.c \
-    event_files.c file.c number.c)
+READER_TEXT = $(addprefix core/text/,csv.c csv_header.c csv_split.c \
+    csv_value.c event_files.c file.c number.c)
 reader = $(call sagitta_host_module,$(1),$(patsubst %,plugins/readers/%.c,$(1) \
     $(2)) $(READER_TEXT),$(ZLIB_LIBS))
 

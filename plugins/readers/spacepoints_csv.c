@@ -63,7 +63,7 @@ static sg_status_t deliver(const sg_buffer_t *points, sg_batch_t *batch,
     const size_t count = SG_BUFFER_COUNT(*points, point_t);
     SG_TRY(batch->host->resize(batch, 0, "rows", count, error));
     const sg_points_t out = sg_points_view(batch->tables[0]);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; out.x && i < count; i++) {
         const float *values = SG_BUFFER_ITEMS(*points, point_t)[i].values;
         out.x[i] = values[X];
         out.y[i] = values[Y];

@@ -47,6 +47,9 @@ static sg_status_t read_event(SG_UNUSED const void *self,
     SG_TRY(batch->host->resize(batch, 0, "rows", 3, error));
     SG_TRY(batch->host->resize(batch, 0, "doubles", N_DOUBLES, error));
     const values_t out = values_view(batch->tables[0]);
+    if (!out.u8) {
+        return SG_OK;
+    }
     out.u8[0] = UINT8_MAX;
     out.u16[0] = UINT16_MAX;
     out.u32[0] = UINT32_MAX;
