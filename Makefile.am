@@ -56,5 +56,5 @@ uninstall-local:
 clean-local:
 	rm -rf modules objects test-modules test-programs
 
-EXTRA_DIST = LICENSE README.md bootstrap config core/include docs plugins \
-    tests mk/module.mk mk/module.map
+EXTRA_DIST = LICENSE README.md bootstrap config core/include core/text docs \
+    plugins tests mk/module.mk mk/module.map

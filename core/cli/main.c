@@ -18,6 +18,7 @@ static const struct {
      "print a plugin's ports and parameters"},
     {"devices", sg_command_devices, "[--json]",
      "list devices, and why others cannot run"},
+    {"compare", sg_command_compare, "A B", "compare two output folders"},
 };
 
 static const char flags[] =

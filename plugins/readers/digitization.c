@@ -72,11 +72,12 @@ static sg_status_t read_edges(sg_modules_builder_t *builder, json_object *list,
                               uint64_t bins, sg_readout_axis_t *axis,
                               sg_error_t *error)
 {
-    if (list_length(list) == 0 || list_length(list) - 1 != bins) {
+    const size_t count = list_length(list);
+    if (count == 0 || count - 1 != bins) {
         return refuse(list, "edges", "a list of one more number than 'bins'",
                       error);
     }
-    float *const edges = calloc(list_length(list), sizeof *edges);
+    float *const edges = calloc(count, sizeof *edges);
     sg_status_t status = edges ? SG_OK : SG_NO_MEMORY(error);
     for (size_t i = 0; i <= bins && status == SG_OK; i++) {
         status = get_real(json_object_array_get_idx(list, i), "edges",
