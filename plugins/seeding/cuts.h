@@ -127,7 +127,7 @@ SG_FN float curvature_of(line_t line)
 
 /* bend / norm is (min_pt / pT)^2, which also scales the scattering. */
 SG_FN bool is_triplet(const cuts_t *c, const middle_t *m, doublet_t b,
-                      doublet_t t, bool with_variances)
+                      doublet_t t, float impact_max, bool with_variances)
 {
     float kink = sg_absf(b.cot - t.cot);
     if (with_variances) {
@@ -137,7 +137,7 @@ SG_FN bool is_triplet(const cuts_t *c, const middle_t *m, doublet_t b,
     const float norm = mul_add(line.du, line.du, line.dv * line.dv);
     const float bend = line.intercept * line.intercept * c->helix_diameter2;
     return (bend <= norm) & (line.du != 0) &
-           (scaled_impact(m, line) <= c->impact_max * sg_absf(line.du)) &
+           (scaled_impact(m, line) <= impact_max * sg_absf(line.du)) &
            (kink * kink * norm <=
             kink2_limit(c, b) * sg_maxf(bend, c->stiff_share * norm));
 }

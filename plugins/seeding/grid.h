@@ -5,6 +5,13 @@
 #include "seeding.h"
 #include <sagitta/kernel.h>
 
+/* For a loop that is short, or that should become one vector operation. */
+#if SG_GPU
+#define ROLLED _Pragma("unroll 1")
+#else
+#define ROLLED _Pragma("GCC unroll 1")
+#endif
+
 /* a b + c. Which copy of a formula meets a given triplet depends on the order
  * of atomics, so no compiler may choose what to fuse: in the search, each
  * product that feeds a sum goes through this or through sg_mulf. */

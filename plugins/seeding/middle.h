@@ -17,7 +17,8 @@ typedef struct {
     uint32_t place, row;
     uint32_t first_sector; /* of the event */
     uint32_t first_phi;    /* the lowest bin of the neighbourhood */
-    uint32_t first_band[2], n_bands[2];
+    uint32_t first_band[2];
+    uint32_t n_spans[2]; /* one for each band and phi bin */
 } middle_t;
 
 typedef struct {
@@ -33,7 +34,7 @@ SG_FN uint32_t visited_sector(const grid_t *g, const middle_t *m,
                               uint32_t visit)
 {
     const uint32_t bin = m->first_phi + visit;
-    return m->first_sector + (bin < g->phi_bins ? bin : bin - g->phi_bins);
+    return m->first_sector + sg_min_u32(bin, bin - g->phi_bins);
 }
 
 /* Finds the bands of one side, and tells whether they hold any point. */
@@ -46,9 +47,10 @@ SG_FN bool find_bands(const seeding_args_t *a, middle_t *m, side_t side)
     const uint32_t first = band_of(g, sg_minf(near, far) - slack);
     const uint32_t end = band_of(g, sg_maxf(near, far) + slack) + 1;
     m->first_band[side] = first;
-    m->n_bands[side] = end - first;
+    m->n_spans[side] = (end - first) * g->phi_visits;
 
     uint32_t points = 0;
+    ROLLED
     for (uint32_t visit = 0; visit < g->phi_visits; visit++) {
         const uint32_t sector = visited_sector(g, m, visit);
         points += a->cell_starts[first_cell(g, sector, end)] -
@@ -91,14 +93,13 @@ SG_FN bool prepare_middle(const seeding_args_t *a, uint32_t place, middle_t *m)
 }
 
 /* The z cells of a band that lines from the collision region cross. */
-SG_FN span_t cells_in_reach(const seeding_args_t *a, const middle_t *m,
+SG_FN span_t cells_in_reach(const grid_t *g, const cuts_t *c, const middle_t *m,
                             side_t side, uint32_t band)
 {
-    const grid_t *g = &a->grid;
-    const cuts_t *c = &a->cuts;
     const float half = 0.5f * g->band_width + SLACK * g->radius_limit;
     const float centre =
-        sign_of(side) * (((float)band + 0.5f) * g->band_width - m->p.r);
+        sign_of(side) *
+        (((float)(int32_t)band + 0.5f) * g->band_width - m->p.r);
     const float near = sg_maxf(centre - half, c->delta_r_min);
     const float far = sg_minf(centre + half, c->delta_r_max);
     const float least = sg_maxf(
@@ -114,14 +115,20 @@ SG_FN span_t cells_in_reach(const seeding_args_t *a, const middle_t *m,
     return cells;
 }
 
-SG_FN span_t places_in(const seeding_args_t *a, const middle_t *m,
-                       uint32_t visit, uint32_t band, span_t cells)
+/* The cells of a side's span number `index`; none beyond its last span. */
+SG_FN span_t cells_of_span(const grid_t *g, const cuts_t *c, const middle_t *m,
+                           side_t side, uint32_t index)
 {
+    const uint32_t i = sg_min_u32(index, m->n_spans[side] - 1);
+    const uint32_t step =
+        (uint32_t)(int32_t)(((float)(int32_t)i + 0.5f) * g->per_visit);
+    const uint32_t band = m->first_band[side] + step;
     const uint32_t first =
-        first_cell(&a->grid, visited_sector(&a->grid, m, visit), band);
-    const span_t places = {a->cell_starts[first + cells.begin],
-                           a->cell_starts[first + cells.end]};
-    return places;
+        first_cell(g, visited_sector(g, m, i - step * g->phi_visits), band);
+    const span_t z = cells_in_reach(g, c, m, side, band);
+    const span_t cells = {first + z.begin,
+                          first + (i == index ? z.end : z.begin)};
+    return cells;
 }
 
 #endif

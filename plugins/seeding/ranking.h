@@ -3,7 +3,7 @@
 #ifndef SEEDING_RANKING_H
 #define SEEDING_RANKING_H
 
-#include "weight.h"
+#include "middle.h"
 
 /* The triplets that a ranking of `max_seeds` needs room for. */
 #define RANKING_ROOM(max_seeds) (2 * (max_seeds) + SG_WARP)
@@ -12,15 +12,13 @@ typedef struct {
     /* The leaders in order, and after them the newcomers of one merge. */
     triplet_t *best;
     triplet_t *merged;
-    pending_t *queue; /* SG_WARP of them, so that weighing fills the warp */
-    uint32_t n_best, n_queued;
+    uint32_t n_best;
     float threshold; /* the last leader's weight, once all ranks are taken */
 } ranking_t;
 
-SG_FN ranking_t empty_ranking(const filter_t *f, triplet_t *room,
-                              pending_t *queue)
+SG_FN ranking_t empty_ranking(const filter_t *f, triplet_t *room)
 {
-    const ranking_t r = {room + f->max_seeds, room, queue, 0, 0, -INFINITY};
+    const ranking_t r = {room + f->max_seeds, room, 0, -INFINITY};
     return r;
 }
 
@@ -30,7 +28,7 @@ SG_FN float distance2_from_x_axis(const seeding_args_t *a, uint32_t place)
     return mul_add(p.y, p.y, p.z * p.z);
 }
 
-SG_COLD_FN bool wins_tie(const seeding_args_t *a, triplet_t x, triplet_t y)
+SG_FN bool wins_tie(const seeding_args_t *a, triplet_t x, triplet_t y)
 {
     const float of_x =
         distance2_from_x_axis(a, x.bottom) + distance2_from_x_axis(a, x.top);
@@ -57,12 +55,32 @@ SG_FN uint32_t rank_of(const seeding_args_t *a, const ranking_t *r,
         level += r->best[i].weight == weight;
     }
     if (level > (is_new ? 1u : 0u) && above < a->filter.max_seeds) {
+        ROLLED
         for (uint32_t i = begin; i < count; i++) {
             above += r->best[i].weight == weight && i != own &&
                      wins_tie(a, r->best[i], r->best[own]);
         }
     }
     return above + (is_new ? 0 : own);
+}
+
+/* What the rest of `merge` comes to for a single lane. */
+SG_FN void insert(const seeding_args_t *a, ranking_t *r, triplet_t triplet)
+{
+    uint32_t rank = r->n_best;
+    for (; rank > 0; rank--) {
+        const triplet_t above = r->best[rank - 1];
+        if (above.weight == triplet.weight ? wins_tie(a, above, triplet)
+                                           : above.weight > triplet.weight) {
+            break;
+        }
+        r->best[rank] = above;
+    }
+    r->best[rank] = triplet;
+    r->n_best = sg_min_u32(r->n_best + 1, a->filter.max_seeds);
+    if (r->n_best == a->filter.max_seeds) {
+        r->threshold = r->best[r->n_best - 1].weight;
+    }
 }
 
 /* Enters the triplet of each lane that has `offered` set. */
@@ -75,11 +93,16 @@ SG_FN void merge(sg_ctx_t ctx, const seeding_args_t *a, ranking_t *r,
     if (!newcomers) {
         return;
     }
+    if (!SG_GPU) {
+        insert(a, r, triplet);
+        return;
+    }
     if (enters) {
         r->best[r->n_best + sg_mask_rank(ctx, newcomers)] = triplet;
     }
     sg_warp_barrier(ctx);
     const uint32_t count = r->n_best + sg_mask_count(newcomers);
+    ROLLED
     SG_FOR_WARP_LANES (ctx, i, 0, count) {
         const uint32_t rank = rank_of(a, r, i, count);
         if (rank < max_seeds) {
@@ -88,6 +111,7 @@ SG_FN void merge(sg_ctx_t ctx, const seeding_args_t *a, ranking_t *r,
     }
     sg_warp_barrier(ctx);
     r->n_best = sg_min_u32(count, max_seeds);
+    ROLLED
     SG_FOR_WARP_LANES (ctx, i, 0, r->n_best) {
         r->best[i] = r->merged[i];
     }
@@ -97,69 +121,13 @@ SG_FN void merge(sg_ctx_t ctx, const seeding_args_t *a, ranking_t *r,
     sg_warp_barrier(ctx);
 }
 
-SG_FN void weigh_queue(sg_ctx_t ctx, const seeding_args_t *a, const middle_t *m,
-                       const tops_t *tops, ranking_t *r)
-{
-    sg_warp_barrier(ctx);
-    triplet_t triplet = {0, 0, 0};
-    bool kept = false;
-    if (sg_warp_lane(ctx) < r->n_queued) {
-        const pending_t pending = r->queue[sg_warp_lane(ctx)];
-        kept = weigh(a, m, tops, &pending, &triplet);
-    }
-    sg_warp_barrier(ctx);
-    r->n_queued = 0;
-    merge(ctx, a, r, triplet, kept);
-}
-
-/* Each lane brings a bottom, with the outcome of match_tops from slot `begin`
- * in p.matches. Triplets that cannot reach the leaders are never weighed. */
-SG_FN void queue_matches(sg_ctx_t ctx, const seeding_args_t *a,
-                         const middle_t *m, const tops_t *tops, ranking_t *r,
-                         doublet_t bottom, float bottom_r, pending_t p,
-                         uint32_t begin)
-{
-    uint32_t left = p.matches;
-    while (sg_warp_ballot(ctx, left != 0)) {
-        bool hopeful = false;
-        while (left && !hopeful) {
-            p.slot = begin + take_bit(&left);
-            hopeful = r->n_best < a->filter.max_seeds ||
-                      weight_ceiling(a, m, tops, bottom, bottom_r, &p) >=
-                          r->threshold;
-        }
-        const sg_mask_t lanes = sg_warp_ballot(ctx, hopeful);
-        if (r->n_queued + sg_mask_count(lanes) > SG_WARP) {
-            weigh_queue(ctx, a, m, tops, r);
-        }
-        if (hopeful) {
-            r->queue[r->n_queued + sg_mask_rank(ctx, lanes)] = p;
-        }
-        r->n_queued += sg_mask_count(lanes);
-    }
-}
-
-/* Each lane brings a bottom and the window of slots to try it with. */
-SG_FN void rank_triplets(sg_ctx_t ctx, const seeding_args_t *a,
-                         const middle_t *m, const tops_t *tops, ranking_t *r,
-                         doublet_t bottom, float bottom_r, uint32_t place,
-                         span_t window)
-{
-    for (uint32_t begin = window.begin; sg_warp_ballot(ctx, begin < window.end);
-         begin += MASK_BITS) {
-        const pending_t p = {
-            place, 0, window,
-            match_tops(&a->cuts, m, tops, bottom, begin, window.end)};
-        queue_matches(ctx, a, m, tops, r, bottom, bottom_r, p, begin);
-    }
-}
-
 /* The best triplet is a seed; the other leaders have one more test to pass. */
 SG_FN void choose_seeds(sg_ctx_t ctx, const seeding_args_t *a,
                         const middle_t *m, const ranking_t *r)
 {
     const filter_t *f = &a->filter;
     uint32_t count = 0;
+    ROLLED
     for (uint32_t first = 0; first < r->n_best; first += SG_WARP) {
         const uint32_t rank = first + sg_warp_lane(ctx);
         const triplet_t t = r->best[sg_min_u32(rank, r->n_best - 1)];

@@ -6,7 +6,7 @@
  * find_crowded_seeds, which runs the same code with a whole group and scratch
  * that grows as needed. */
 #define SG_CPU_VECTORS
-#include "ranking.h"
+#include "hits.h"
 #if SG_GPU
 #include "sweep_lanes.h"
 #else
@@ -15,8 +15,11 @@
 
 /* Four warps, or the fewest lanes that a group can have. */
 #define LANES (SG_WARP > 16 ? 4 * SG_WARP : 64u)
+#ifndef GROUPS
+#define GROUPS 8
+#endif
 #define WARP_TOPS (SG_GPU ? 128u : 2048u)
-#define WARP_BUCKETS (SG_GPU ? 256u : 4096u)
+#define WARP_BUCKETS (SG_GPU ? 224u : 4096u)
 #define WARP_SEEDS 16u
 #define WARP_PITCH (WARP_TOPS + (SG_GPU ? 0 : OVERREAD))
 
@@ -36,6 +39,7 @@ typedef struct {
             float cot[WARP_TOPS];
         } found;
         struct {
+            hit_t hits[MAX_HITS];
             pending_t queue[SG_WARP];
             triplet_t room[RANKING_ROOM(WARP_SEEDS)];
         } ranking;
@@ -44,6 +48,7 @@ typedef struct {
 
 typedef struct {
     middle_t middles[MIDDLES_PER_GROUP];
+    uint8_t usable[MIDDLES_PER_GROUP];
     uint32_t n_middles, n_taken;
     warp_space_t warps[SG_WARPS(LANES)];
 } search_shared_t;
@@ -52,6 +57,7 @@ typedef struct {
     middle_t middle;
     uint32_t starts[CROWD_BUCKETS + 1];
     tally_t tally;
+    hit_t hits[SG_WARPS(CROWD_LANES)][MAX_HITS];
     pending_t queues[SG_WARPS(CROWD_LANES)][SG_WARP];
     uint32_t n_best[SG_WARPS(CROWD_LANES)];
 } crowd_shared_t;
@@ -59,6 +65,12 @@ typedef struct {
 uint32_t worker_ranks(uint32_t max_seeds)
 {
     return SG_WARPS(CROWD_LANES) * RANKING_ROOM(max_seeds);
+}
+
+/* Lets the compiler see that all lanes of the warp have the same value. */
+SG_FN uint32_t uniform(sg_ctx_t ctx, uint32_t value)
+{
+    return sg_warp_read(ctx, value, 0);
 }
 
 SG_FN uint32_t find_tops(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
@@ -69,20 +81,39 @@ SG_FN uint32_t find_tops(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
         tops->tally->most_var_cot = 0;
     }
     team_barrier(ctx, team);
-    sweep(ctx, team, a, m, TOPS, tops, NULL);
+    sweep_t sweep;
+    start_sweep(&sweep);
+    do {
+        sweep_tops(ctx, team, a, m, tops, &sweep);
+    } while (!sweep_ended(&sweep, m, TOPS));
     team_barrier(ctx, team);
-    return tops->tally->count;
+    return uniform(ctx, tops->tally->count);
 }
 
+/* Sweeps the bottoms until their hits fill a warp, and ranks those. */
 SG_FN void find_triplets(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
-                         const middle_t *m, tops_t *tops, uint32_t n_tops,
-                         ranking_t *ranking)
+                         const middle_t *m, const tops_t *tops, hit_t *hits,
+                         pending_t *queue, ranking_t *r)
 {
-    sort_tops(ctx, team, a, m, tops, n_tops);
-    sweep(ctx, team, a, m, BOTTOMS, tops, ranking);
-    if (ranking->n_queued) {
-        weigh_queue(ctx, a, m, tops, ranking);
-    }
+    sweep_t sweep;
+    start_sweep(&sweep);
+    uint32_t n_hits = 0;
+    float best_case = INFINITY;
+    do {
+        if (n_hits < SG_WARP && !sweep_ended(&sweep, m, BOTTOMS)) {
+            const float impact_max =
+                useful_impact(ctx, a, m, tops, r, &best_case);
+            do {
+                n_hits += sweep_bottoms(ctx, team, a, m, tops, impact_max,
+                                        &sweep, hits + n_hits);
+            } while (n_hits < SG_WARP && !sweep_ended(&sweep, m, BOTTOMS));
+        }
+        const uint32_t taken = sg_min_u32(n_hits, SG_WARP);
+        n_hits -= taken;
+        if (taken > 0) {
+            rank_hits(ctx, a, m, tops, hits + n_hits, taken, queue, r);
+        }
+    } while (n_hits > 0 || !sweep_ended(&sweep, m, BOTTOMS));
 }
 
 SG_FN tops_t tops_of_warp(warp_space_t *w)
@@ -119,9 +150,10 @@ SG_FN void search_middle(sg_ctx_t ctx, const seeding_args_t *a,
         }
         return;
     }
-    ranking_t ranking = empty_ranking(&a->filter, w->phase.ranking.room,
-                                      w->phase.ranking.queue);
-    find_triplets(ctx, team, a, m, &tops, n_tops, &ranking);
+    sort_tops(ctx, team, a, m, &tops, n_tops);
+    ranking_t ranking = empty_ranking(&a->filter, w->phase.ranking.room);
+    find_triplets(ctx, team, a, m, &tops, w->phase.ranking.hits,
+                  w->phase.ranking.queue, &ranking);
     choose_seeds(ctx, a, m, &ranking);
 }
 
@@ -136,24 +168,26 @@ SG_FN void find_seeds(sg_ctx_t ctx, const seeding_args_t *a, search_shared_t *s,
         s->n_taken = 0;
     }
     sg_barrier(ctx);
+    ROLLED
     SG_FOR_LANES (ctx, place, first, end) {
-        middle_t m;
-        if (prepare_middle(a, place, &m)) {
-            s->middles[sg_shared_add(&s->n_middles, 1)] = m;
+        if (prepare_middle(a, place, &s->middles[place - first])) {
+            s->usable[sg_shared_add(&s->n_middles, 1)] =
+                (uint8_t)(place - first);
         }
     }
     sg_barrier(ctx);
+    warp_space_t *space = &s->warps[uniform(ctx, sg_warp_index(ctx))];
     for (;;) {
         uint32_t i = sg_warp_lane(ctx) ? 0 : sg_shared_add(&s->n_taken, 1);
         i = sg_warp_read(ctx, i, 0);
-        if (i >= s->n_middles) {
+        if (i >= uniform(ctx, s->n_middles)) {
             return;
         }
-        search_middle(ctx, a, &s->middles[i], &s->warps[sg_warp_index(ctx)]);
+        search_middle(ctx, a, &s->middles[uniform(ctx, s->usable[i])], space);
         sg_warp_barrier(ctx);
     }
 }
-SG_GROUP_KERNEL(find_seeds, seeding_args_t, search_shared_t, LANES, 8)
+SG_GROUP_KERNEL(find_seeds, seeding_args_t, search_shared_t, LANES, GROUPS)
 
 SG_FN tops_t tops_of_worker(const seeding_args_t *a, crowd_shared_t *s,
                             uint32_t worker, size_t pitch)
@@ -182,11 +216,11 @@ SG_FN void search_crowded(sg_ctx_t ctx, const seeding_args_t *a,
 {
     const team_t team = {true, ctx.lane, ctx.lanes};
     const middle_t *m = &s->middle;
-    const uint32_t warp = sg_warp_index(ctx);
+    const uint32_t warp = uniform(ctx, sg_warp_index(ctx));
     const uint32_t room = RANKING_ROOM(a->filter.max_seeds);
-    ranking_t r =
-        empty_ranking(&a->filter, rooms + warp * room, s->queues[warp]);
-    find_triplets(ctx, team, a, m, tops, find_tops(ctx, team, a, m, tops), &r);
+    sort_tops(ctx, team, a, m, tops, find_tops(ctx, team, a, m, tops));
+    ranking_t r = empty_ranking(&a->filter, rooms + warp * room);
+    find_triplets(ctx, team, a, m, tops, s->hits[warp], s->queues[warp], &r);
     if (sg_warp_lane(ctx) == 0) {
         s->n_best[warp] = r.n_best;
     }

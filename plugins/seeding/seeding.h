@@ -25,6 +25,7 @@ typedef struct {
     uint32_t phi_bins, z_bins;
     uint32_t scope_below, scope_above;
     uint32_t phi_visits; /* the bins of a neighbourhood, each taken once */
+    float per_visit;     /* 1 / phi_visits */
     bool z_bins_cut;     /* whether a doublet can span too many z bins */
 
     float radius_limit; /* no point that takes part lies further out */

@@ -114,6 +114,7 @@ grid_t derive_grid(const settings_t *s, uint32_t points)
         .radius_limit = (float)(s->r_max + 2 * offset),
     };
     g.phi_visits = sg_min_u32(g.scope_below + 1 + g.scope_above, g.phi_bins);
+    g.per_visit = 1 / (float)g.phi_visits;
     /* A z bin is at least as long as any doublet. */
     g.z_bins_cut = g.z_bins > 1 && (!g.scope_below || !g.scope_above);
     divide_bins(&g, s, points);

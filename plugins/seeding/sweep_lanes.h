@@ -3,81 +3,100 @@
 #ifndef SEEDING_SWEEP_LANES_H
 #define SEEDING_SWEEP_LANES_H
 
-#include "ranking.h"
+#include "tops.h"
+
+/* Room for almost a warp of hits, and those of one more step. */
+#define MAX_HITS (2 * SG_WARP)
 
 typedef struct {
-    uint32_t before; /* points in the spans of lower lanes */
-    uint32_t shift;  /* from the number of a candidate to its place */
-    uint32_t total;
-} spans_t;
+    uint32_t next_span;
+    uint32_t done, total; /* candidates of the spans that the lanes hold */
+    uint32_t before;      /* those of lower lanes */
+    uint32_t shift;       /* from the number of a candidate to its place */
+} sweep_t;
 
-SG_FN spans_t look_up_spans(sg_ctx_t ctx, const seeding_args_t *a,
-                            const middle_t *m, side_t side, uint32_t first)
+SG_FN void start_sweep(sweep_t *s)
 {
-    const uint32_t i = first + sg_warp_lane(ctx);
-    const uint32_t step = i / a->grid.phi_visits;
-    span_t places = {0, 0};
-    if (step < m->n_bands[side]) {
-        const uint32_t band = m->first_band[side] + step;
-        places = places_in(a, m, i - step * a->grid.phi_visits, band,
-                           cells_in_reach(a, m, side, band));
-    }
-    spans_t spans;
-    spans.before = sg_warp_scan(ctx, places.end - places.begin, &spans.total);
-    spans.shift = places.begin - spans.before;
-    return spans;
+    s->next_span = s->done = s->total = s->before = s->shift = 0;
 }
 
-SG_FN uint32_t place_of(sg_ctx_t ctx, spans_t spans, uint32_t candidate)
+SG_FN bool sweep_ended(const sweep_t *s, const middle_t *m, side_t side)
 {
+    return s->done >= s->total && s->next_span >= m->n_spans[side];
+}
+
+/* Whether the warp has candidates, if need be from the next spans. */
+SG_FN bool refill(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
+                  const middle_t *m, side_t side, sweep_t *s)
+{
+    if (s->done < s->total) {
+        return true;
+    }
+    const span_t cells = cells_of_span(&a->grid, &a->cuts, m, side,
+                                       s->next_span + sg_warp_lane(ctx));
+    const uint32_t begin = a->cell_starts[cells.begin];
+    s->before = sg_warp_scan(ctx, a->cell_starts[cells.end] - begin, &s->total);
+    s->shift = begin - s->before;
+    s->done = team.is_group ? team.lane - sg_warp_lane(ctx) : 0;
+    s->next_span += SG_WARP;
+    return s->done < s->total;
+}
+
+/* Gives each lane a place. False for spare lanes, which repeat the last. */
+SG_FN bool deal(sg_ctx_t ctx, team_t team, sweep_t *s, uint32_t *place)
+{
+    const uint32_t wanted = s->done + sg_warp_lane(ctx);
+    const uint32_t candidate = sg_min_u32(wanted, s->total - 1);
     uint32_t lane = 0;
     SG_UNROLL
     for (uint32_t step = SG_WARP / 2; step > 0; step /= 2) {
-        const uint32_t before = sg_warp_read(ctx, spans.before, lane + step);
-        lane += before <= candidate ? step : 0;
+        const uint32_t further = lane + step;
+        lane =
+            sg_warp_read(ctx, s->before, further) <= candidate ? further : lane;
     }
-    return candidate + sg_warp_read(ctx, spans.shift, lane);
+    *place = candidate + sg_warp_read(ctx, s->shift, lane);
+    s->done += team.lanes;
+    return wanted == candidate;
 }
 
-SG_FN void try_bottoms(sg_ctx_t ctx, const seeding_args_t *a, const middle_t *m,
-                       const tops_t *tops, ranking_t *r, uint32_t place,
-                       point_t p, bool passed)
+SG_FN void sweep_tops(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
+                      const middle_t *m, const tops_t *tops, sweep_t *s)
 {
-    const doublet_t bottom = load_doublet(a, m, BOTTOMS, place, p);
+    if (!refill(ctx, team, a, m, TOPS, s)) {
+        return;
+    }
+    uint32_t place;
+    const bool dealt = deal(ctx, team, s, &place);
+    const point_t p = load_point(a, place);
+    if (dealt & is_doublet(&a->cuts, m, TOPS, p)) {
+        add_top(a, m, tops, place, p.z, make_doublet(m, TOPS, p, 0, 0).cot);
+    }
+}
+
+/* Returns how many hits it wrote. Idle lanes would save no time, so the doublet
+ * cuts are left for the few candidates that match a top. */
+SG_FN uint32_t sweep_bottoms(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
+                             const middle_t *m, const tops_t *tops,
+                             float impact_max, sweep_t *s, hit_t *hits)
+{
+    if (!refill(ctx, team, a, m, BOTTOMS, s)) {
+        return 0;
+    }
+    hit_t hit;
+    const bool dealt = deal(ctx, team, s, &hit.place);
+    const probe_t probe = {
+        load_doublet(a, m, BOTTOMS, hit.place, load_point(a, hit.place)),
+        impact_max};
     const span_t buckets =
-        buckets_in_reach(&a->cuts, tops, bottom, m->has_variances);
-    span_t window = {0, 0};
-    if (passed) {
-        window.begin = tops->starts[buckets.begin];
-        window.end = tops->starts[buckets.end];
+        buckets_in_reach(&a->cuts, tops, probe.bottom, m->has_variances);
+    hit.window.begin = tops->starts[buckets.begin];
+    hit.window.end = tops->starts[dealt ? buckets.end : buckets.begin];
+    const bool matched = try_window(&a->cuts, m, tops, probe, &hit);
+    const sg_mask_t lanes = sg_warp_ballot(ctx, matched);
+    if (matched) {
+        hits[sg_mask_rank(ctx, lanes)] = hit;
     }
-    rank_triplets(ctx, a, m, tops, r, bottom, p.r, place, window);
-}
-
-/* Adds the middle's tops to `tops`, or ranks the triplets of its bottoms. */
-SG_FN void sweep(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
-                 const middle_t *m, side_t side, const tops_t *tops,
-                 ranking_t *r)
-{
-    const uint32_t n_spans = m->n_bands[side] * a->grid.phi_visits;
-    for (uint32_t first = 0; first < n_spans; first += SG_WARP) {
-        const spans_t spans = look_up_spans(ctx, a, m, side, first);
-        for (uint32_t done = team.is_group ? team.lane - sg_warp_lane(ctx) : 0;
-             done < spans.total; done += team.lanes) {
-            const uint32_t i = done + sg_warp_lane(ctx);
-            const uint32_t place =
-                place_of(ctx, spans, sg_min_u32(i, spans.total - 1));
-            const point_t p = load_point(a, place);
-            const bool passed = i < spans.total &&
-                                is_doublet(&a->cuts, m, side, p) &&
-                                in_z_neighbourhood(&a->grid, m, p.z);
-            if (side == BOTTOMS) {
-                try_bottoms(ctx, a, m, tops, r, place, p, passed);
-            } else if (passed) {
-                add_top(tops, place, make_doublet(m, TOPS, p, 0, 0).cot);
-            }
-        }
-    }
+    return sg_mask_count(lanes);
 }
 
 #endif

@@ -3,20 +3,63 @@
 #ifndef SEEDING_SWEEP_VECTORS_H
 #define SEEDING_SWEEP_VECTORS_H
 
-#include "ranking.h"
+#include "tops.h"
 
 #define VECTOR OVERREAD
 #define BLOCK 256u
 #define BLOCK_ROOM (BLOCK + 2 * VECTOR)
+#define MAX_HITS BLOCK_ROOM
+#define SPANS 32u
 
 typedef struct __attribute__((aligned(64))) {
     float x[BLOCK_ROOM], y[BLOCK_ROOM], z[BLOCK_ROOM], r[BLOCK_ROOM];
     float var_r[BLOCK_ROOM], var_z[BLOCK_ROOM];
     float cot[BLOCK_ROOM], u[BLOCK_ROOM], v[BLOCK_ROOM], var_cot[BLOCK_ROOM];
     uint32_t place[BLOCK_ROOM], passed[BLOCK_ROOM];
-    uint32_t begin[BLOCK_ROOM], end[BLOCK_ROOM]; /* buckets, then slots */
+    uint32_t begin[BLOCK_ROOM], end[BLOCK_ROOM]; /* buckets */
     uint32_t survivors[BLOCK_ROOM];
 } block_t;
+
+typedef struct {
+    uint32_t next_span;
+    uint32_t n_waiting; /* spans of places that are not yet copied */
+    span_t waiting[SPANS];
+    block_t block;
+} sweep_t;
+
+SG_FN void start_sweep(sweep_t *s)
+{
+    s->next_span = s->n_waiting = 0;
+}
+
+SG_FN bool sweep_ended(const sweep_t *s, const middle_t *m, side_t side)
+{
+    return s->n_waiting == 0 && s->next_span >= m->n_spans[side];
+}
+
+SG_FN void look_up_spans(const seeding_args_t *a, const middle_t *middle,
+                         side_t side, sweep_t *s)
+{
+    const middle_t m = *middle;
+    uint32_t begin[SPANS], end[SPANS];
+    ROLLED
+    for (uint32_t i = 0; i < SPANS; i++) {
+        const span_t cells =
+            cells_of_span(&a->grid, &a->cuts, &m, side, s->next_span + i);
+        begin[i] = cells.begin;
+        end[i] = cells.end;
+    }
+    const uint32_t count = sg_min_u32(m.n_spans[side] - s->next_span, SPANS);
+    uint32_t n = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const span_t places = {a->cell_starts[begin[i]],
+                               a->cell_starts[end[i]]};
+        s->waiting[n] = places;
+        n += places.begin < places.end;
+    }
+    s->n_waiting = n;
+    s->next_span += SPANS;
+}
 
 /* Copies a whole vector of points, wanted or not. */
 SG_FN void copy_points(const seeding_args_t *a, block_t *b, size_t to,
@@ -28,10 +71,30 @@ SG_FN void copy_points(const seeding_args_t *a, block_t *b, size_t to,
     memcpy(b->y + to, points + pitch, VECTOR * sizeof(float));
     memcpy(b->z + to, points + 2 * pitch, VECTOR * sizeof(float));
     memcpy(b->r + to, points + 3 * pitch, VECTOR * sizeof(float));
-#pragma GCC unroll 1
+    ROLLED
     for (uint32_t i = 0; i < VECTOR; i++) {
         b->place[to + i] = from + i;
     }
+}
+
+/* Returns the number of candidates. */
+SG_FN uint32_t fill_block(const seeding_args_t *a, const middle_t *m,
+                          side_t side, sweep_t *s)
+{
+    if (s->n_waiting == 0) {
+        look_up_spans(a, m, side, s);
+    }
+    uint32_t count = 0, n = s->n_waiting;
+    while (n > 0 && count < BLOCK) {
+        span_t *span = &s->waiting[n - 1];
+        const uint32_t begin = span->begin, left = span->end - begin;
+        copy_points(a, &s->block, count, begin);
+        count += sg_min_u32(left, VECTOR);
+        span->begin = begin + VECTOR;
+        n -= left <= VECTOR;
+    }
+    s->n_waiting = n;
+    return count;
 }
 
 SG_FN void make_doublets(const cuts_t *cuts, const middle_t *middle,
@@ -43,14 +106,14 @@ SG_FN void make_doublets(const cuts_t *cuts, const middle_t *middle,
     const middle_t m = *middle;
     const tops_t tops = *shared_tops;
     for (size_t first = 0; first < count; first += VECTOR) {
-#pragma GCC unroll 1
+        ROLLED
         for (size_t lane = 0; lane < VECTOR; lane++) {
             const size_t i = first + lane;
             const point_t p = {b->x[i], b->y[i], b->z[i], b->r[i]};
             const doublet_t d =
                 make_doublet(&m, side, p, with_variances ? b->var_r[i] : 0,
                              with_variances ? b->var_z[i] : 0);
-            b->passed[i] = is_doublet(&c, &m, side, p);
+            const uint32_t passed = is_doublet(&c, &m, side, p);
             b->cot[i] = d.cot;
             if (side == BOTTOMS) {
                 const span_t buckets =
@@ -59,90 +122,78 @@ SG_FN void make_doublets(const cuts_t *cuts, const middle_t *middle,
                 b->v[i] = d.v;
                 b->var_cot[i] = with_variances ? d.var_cot : 0;
                 b->begin[i] = buckets.begin;
-                b->end[i] = buckets.end;
+                b->end[i] = buckets.end & -passed;
+            } else {
+                b->passed[i] = passed;
             }
         }
     }
 }
 
-SG_FN void try_bottoms(sg_ctx_t ctx, const seeding_args_t *a, const middle_t *m,
-                       const tops_t *tops, ranking_t *r, block_t *b,
-                       uint32_t count)
+SG_FN void sweep_tops(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
+                      const middle_t *m, const tops_t *tops, sweep_t *s)
 {
-    uint32_t n = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        b->begin[i] = tops->starts[b->begin[i]];
-        b->end[i] = tops->starts[b->end[i]];
-        b->survivors[n] = i;
-        n += b->passed[i] & (b->begin[i] < b->end[i]);
-    }
-    for (uint32_t k = 0; k < n; k++) {
-        const uint32_t i = b->survivors[k];
-        const doublet_t bottom = {b->cot[i], b->u[i], b->v[i], b->var_cot[i]};
-        const span_t window = {b->begin[i], b->end[i]};
-        rank_triplets(ctx, a, m, tops, r, bottom, b->r[i], b->place[i], window);
-    }
-}
-
-SG_FN void add_tops(const tops_t *tops, block_t *b, uint32_t count)
-{
+    (void)ctx;
+    (void)team;
+    block_t *b = &s->block;
+    const uint32_t count = fill_block(a, m, TOPS, s);
+    make_doublets(&a->cuts, m, TOPS, tops, b, count, false);
     uint32_t n = 0;
     for (uint32_t i = 0; i < count; i++) {
         b->survivors[n] = i;
         n += b->passed[i];
     }
     for (uint32_t k = 0; k < n; k++) {
-        add_top(tops, b->place[b->survivors[k]], b->cot[b->survivors[k]]);
+        const uint32_t i = b->survivors[k];
+        add_top(a, m, tops, b->place[i], b->z[i], b->cot[i]);
     }
 }
 
-SG_FN void sweep_block(sg_ctx_t ctx, const seeding_args_t *a, const middle_t *m,
-                       side_t side, const tops_t *tops, ranking_t *r,
-                       block_t *b, uint32_t count)
+SG_FN uint32_t try_block(const cuts_t *cuts, const middle_t *middle,
+                         const tops_t *shared_tops, float impact_max,
+                         block_t *b, uint32_t count, hit_t *hits,
+                         bool with_variances)
 {
-    if (side == BOTTOMS && m->has_variances) {
-        for (uint32_t i = 0; i < count; i++) {
-            b->var_r[i] = a->origins[b->place[i]].var_r;
-            b->var_z[i] = a->origins[b->place[i]].var_z;
-        }
-        make_doublets(&a->cuts, m, side, tops, b, count, true);
-    } else {
-        make_doublets(&a->cuts, m, side, tops, b, count, false);
+    const cuts_t c = *cuts;
+    const tops_t tops = *shared_tops;
+    middle_t m = *middle;
+    m.has_variances = with_variances;
+    make_doublets(&c, &m, BOTTOMS, &tops, b, count, with_variances);
+    uint32_t n = 0, n_hits = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        b->survivors[n] = i;
+        n += tops.starts[b->begin[i]] < tops.starts[b->end[i]];
     }
-    for (uint32_t i = 0; a->grid.z_bins_cut && i < count; i++) {
-        b->passed[i] &= in_z_neighbourhood(&a->grid, m, b->z[i]);
+    for (uint32_t k = 0; k < n; k++) {
+        const uint32_t i = b->survivors[k];
+        const probe_t probe = {{b->cot[i], b->u[i], b->v[i], b->var_cot[i]},
+                               impact_max};
+        hit_t hit = {
+            b->place[i], {tops.starts[b->begin[i]], tops.starts[b->end[i]]}, 0};
+        const bool matched = try_window(&c, &m, &tops, probe, &hit);
+        hits[n_hits] = hit;
+        n_hits += matched;
     }
-    if (side == BOTTOMS) {
-        try_bottoms(ctx, a, m, tops, r, b, count);
-    } else {
-        add_tops(tops, b, count);
-    }
+    return n_hits;
 }
 
-/* Adds the middle's tops to `tops`, or ranks the triplets of its bottoms. */
-SG_FN void sweep(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
-                 const middle_t *m, side_t side, const tops_t *tops,
-                 ranking_t *r)
+/* Returns how many hits it wrote. */
+SG_FN uint32_t sweep_bottoms(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
+                             const middle_t *m, const tops_t *tops,
+                             float impact_max, sweep_t *s, hit_t *hits)
 {
+    (void)ctx;
     (void)team;
-    block_t block;
-    uint32_t count = 0;
-    const uint32_t first_band = m->first_band[side];
-    for (uint32_t step = 0; step < m->n_bands[side]; step++) {
-        const span_t cells = cells_in_reach(a, m, side, first_band + step);
-        for (uint32_t visit = 0; visit < a->grid.phi_visits; visit++) {
-            const span_t s = places_in(a, m, visit, first_band + step, cells);
-            for (uint32_t from = s.begin; from < s.end; from += VECTOR) {
-                copy_points(a, &block, count, from);
-                count += sg_min_u32(s.end - from, VECTOR);
-                if (count >= BLOCK) {
-                    sweep_block(ctx, a, m, side, tops, r, &block, count);
-                    count = 0;
-                }
-            }
-        }
+    block_t *b = &s->block;
+    const uint32_t count = fill_block(a, m, BOTTOMS, s);
+    if (!m->has_variances) {
+        return try_block(&a->cuts, m, tops, impact_max, b, count, hits, false);
     }
-    sweep_block(ctx, a, m, side, tops, r, &block, count);
+    for (uint32_t i = 0; i < count; i++) {
+        b->var_r[i] = a->origins[b->place[i]].var_r;
+        b->var_z[i] = a->origins[b->place[i]].var_z;
+    }
+    return try_block(&a->cuts, m, tops, impact_max, b, count, hits, true);
 }
 
 #endif

@@ -27,7 +27,7 @@ typedef struct {
     /* By bucket; an index into these is a `slot`. */
     float *cot, *u, *v, *var_cot;
     uint32_t *place;
-    uint32_t capacity;
+    uint32_t capacity, count;
 
     tally_t *tally;
     uint32_t *starts; /* of max_buckets buckets, and the end of the last */
@@ -45,8 +45,12 @@ SG_FN void team_barrier(sg_ctx_t ctx, team_t team)
 }
 
 /* Counts every top, and keeps those that fit. */
-SG_FN void add_top(const tops_t *tops, uint32_t place, float cot)
+SG_FN void add_top(const seeding_args_t *a, const middle_t *m,
+                   const tops_t *tops, uint32_t place, float z, float cot)
 {
+    if (!in_z_neighbourhood(&a->grid, m, z)) {
+        return;
+    }
     const uint32_t i = sg_shared_add(&tops->tally->count, 1);
     if (i < tops->capacity) {
         tops->found_place[i] = place;
@@ -67,12 +71,14 @@ SG_FN void sum_buckets(sg_ctx_t ctx, team_t team, uint32_t *starts,
     uint32_t *own = starts + team.lane * run;
     uint32_t sum = 0, total;
     if (SG_GPU) {
+        ROLLED
         for (uint32_t i = 0; i < run; i++) {
             sum += own[i];
         }
         sum = team.is_group ? sg_group_scan(ctx, sum, &total)
                             : sg_warp_scan(ctx, sum, &total);
     }
+    ROLLED
     for (uint32_t i = 0; i < run; i++) {
         sum += own[i];
         own[i] = sum;
@@ -97,24 +103,28 @@ SG_FN void store_top(const seeding_args_t *a, const middle_t *m,
 SG_FN void sort_tops(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
                      const middle_t *m, tops_t *tops, uint32_t count)
 {
-    const uint32_t run =
-        sg_min_u32(sg_pieces(count * BUCKETS_PER_TOP, team.lanes),
-                   tops->max_buckets / team.lanes);
+    /* Odd runs fall into different banks of shared memory. */
+    const uint32_t run = sg_min_u32((count * BUCKETS_PER_TOP / team.lanes) | 1,
+                                    tops->max_buckets / team.lanes);
+    tops->count = count;
     tops->buckets = run * team.lanes;
     tops->cot_origin = m->slope_min;
     tops->buckets_per_cot = sg_fast_divf(
         (float)tops->buckets, sg_maxf(m->slope_max - m->slope_min, SLACK));
 
+    ROLLED
     for (uint32_t i = team.lane; i <= tops->buckets; i += team.lanes) {
         tops->starts[i] = i < tops->buckets ? 0 : count;
     }
     team_barrier(ctx, team);
+    ROLLED
     for (uint32_t i = team.lane; i < count; i += team.lanes) {
         sg_shared_add(&tops->starts[bucket_of(tops, tops->found_cot[i])], 1);
     }
     team_barrier(ctx, team);
     sum_buckets(ctx, team, tops->starts, run);
     team_barrier(ctx, team);
+    ROLLED
     for (uint32_t i = team.lane; i < count; i += team.lanes) {
         uint32_t *end = &tops->starts[bucket_of(tops, tops->found_cot[i])];
         const uint32_t slot = sg_shared_add(end, ~0u) - 1;
@@ -139,52 +149,99 @@ SG_FN span_t buckets_in_reach(const cuts_t *c, const tops_t *tops,
     return buckets;
 }
 
+/* A bottom to try with tops, and the largest impact parameter of interest. */
+typedef struct {
+    doublet_t bottom;
+    float impact_max;
+} probe_t;
+
 SG_FN bool matches_slot(const cuts_t *c, const middle_t *m, const tops_t *tops,
-                        doublet_t bottom, size_t slot, bool with_variances)
+                        probe_t probe, size_t slot, bool with_variances)
 {
     const doublet_t top = {tops->cot[slot], tops->u[slot], tops->v[slot],
                            with_variances ? tops->var_cot[slot] : 0};
-    return is_triplet(c, m, bottom, top, with_variances);
+    return is_triplet(c, m, probe.bottom, top, probe.impact_max,
+                      with_variances);
 }
 
+#if SG_GPU
 SG_FN uint32_t match_run(const cuts_t *c, const middle_t *m, const tops_t *tops,
-                         doublet_t bottom, uint32_t begin, uint32_t count,
-                         bool with_variances)
+                         probe_t probe, span_t run, bool with_variances)
 {
     uint32_t mask = 0;
-#if SG_GPU
-#pragma unroll 1
-    for (uint32_t i = count; i-- > 0;) {
-        mask +=
-            mask + matches_slot(c, m, tops, bottom, begin + i, with_variances);
+    ROLLED
+    for (uint32_t slot = run.end; slot > run.begin;) {
+        slot--;
+        mask += mask + matches_slot(c, m, tops, probe, slot, with_variances);
     }
     return mask;
-#else
-    static const uint32_t bits[] = {1, 2, 4, 8, 16, 32, 64, 128};
-    for (uint32_t done = 0; done < count; done += SG_COUNT(bits)) {
-        uint32_t part = 0;
-#pragma GCC unroll 1
-        for (size_t i = 0; i < SG_COUNT(bits); i++) {
-            part |= bits[i] & -(uint32_t)matches_slot(c, m, tops, bottom,
-                                                      begin + done + i,
-                                                      with_variances);
-        }
-        mask |= part << done;
-    }
-    return mask & (uint32_t)((1ull << count) - 1);
-#endif
 }
+#else
+/* Eight tops at a time, wanted or not. */
+SG_FN uint32_t match_run(const cuts_t *c, const middle_t *m, const tops_t *tops,
+                         probe_t probe, span_t run, bool with_variances)
+{
+    static const uint32_t bits[] = {1, 2, 4, 8, 16, 32, 64, 128};
+    uint32_t mask = 0;
+    size_t slot = run.begin;
+    do {
+        uint32_t part = 0;
+        ROLLED
+        for (size_t i = 0; i < SG_COUNT(bits); i++) {
+            part |= bits[i] & -(uint32_t)matches_slot(c, m, tops, probe,
+                                                      slot + i, with_variances);
+        }
+        mask |= part << (slot - run.begin);
+        slot += SG_COUNT(bits);
+    } while (slot < run.end);
+    return mask & (uint32_t)((1ull << (run.end - run.begin)) - 1);
+}
+#endif
 
 /* A bit for each slot from `begin`, up to `end` or for MASK_BITS slots, whose
- * top makes a triplet with `bottom`. */
+ * top makes a triplet with the bottom. */
 SG_FN uint32_t match_tops(const cuts_t *c, const middle_t *m,
-                          const tops_t *tops, doublet_t bottom, uint32_t begin,
+                          const tops_t *tops, probe_t probe, uint32_t begin,
                           uint32_t end)
 {
-    const uint32_t count = begin < end ? sg_min_u32(end - begin, MASK_BITS) : 0;
-    return m->has_variances
-               ? match_run(c, m, tops, bottom, begin, count, true)
-               : match_run(c, m, tops, bottom, begin, count, false);
+    const span_t run = {begin, sg_min_u32(end, begin + MASK_BITS)};
+    return m->has_variances ? match_run(c, m, tops, probe, run, true)
+                            : match_run(c, m, tops, probe, run, false);
+}
+
+/* A point that may be the bottom of some triplets. */
+typedef struct __attribute__((aligned(16))) {
+    uint32_t place;
+    span_t window;    /* the slots to try it with */
+    uint32_t matches; /* the outcome for all of them, or 0 if not known */
+} hit_t;
+
+/* Sets the hit's matches, and tells whether it is worth a closer look. */
+SG_FN bool try_window(const cuts_t *c, const middle_t *m, const tops_t *tops,
+                      probe_t probe, hit_t *hit)
+{
+    const span_t w = hit->window;
+    uint32_t mask = 0;
+    uint32_t begin = w.begin;
+    ROLLED
+    do {
+        mask = match_tops(c, m, tops, probe, begin, w.end);
+        begin += MASK_BITS;
+    } while (begin < w.end && !mask);
+    const bool complete =
+        (w.end - w.begin <= MASK_BITS) & (probe.impact_max == c->impact_max);
+    hit->matches = complete ? mask : 0;
+    return mask != 0;
+}
+
+/* The matches of a hit from slot `begin` on. */
+SG_FN uint32_t matches_from(const cuts_t *c, const middle_t *m,
+                            const tops_t *tops, doublet_t bottom,
+                            const hit_t *hit, uint32_t begin)
+{
+    const probe_t probe = {bottom, c->impact_max};
+    return hit->matches ? hit->matches
+                        : match_tops(c, m, tops, probe, begin, hit->window.end);
 }
 
 /* The number of the highest bit of `mask`, which it then clears. */

@@ -7,11 +7,16 @@
 
 /* A triplet that waits for its weight. */
 typedef struct {
-    uint32_t bottom; /* a place */
+    uint32_t bottom; /* these three as in hit_t */
+    span_t window;
+    uint32_t matches;
     uint32_t slot;
-    span_t window;    /* the slots that the bottom was tried with */
-    uint32_t matches; /* the outcome, for a window of at most MASK_BITS */
+    uint32_t most_confirmations;
 } pending_t;
+
+typedef struct {
+    float least, most;
+} radii_t;
 
 /* The search for one triplet's confirmations. */
 typedef struct {
@@ -73,6 +78,7 @@ SG_FN void hear_top(const seeding_args_t *a, const middle_t *m,
     }
     const uint32_t place = tops->place[slot];
     const point_t top = load_point(a, place);
+    ROLLED
     for (uint32_t i = 0; i < state->n_radii; i++) {
         if (sg_absf(top.r - radii[i]) < a->filter.delta_r_min) {
             return;
@@ -95,12 +101,11 @@ SG_FN witness_t next_witness(const seeding_args_t *a, const middle_t *m,
                              const float *radii)
 {
     witness_t witness = {0, UINT64_MAX, 0};
-    const span_t w = p->window;
-    for (uint32_t begin = w.begin; begin < w.end; begin += MASK_BITS) {
-        uint32_t mask =
-            w.end - w.begin <= MASK_BITS
-                ? p->matches
-                : match_tops(&a->cuts, m, tops, bottom, begin, w.end);
+    const hit_t hit = {p->bottom, p->window, p->matches};
+    ROLLED
+    for (uint32_t begin = hit.window.begin; begin < hit.window.end;
+         begin += MASK_BITS) {
+        uint32_t mask = matches_from(&a->cuts, m, tops, bottom, &hit, begin);
         mask &= p->slot - begin < MASK_BITS ? ~(1u << (p->slot - begin)) : ~0u;
         while (mask) {
             hear_top(a, m, tops, bottom, begin + take_bit(&mask), state, radii,
@@ -122,7 +127,7 @@ SG_FN uint32_t count_confirmations(const seeding_args_t *a, const middle_t *m,
                           curvature + f->curvature_window, 0, 0};
     float radii[MAX_CONFIRMATIONS];
     witness_t witness = {0, 0, top_r};
-    while (state.n_radii < f->max_confirmations) {
+    while (state.n_radii < p->most_confirmations) {
         radii[state.n_radii++] = witness.r;
         witness = next_witness(a, m, tops, bottom, p, &state, radii);
         if (witness.candidates <= 1) {
@@ -133,11 +138,37 @@ SG_FN uint32_t count_confirmations(const seeding_args_t *a, const middle_t *m,
     return state.n_radii;
 }
 
-SG_FN uint32_t most_confirmations(const filter_t *f, const pending_t *p)
+/* The radii of every `stride`th top of a window. */
+SG_FN radii_t radii_of(const seeding_args_t *a, const tops_t *tops,
+                       span_t window, uint32_t stride)
 {
-    return p->window.end - p->window.begin <= MASK_BITS
-               ? sg_min_u32(sg_popcount(p->matches) - 1, f->max_confirmations)
-               : f->max_confirmations;
+    radii_t radii = {INFINITY, 0};
+    ROLLED
+    for (uint32_t slot = window.begin; slot < window.end; slot += stride) {
+        const float r = load_point(a, tops->place[slot]).r;
+        radii.least = sg_minf(radii.least, r);
+        radii.most = sg_maxf(radii.most, r);
+    }
+    return radii;
+}
+
+/* Confirmations have to be apart in radius, so tops of one layer give none. */
+SG_FN uint32_t confirmations_within(const filter_t *f, radii_t radii)
+{
+    const float spread = (radii.most - radii.least) * (1 + SLACK);
+    return f->delta_r_min > 0 ? step_of(sg_fast_divf(spread, f->delta_r_min),
+                                        f->max_confirmations + 1)
+                              : f->max_confirmations;
+}
+
+SG_FN uint32_t most_confirmations(const seeding_args_t *a, const tops_t *tops,
+                                  const hit_t *hit)
+{
+    const uint32_t others = sg_popcount(hit->matches) - 1; /* or many */
+    return others ? sg_min_u32(others, confirmations_within(
+                                           &a->filter,
+                                           radii_of(a, tops, hit->window, 1)))
+                  : 0;
 }
 
 /* The most that the triplet can weigh, without a look at the others. */
@@ -149,7 +180,7 @@ SG_FN float weight_ceiling(const seeding_args_t *a, const middle_t *m,
     const float top_r = load_point(a, tops->place[p->slot]).r;
     return weight_of(f, m,
                      line_through(bottom, tops->u[p->slot], tops->v[p->slot]),
-                     most_confirmations(f, p), bonus_of(f, bottom_r, top_r));
+                     p->most_confirmations, bonus_of(f, bottom_r, top_r));
 }
 
 /* False if the triplet is dropped. */
@@ -165,9 +196,7 @@ SG_FN bool weigh(const seeding_args_t *a, const middle_t *m, const tops_t *tops,
     const line_t line =
         line_through(bottom, tops->u[p->slot], tops->v[p->slot]);
     const uint32_t confirmations =
-        most_confirmations(f, p)
-            ? count_confirmations(a, m, tops, bottom, p, line, top_r)
-            : 0;
+        count_confirmations(a, m, tops, bottom, p, line, top_r);
     t->weight =
         weight_of(f, m, line, confirmations, bonus_of(f, point.r, top_r));
     return sg_finitef(t->weight) && (point.r <= f->outer_bottom_radius ||
