@@ -106,10 +106,14 @@ SG_FN void estimate_params(sg_ctx_t ctx, const estimate_args_t *a, uint32_t row)
 
     const estimate_t e = fit_helix(a, between(points, at, first + m),
                                    between(points, at, first + t));
-    const bool finite = sg_finitef(e.phi + e.theta + e.qop + e.var_qop);
+    /* Rounding can hide that the last two points coincide across the field. */
+    const vector_t apart =
+        cross(a->along, between(points, first + m, first + t));
+    const bool fixed = dot(apart, apart) > 0 &&
+                       sg_finitef(e.phi + e.theta + e.qop + e.var_qop);
     write_estimate(a, row, e,
                    a->field == 0 ? (uint8_t)SG_PARAMS_NO_FIELD
-                   : finite      ? (uint8_t)SG_PARAMS_ACCEPTED
+                   : fixed       ? (uint8_t)SG_PARAMS_ACCEPTED
                                  : (uint8_t)SG_PARAMS_NO_HELIX);
 }
 SG_ITEM_KERNEL(estimate_params, estimate_args_t, 256, 4)
