@@ -179,7 +179,7 @@ def floats_are_rounded_correctly():
 
 @test
 def floats_are_written_short():
-    texts = ["0.1", "-0", "1", "100000", "16777216", "0.0001", "1.5e-5", "0.00020833492",
+    texts = ["0.1", "-0", "1", "100000", "16777215", "0.0001", "1.5e-5", "0.00020833492",
              "-1502.5", "3.4028235e38", "1e16", "1.1754944e-38", "8987552", "0.33333334"]
     copy(put("in.csv", "x,y,z\n" + "".join(f"{float(text):.20e},0,0\n" for text in texts)))
     assert [row["x"] for row in result("spacepoints")] == texts

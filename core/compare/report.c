@@ -122,8 +122,9 @@ static bool write_report(FILE *out, const rules_t *rules,
         all_equal &= equal;
     }
     for (const rule_t *rule = rules->first; rule; rule = rule->next) {
-        if (rule->tally && (rules->flags & SG_COMPARE_VERBOSE ||
-                            !is_equal(rule, shared_only))) {
+        if (rule->tally &&
+            (!is_equal(rule, shared_only) ||
+             (rules->flags & SG_COMPARE_VERBOSE && rule->tally->n_events))) {
             tell_details(out, rule, rules->flags);
         }
     }

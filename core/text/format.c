@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define INLINE static inline __attribute__((always_inline))
+
 __extension__ typedef unsigned __int128 wide_t;
 
 /* digits * 10^exponent */
@@ -22,7 +24,7 @@ typedef struct {
 
 /* Eight digits as bytes from 0 to 9, the first in the lowest byte. Each step
  * divides all lanes of the word at once. */
-static uint64_t spread(uint32_t value)
+INLINE uint64_t spread(uint32_t value)
 {
     const uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
     const uint64_t hundreds = fours * 10486 >> 20 & 0x7f0000007fu;
@@ -31,27 +33,34 @@ static uint64_t spread(uint32_t value)
     return tens | (twos - 10 * tens) << 8;
 }
 
-static char *put_digits(char *to, uint64_t digits, int count)
+INLINE char *put_digits(char *to, uint64_t digits, int count)
 {
     const uint64_t text = htole64(digits | 0x3030303030303030u);
     memcpy(to, &text, sizeof text);
     return to + count;
 }
 
-static char *put_small(char *to, uint32_t value)
+INLINE char *put_small(char *to, uint32_t value)
 {
     const uint64_t digits = spread(value);
     const int zeros = __builtin_ctzll(digits | 1ull << 56) / 8;
     return put_digits(to, digits >> 8 * zeros, 8 - zeros);
 }
 
-char *sg_format_u64(char *to, uint64_t value)
+INLINE char *put_u64(char *to, uint64_t value)
 {
     if (value < 100000000) {
         return put_small(to, (uint32_t)value);
     }
-    to = sg_format_u64(to, value / 100000000);
+    const uint64_t high = value / 100000000;
+    to = high < 100000000 ? put_small(to, (uint32_t)high)
+                          : sg_format_u64(to, high);
     return put_digits(to, spread((uint32_t)(value % 100000000)), 8);
+}
+
+char *sg_format_u64(char *to, uint64_t value)
+{
+    return put_u64(to, value);
 }
 
 char *sg_format_i64(char *to, int64_t value)
@@ -61,36 +70,56 @@ char *sg_format_i64(char *to, int64_t value)
                          value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
 }
 
-/* Scales the number by 10^k, so that 2 to 20 units lie between it and the next,
- * and drops digits while a whole number remains nearer to it than to either
- * neighbour. Exact, and false where 128 bits are too few. */
-static bool shorten(binary_t number, decimal_t *decimal)
+static uint64_t power_of_five(int k)
 {
-    static const uint64_t fives[] = {
-        1,         5,          25,         125,         625,         3125,
-        15625,     78125,      390625,     1953125,     9765625,     48828125,
-        244140625, 1220703125, 6103515625, 30517578125, 152587890625};
-    if (number.exponent > 1 || number.exponent < -101) {
+    static const uint64_t fives[] = {1,
+                                     5,
+                                     25,
+                                     125,
+                                     625,
+                                     3125,
+                                     15625,
+                                     78125,
+                                     390625,
+                                     1953125,
+                                     9765625,
+                                     48828125,
+                                     244140625,
+                                     1220703125,
+                                     6103515625,
+                                     30517578125,
+                                     152587890625,
+                                     762939453125,
+                                     3814697265625,
+                                     19073486328125};
+    return fives[k];
+}
+
+/* Scales the number by 10^k, so that what rounds to it spans 1 to 10 units.
+ * That span holds a whole number, and at most one multiple of ten, which is
+ * then the shortest. Exact, and false where 128 bits are too few. */
+INLINE bool shorten(binary_t number, decimal_t *decimal)
+{
+    if (number.exponent > 0 || number.exponent < -101) {
         return false;
     }
-    const int k = ((1 - number.exponent) * 30103 + 99999) / 100000;
+    /* log10(2) and log10(4/3), in units of 2^-22 */
+    const int k = (-number.exponent * 1262611 + number.opens_binade * 524031 +
+                   (1 << 22) - 1) >>
+                  22;
     const int shift = 2 - number.exponent - k;
-    const wide_t quarter = (wide_t)fives[k / 2] * fives[k - k / 2];
+    const wide_t quarter =
+        (wide_t)power_of_five(k / 2) * power_of_five(k - k / 2);
     const wide_t scaled = quarter * (4 * number.mantissa);
-    uint64_t below =
+    const uint64_t below =
         (uint64_t)((scaled - (number.opens_binade ? quarter : 2 * quarter)) >>
                    shift);
-    uint64_t last = (uint64_t)((scaled + 2 * quarter - 1) >> shift);
-    uint64_t digits = (uint64_t)(scaled >> shift);
-    bool round_up = scaled >> (shift - 1) & 1;
-    decimal->exponent = -k;
-    for (; last / 10 > below / 10; decimal->exponent++) {
-        round_up = digits % 10 >= 5;
-        digits /= 10;
-        below /= 10;
-        last /= 10;
-    }
-    decimal->digits = digits + (digits == below || (round_up && digits < last));
+    const uint64_t tens =
+        (uint64_t)((scaled + 2 * quarter - 1) >> shift) / 10 * 10;
+    uint64_t nearest = ((uint64_t)(scaled >> (shift - 1)) + 1) / 2;
+    nearest += nearest == below;
+    const uint64_t take_tens = 0 - (uint64_t)(tens > below);
+    *decimal = (decimal_t){(tens & take_tens) | (nearest & ~take_tens), -k};
     return true;
 }
 
@@ -114,56 +143,56 @@ static decimal_t shorten_slowly(double value, bool single)
         }
     }
     decimal.exponent = (int)strtol(at + 1, NULL, 10) - places;
-    for (; decimal.digits % 10 == 0; decimal.exponent++) {
-        decimal.digits /= 10;
-    }
     return decimal;
 }
 
-/* Copies have a fixed length, which is fast; SG_NUMBER_BYTES allows for it. */
-static char *put_decimal(char *to, decimal_t decimal)
+/* Drops the zeros that end a fraction, and the point if nothing is left. */
+INLINE char *trim(char *end)
 {
-    char digits[SG_NUMBER_BYTES] = {0};
-    const int count = (int)(sg_format_u64(digits, decimal.digits) - digits);
-    const int point = count + decimal.exponent;
-    if (point <= -4 || point > 16) {
-        to[0] = digits[0];
-        to[1] = '.';
-        memcpy(to + 2, digits + 1, 16);
-        to += count + (count > 1);
-        *to = 'e';
-        return sg_format_i64(to + 1, point - 1);
+    end -= end[-1] == '0'; /* too common, and too random, for a branch */
+    while (end[-1] == '0') {
+        end--;
     }
-    if (point <= 0) {
-        put_digits(to, 0, 8)[-7] = '.';
-        memcpy(to + 2 - point, digits, 24);
-        return to + 2 - point + count;
-    }
-    memcpy(to, digits, 16);
-    if (point >= count) {
-        memset(to + count, '0', 16);
-        return to + point;
-    }
-    to[point] = '.';
-    memcpy(to + point + 1, digits + point, 16);
-    return to + count + 1;
+    return end - (end[-1] == '.');
 }
 
-static char *put_real(char *to, double value, binary_t number, bool single)
+static char *put_scientific(char *to, decimal_t decimal)
+{
+    char *end = sg_format_u64(to + 1, decimal.digits);
+    const int exponent = decimal.exponent + (int)(end - to) - 2;
+    to[0] = to[1];
+    to[1] = '.';
+    end = trim(end);
+    *end = 'e';
+    return sg_format_i64(end + 1, exponent);
+}
+
+/* A 1 before the fraction keeps its leading zeros, and becomes the point. */
+INLINE char *put_fixed(char *to, uint64_t whole, decimal_t decimal)
+{
+    const uint64_t one = power_of_five(-decimal.exponent) << -decimal.exponent;
+    char *const point = put_u64(to, whole);
+    char *const end = put_u64(point, decimal.digits - whole * one + one);
+    *point = '.';
+    return trim(end);
+}
+
+INLINE char *put_real(char *to, double value, binary_t number, bool single)
 {
     if (!isfinite(value)) {
         return stpcpy(to, isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
     }
     *to = '-';
     to += signbit(value) != 0;
-    if (value == 0) {
-        return sg_format_u64(to, 0);
-    }
+    value = fabs(value);
     decimal_t decimal;
     if (!shorten(number, &decimal)) {
-        decimal = shorten_slowly(fabs(value), single);
+        return value == 0 ? sg_format_u64(to, 0)
+                          : put_scientific(to, shorten_slowly(value, single));
     }
-    return put_decimal(to, decimal);
+    return value < 0x1p-14 || decimal.exponent < -19
+               ? put_scientific(to, decimal)
+               : put_fixed(to, (uint64_t)(int64_t)value, decimal);
 }
 
 char *sg_format_f32(char *to, float value)

@@ -5,7 +5,7 @@
 
 #include <sagitta/base.h>
 
-#define SG_NUMBER_BYTES 48
+#define SG_NUMBER_BYTES 32
 
 char *sg_format_u64(char *to, uint64_t value);
 char *sg_format_i64(char *to, int64_t value);

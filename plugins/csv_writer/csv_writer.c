@@ -24,6 +24,15 @@ typedef struct {
     uint32_t first, end;
 } block_t;
 
+/* Rows are formatted in strips, a column at a time: a run of like numbers keeps
+ * the processor's guesses right, and a repeated one is formatted once. */
+enum { STRIP = 64 };
+
+typedef struct {
+    char values[STRIP][SG_NUMBER_BYTES];
+    uint8_t source[STRIP], length[STRIP];
+} column_text_t;
+
 static char *put_value(char *to, uint32_t type, const void *column, size_t row)
 {
     switch (type) {
@@ -65,7 +74,48 @@ static sg_status_t put_header(block_t block, sg_buffer_t *text,
     return SG_OK;
 }
 
-static sg_status_t put_rows(block_t block, sg_buffer_t *text, sg_error_t *error)
+static bool repeats(const char *column, uint32_t width, size_t row)
+{
+    const char *const value = column + row * width;
+    return width == 4   ? memcmp(value, value - 4, 4) == 0
+           : width == 8 ? memcmp(value, value - 8, 8) == 0
+                        : false;
+}
+
+static void format_column(const sg_table_t *table, uint32_t field, size_t first,
+                          size_t count, column_text_t *text)
+{
+    const uint32_t type = sg_field(table->schema, field)->type;
+    const uint32_t width = sg_field_width(type);
+    const void *const column = table->data[field];
+    uint8_t fresh = 0, length = 0;
+    for (uint8_t i = 0; i < count; i++) {
+        if (i == 0 || !repeats(column, width, first + i)) {
+            char *const to = text->values[i];
+            length = (uint8_t)(put_value(to, type, column, first + i) - to);
+            fresh = i;
+        }
+        text->source[i] = fresh;
+        text->length[i] = length;
+    }
+}
+
+static char *join(char *to, const column_text_t *columns, size_t n_columns,
+                  size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        for (const column_text_t *c = columns; c < columns + n_columns; c++) {
+            memcpy(to, c->values[c->source[i]], SG_NUMBER_BYTES);
+            to += c->length[i];
+            *to++ = ',';
+        }
+        to[-1] = '\n';
+    }
+    return to;
+}
+
+static sg_status_t put_rows(block_t block, column_text_t *columns,
+                            sg_buffer_t *text, sg_error_t *error)
 {
     const sg_table_t *table = block.table;
     size_t row = 0, end = 1;
@@ -77,16 +127,16 @@ static sg_status_t put_rows(block_t block, sg_buffer_t *text, sg_error_t *error)
     const size_t n_columns = block.end - block.first;
     /* Enough for most, so that the buffer seldom moves. */
     SG_TRY(sg_buffer_reserve(text, (end - row) * n_columns * 12, error));
-    for (; row < end; row++) {
-        SG_TRY(sg_buffer_reserve(text, n_columns * SG_NUMBER_BYTES, error));
-        char *to = text->data + text->bytes;
-        for (uint32_t i = block.first; i < block.end; i++) {
-            to = put_value(to, sg_field(table->schema, i)->type, table->data[i],
-                           row);
-            *to++ = ',';
+    for (; row < end; row += STRIP) {
+        const size_t count = end - row < STRIP ? end - row : STRIP;
+        for (uint32_t i = 0; i < n_columns; i++) {
+            format_column(table, block.first + i, row, count, &columns[i]);
         }
-        to[-1] = '\n';
-        text->bytes = (size_t)(to - text->data);
+        SG_TRY(sg_buffer_reserve(text, count * n_columns * SG_NUMBER_BYTES,
+                                 error));
+        text->bytes =
+            (size_t)(join(text->data + text->bytes, columns, n_columns, count) -
+                     text->data);
     }
     return SG_OK;
 }
@@ -106,7 +156,12 @@ static sg_status_t write_block(const sg_batch_t *batch, block_t block,
     }
     text->bytes = 0;
     SG_TRY(put_header(block, text, error));
-    SG_TRY(put_rows(block, text, error));
+    column_text_t *const columns =
+        calloc(block.end - block.first, sizeof *columns);
+    const sg_status_t status =
+        columns ? put_rows(block, columns, text, error) : SG_NO_MEMORY(error);
+    free(columns);
+    SG_TRY(status);
     return batch->host->write_file(batch->host, name, text->data, text->bytes,
                                    error);
 }

@@ -28,9 +28,9 @@ static size_t list_length(json_object *list)
 static sg_status_t refuse(json_object *found, const char *name,
                           const char *expected, sg_error_t *error)
 {
-    const char *const text =
-        found ? json_object_to_json_string_ext(found, JSON_C_TO_STRING_PLAIN)
-              : "nothing";
+    const char *const text = found ? json_object_to_json_string_ext(
+                                         found, JSON_C_TO_STRING_NOSLASHESCAPE)
+                                   : "nothing";
     return SG_FAIL(error, SG_ERROR_INPUT, "'%s': found %.60s, expected %s",
                    name, text ? text : "?", expected);
 }
