@@ -80,8 +80,11 @@ static uint64_t take_scratch(sg_batch_t *batch, ccl_args_t *a)
     a->n_lookup_tiles = sg_pieces(n_modules, CCL_LOOKUP_TILE);
     a->tiles = SG_TAKE(batch, ccl_tile_t, n_tiles);
     a->n_kept = SG_TAKE(batch, uint32_t, n_tiles);
+    a->large_tiles = SG_TAKE(batch, uint32_t, n_cells / CCL_ROOM);
     a->regrouped = SG_TAKE(batch, uint32_t, n_cells);
-    a->work = SG_TAKE(batch, uint32_t, (uint64_t)n_cells * CCL_WORK_ARRAYS);
+    a->work =
+        SG_TAKE(batch, uint32_t,
+                (uint64_t)n_cells * CCL_WORK_ARRAYS + n_tiles * CCL_KEY_MARGIN);
     if (batch->tables[CELL_LABELS] && !batch->tables[CLUSTERS]) {
         a->members = SG_TAKE(batch, uint32_t, n_cells);
     }
@@ -133,6 +136,8 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
     SG_LAUNCH(batch, ccl_cut, &a, batch->n_events, NULL);
     SG_LAUNCH(batch, ccl_regroup, &a, n_survey, &a.totals->n_regroup_tiles);
     SG_LAUNCH(batch, ccl_cluster, &a, n_tiles, &a.totals->n_tiles);
+    SG_LAUNCH(batch, ccl_cluster_large, &a,
+              SG_CAPACITY(a.cells.rows) / CCL_ROOM, &a.totals->n_large_tiles);
     SG_LAUNCH(batch, ccl_emit, &a, n_tiles, &a.totals->n_tiles);
     return SG_OK;
 }

@@ -7,6 +7,7 @@
  *   ccl_cut      turns the counts into places, and cuts the pieces
  *   ccl_regroup  lists the cells by module, in events that need it
  *   ccl_cluster  sorts, labels and measures a piece, into a staging area
+ *   ccl_cluster_large  the same for modules that shared memory cannot hold
  *   ccl_emit     moves the measurements to their rows, which are now known */
 #ifndef CCL_CCL_H
 #define CCL_CCL_H
@@ -21,11 +22,25 @@
 #define CCL_TILE 1536u /* cells per group, on average */
 #endif
 #ifndef CCL_ROOM
-#define CCL_ROOM 2048u /* a larger module is handled in device memory */
+#define CCL_ROOM 2016u /* a larger module is handled in device memory */
 #endif
 #define CCL_SURVEY_TILE 4096u
 #define CCL_LOOKUP_TILE 256u /* modules per group of the survey */
-#define CCL_WORK_ARRAYS 5u
+#define CCL_WORK_ARRAYS 7u
+#define CCL_KEY_MARGIN 12u
+
+/* Keys ascend by channel1, then by channel0. */
+#define CCL_KEY_ROW SG_MAX_CHANNELS
+
+SG_INLINE uint32_t make_key(uint32_t channel0, uint32_t channel1)
+{
+    return channel1 * CCL_KEY_ROW + channel0;
+}
+
+SG_INLINE uint32_t key_channel(uint32_t key, uint32_t axis)
+{
+    return axis == 0 ? key % CCL_KEY_ROW : key / CCL_KEY_ROW;
+}
 
 enum {
     CCL_FAULT_MODULE_INDEX,
@@ -62,17 +77,21 @@ typedef struct __attribute__((aligned(16))) {
 typedef struct __attribute__((aligned(16))) {
     uint32_t cuts[3]; /* places: piece k reaches from cut k to cut k + 1 */
     uint32_t event;
+    /* Of the event, copied so that a group starts after one load. */
+    uint32_t first_row, first_module, scattered, full_width;
     uint32_t first_staged[2], n_staged[2];
 } ccl_tile_t;
 
 typedef struct {
-    uint32_t scattered; /* 1 unless the cells ascend by module */
+    uint32_t scattered;  /* 1 unless the cells ascend by module */
+    uint32_t full_width; /* 1 if a module has all possible channels in a row */
     uint32_t n_measurements;
 } ccl_event_t;
 
 typedef struct {
     uint32_t n_tiles;
     uint32_t n_regroup_tiles; /* 0 if no event is scattered */
+    uint32_t n_large_tiles;
     uint32_t n_staged;
 } ccl_totals_t;
 
@@ -109,9 +128,10 @@ typedef struct {
     uint8_t *kinds; /* by module: 2 * dimensions + subspace */
     uint32_t n_lookup_tiles;
     ccl_tile_t *tiles;
-    uint32_t *n_kept;    /* by tile: its measurements */
-    uint32_t *regrouped; /* by place, in scattered events: the cell */
-    uint32_t *work;      /* CCL_WORK_ARRAYS words per cell */
+    uint32_t *n_kept;      /* by tile: its measurements */
+    uint32_t *large_tiles; /* those that end in a module beyond CCL_ROOM */
+    uint32_t *regrouped;   /* by place, in scattered events: the cell */
+    uint32_t *work; /* CCL_WORK_ARRAYS words per cell, and a margin per tile */
 
     sg_extent_t staged;
     ccl_position_t *positions;
@@ -123,6 +143,7 @@ SG_KERNEL(ccl_survey, ccl_args_t);
 SG_KERNEL(ccl_cut, ccl_args_t);
 SG_KERNEL(ccl_regroup, ccl_args_t);
 SG_KERNEL(ccl_cluster, ccl_args_t);
+SG_KERNEL(ccl_cluster_large, ccl_args_t);
 SG_KERNEL(ccl_emit, ccl_args_t);
 
 #endif

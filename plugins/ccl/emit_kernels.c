@@ -1,15 +1,10 @@
 /* From staged clusters to the rows of the outputs. */
-#include <sagitta/kernel.h>
-
-#include "piece.h"
+#include "ccl.h"
+#include "lanes.h"
 
 #ifndef EMIT_LANES
 #define EMIT_LANES 128
 #endif
-
-typedef struct {
-    uint32_t unused;
-} emit_shared_t;
 
 /* Where a tile's output goes. */
 typedef struct {
@@ -42,6 +37,7 @@ SG_FN void label_places(sg_ctx_t ctx, const ccl_args_t *a, uint32_t first_row,
                         range_t places, uint32_t measurement)
 {
     const uint32_t end = sg_warp_read(ctx, places.end, SG_WARP - 1);
+    ROLLED
     for (uint32_t base = sg_warp_read(ctx, places.begin, 0); base < end;
          base += SG_WARP) {
         const uint32_t place = base + sg_warp_lane(ctx);
@@ -118,7 +114,7 @@ SG_FN bool claim_rows(sg_ctx_t ctx, sg_rows_t rows, uint32_t event,
 
 /* Each group adds up the measurements before its own, which is quicker than a
  * launch for a scan. */
-SG_FN void ccl_emit(sg_ctx_t ctx, const ccl_args_t *a, emit_shared_t *shared,
+SG_FN void ccl_emit(sg_ctx_t ctx, const ccl_args_t *a, nothing_t *shared,
                     uint32_t group)
 {
     (void)shared;
@@ -130,14 +126,15 @@ SG_FN void ccl_emit(sg_ctx_t ctx, const ccl_args_t *a, emit_shared_t *shared,
         return;
     }
     uint32_t in_events = 0, in_tiles = 0;
+    ROLLED
     SG_FOR_LANES (ctx, e, 0, event) {
         in_events += a->events[e].n_measurements;
     }
+    ROLLED
     SG_FOR_LANES (ctx, t, first, group) {
         in_tiles += a->n_kept[t];
     }
-    target_t target = {a->cells.rows.offsets[event], 0, 0,
-                       a->n_kept[group] != n_staged};
+    target_t target = {tile->first_row, 0, 0, a->n_kept[group] != n_staged};
     sg_group_scan(ctx, in_events, &target.first_measurement);
     sg_group_scan(ctx, in_tiles, &target.next);
 
@@ -148,9 +145,10 @@ SG_FN void ccl_emit(sg_ctx_t ctx, const ccl_args_t *a, emit_shared_t *shared,
     const bool fits =
         claim_rows(ctx, a->measurements.rows, event, rows, writes);
     if (claim_rows(ctx, a->sizes.rows, event, rows, writes) && fits) {
+        ROLLED
         for (uint32_t piece = 0; piece < 2; piece++) {
             emit_piece(ctx, a, tile, piece, &target);
         }
     }
 }
-SG_GROUP_KERNEL(ccl_emit, ccl_args_t, emit_shared_t, EMIT_LANES, 8)
+SG_GROUP_KERNEL(ccl_emit, ccl_args_t, nothing_t, EMIT_LANES, 8)

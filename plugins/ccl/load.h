@@ -1,45 +1,46 @@
-/* Fills a piece's `key`, `row` and `module_start` with its cells, ordered by
- * module, key and row. Repeats of a cell thus lie together. */
+/* Fills a piece's `key`, `row`, `charge` and `module_start` with its cells,
+ * ordered by module, key and row. Repeats of a cell thus lie together. */
 #ifndef CCL_LOAD_H
 #define CCL_LOAD_H
 
-#include "buckets.h"
-
-SG_FN uint32_t key_of(const piece_t *p, uint32_t row)
-{
-    const sg_cells_const_t *cells = &p->args->cells;
-    return make_key(cells->channel0[p->first_row + row],
-                    cells->channel1[p->first_row + row]);
-}
-
-SG_FN void load_cell(const piece_t *p, uint32_t cell, uint32_t row)
-{
-    p->row[cell] = row;
-    p->key[cell] = key_of(p, row);
-    p->module_start[cell] =
-        p->args->modules[module_of(p, row)].first - p->first_place;
-}
-
-SG_FN void load_rows(sg_ctx_t ctx, const piece_t *p, const uint32_t *rows)
-{
-    SG_FOR_LANES (ctx, i, 0, p->n_cells) {
-        load_cell(p, i, rows[i]);
-    }
-    sg_barrier(ctx);
-}
+#include "order.h"
 
 /* Loads the rows as they lie, and returns whether they are in order. */
 SG_FN bool load_in_place(sg_ctx_t ctx, const piece_t *p)
 {
-    SG_FOR_LANES (ctx, i, 0, p->n_cells) {
-        load_cell(p, i, p->first_place + i);
-    }
-    sg_barrier(ctx);
+    const sg_cells_const_t *cells = &p->args->cells;
+    const uint32_t first = p->first_row + p->first_place;
+    const ccl_module_t *modules = p->args->modules + p->first_module;
     uint32_t falls = 0;
-    SG_FOR_LANES (ctx, i, 1, p->n_cells) {
-        falls |= (p->module_start[i] != i) & (p->key[i - 1] > p->key[i]);
+    SG_FOR_LANES (ctx, i, 0, p->n_cells) {
+        const uint16_t *channel0 = cells->channel0 + (first + i);
+        const uint16_t *channel1 = cells->channel1 + (first + i);
+        const uint32_t key = make_key(channel0[0], channel1[0]);
+        const uint32_t before =
+            i > 0 ? make_key(channel0[-1], channel1[-1]) : 0;
+        const uint32_t start =
+            modules[cells->module[first + i]].first - p->first_place;
+        p->charge[i] = sg_float_bits(cells->value[first + i]);
+        p->key[i] = key;
+        p->row[i] = p->first_place + i;
+        p->module_start[i] = (cell_t)start;
+        falls |= (start != i) & (before > key);
     }
     return !sg_group_any(ctx, falls);
+}
+
+SG_FN void load_regrouped(sg_ctx_t ctx, const piece_t *p)
+{
+    const ccl_args_t *a = p->args;
+    ROLLED
+    SG_FOR_LANES (ctx, i, 0, p->n_cells) {
+        const uint32_t row = a->regrouped[p->first_row + p->first_place + i];
+        p->key[i] = make_key(a->cells.channel0[p->first_row + row],
+                             a->cells.channel1[p->first_row + row]);
+        p->row[i] = row;
+        p->module_start[i] =
+            (cell_t)(a->modules[module_of(p, row)].first - p->first_place);
+    }
 }
 
 /* A module has as many buckets as cells, spread evenly over its channels. */
@@ -55,31 +56,91 @@ SG_FN uint32_t channel_bucket(const piece_t *p, uint32_t cell)
                       module.n_cells - 1);
 }
 
+/* Sets each cell's `bucket` and each bucket's `size`, and puts the bucket's end
+ * in `start`. Returns whether any is long. */
+SG_FN bool count_buckets(sg_ctx_t ctx, const piece_t *p)
+{
+    ROLLED
+    SG_FOR_LANES (ctx, i, 0, p->n_cells) {
+        p->start[i] = 0;
+    }
+    sg_barrier(ctx);
+    ROLLED
+    SG_FOR_LANES (ctx, i, 0, p->n_cells) {
+        const uint32_t bucket = channel_bucket(p, i);
+        p->bucket[i] = (cell_t)bucket;
+        sg_shared_add(&p->start[bucket], 1);
+    }
+    sg_barrier(ctx);
+    const range_t mine = lane_share(ctx, p->n_cells);
+    uint32_t sum = 0, total, longest = 0;
+    ROLLED
+    for (uint32_t b = mine.begin; b < mine.end; b++) {
+        sum += p->start[b];
+    }
+    uint32_t end = sg_group_scan(ctx, sum, &total);
+    ROLLED
+    for (uint32_t b = mine.begin; b < mine.end; b++) {
+        const uint32_t size = p->start[b];
+        p->size[b] = (cell_t)size;
+        p->start[b] = end += size;
+        longest = sg_max_u32(longest, size);
+    }
+    return sg_group_any(ctx, longest > LONG_BUCKET);
+}
+
+/* Replaces each cell's `bucket` with its place in the sorted piece. */
+SG_FN void find_places(sg_ctx_t ctx, const piece_t *p)
+{
+    if (count_buckets(ctx, p)) {
+        list_by_network(ctx, p, true);
+        ROLLED
+        SG_FOR_LANES (ctx, i, 0, p->n_cells) {
+            p->bucket[p->list[i]] = (cell_t)i;
+        }
+        return;
+    }
+    ROLLED
+    SG_FOR_LANES (ctx, i, 0, p->n_cells) {
+        p->list[sg_shared_add(&p->start[p->bucket[i]], UINT32_MAX) - 1] = i;
+    }
+    sg_barrier(ctx);
+    ROLLED
+    SG_FOR_LANES (ctx, i, 0, p->n_cells) {
+        p->bucket[i] =
+            (cell_t)place_in_bucket(p, true, p->bucket[i], key_and_row(p, i));
+    }
+}
+
+/* No cell leaves its module, so `module_start` stays right. */
 SG_FN void sort_cells(sg_ctx_t ctx, const piece_t *p)
 {
+    find_places(ctx, p);
+    sg_barrier(ctx);
+    uint32_t *keys = p->start, *rows = p->list;
+    ROLLED
     SG_FOR_LANES (ctx, i, 0, p->n_cells) {
-        p->ends[i] = 0;
+        keys[p->bucket[i]] = p->key[i];
+        rows[p->bucket[i]] = p->row[i];
     }
     sg_barrier(ctx);
     SG_FOR_LANES (ctx, i, 0, p->n_cells) {
-        p->bucket[i] = channel_bucket(p, i);
-        sg_shared_add(&p->ends[p->bucket[i]], 1);
+        const uint32_t row = rows[i];
+        p->key[i] = keys[i];
+        p->row[i] = row;
+        p->charge[i] = sg_float_bits(p->args->cells.value[p->first_row + row]);
     }
     sg_barrier(ctx);
-    const order_t order = {true, true};
-    rank_cells(ctx, p, order, list_buckets(ctx, p, p->n_cells));
-    SG_FOR_LANES (ctx, i, 0, p->n_cells) {
-        p->list[p->bucket[i]] = p->row[i];
-    }
-    sg_barrier(ctx);
-    load_rows(ctx, p, p->list);
 }
 
 /* Returns whether the cells have kept the caller's order. */
-SG_FN bool load_cells(sg_ctx_t ctx, const piece_t *p)
+SG_FN bool load_cells(sg_ctx_t ctx, const piece_t *p, bool scattered)
 {
-    if (p->args->events[p->event].scattered) {
-        load_rows(ctx, p, p->args->regrouped + p->first_row + p->first_place);
+    SG_FOR_LANES (ctx, i, 0, CCL_KEY_MARGIN) {
+        (p->key - CCL_KEY_MARGIN)[i] = 0;
+    }
+    if (scattered) {
+        load_regrouped(ctx, p);
     } else if (load_in_place(ctx, p)) {
         return true;
     }

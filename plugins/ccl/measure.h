@@ -1,5 +1,5 @@
-/* The measurement of one cluster, whose cells are a range of the piece's `list`
- * in sorted order. One lane adds them up in that order. */
+/* The measurement of one cluster. One lane adds up its cells, in their sorted
+ * order. */
 #ifndef CCL_MEASURE_H
 #define CCL_MEASURE_H
 
@@ -9,25 +9,14 @@
 #define SMALL_CLUSTER 96u
 /* How far a mean square may exceed the variance that is left of it. */
 #define MOST_CANCELLATION 256.0f
+#define LARGE_SUM 1e18f
 
 /* Weighted sums over a cluster, in channels from its first cell. */
 typedef struct {
     float charge, linear[2], square[2];
-    uint32_t n_cells;
+    uint32_t n_rows, n_cells; /* with and without repeats */
     uint32_t low[2], high[2]; /* its extreme channels */
 } moments_t;
-
-/* The key of the cell at `*at` and its charge with that of its repeats. */
-SG_FN uint32_t take_cell(const piece_t *p, uint32_t *at, uint32_t end,
-                         float *charge)
-{
-    const uint32_t key = p->key[p->list[*at]];
-    *charge = sg_bits_float(p->value[p->list[*at]]);
-    while (++*at < end && p->key[p->list[*at]] == key) {
-        *charge += sg_bits_float(p->value[p->list[*at]]);
-    }
-    return key;
-}
 
 SG_FN void add_cell(moments_t *m, uint32_t first, uint32_t key, float charge)
 {
@@ -45,19 +34,22 @@ SG_FN void add_cell(moments_t *m, uint32_t first, uint32_t key, float charge)
     m->high[0] = sg_max_u32(m->high[0], key_channel(key, 0));
 }
 
-SG_FN moments_t sum_cells(const piece_t *p, range_t cells, uint32_t first)
+/* Also leaves each cell's rank within the cluster in `start`. */
+SG_FN moments_t sum_cells(const piece_t *p, uint32_t root)
 {
-    moments_t m = {0, {0, 0}, {0, 0}, 0, {KEY_ROW, 0}, {0, 0}};
+    const uint32_t first = p->key[root];
+    moments_t m = {0, {0, 0}, {0, 0}, 1, 0, {CCL_KEY_ROW, 0}, {0, 0}};
     uint32_t key = first;
-    float charge = 0;
-    for (uint32_t at = cells.begin; at < cells.end; at++) {
-        const uint32_t cell = p->list[at], next = p->key[cell];
-        if (next != key) {
+    float charge = sg_bits_float(p->charge[root]);
+    ROLLED
+    for (uint32_t cell = p->next[root]; cell; cell = p->next[cell]) {
+        if (p->key[cell] != key) {
             add_cell(&m, first, key, charge);
-            key = next;
+            key = p->key[cell];
             charge = 0;
         }
-        charge += sg_bits_float(p->value[cell]);
+        charge += sg_bits_float(p->charge[cell]);
+        p->start[cell] = m.n_rows++;
     }
     add_cell(&m, first, key, charge);
     m.low[1] = key_channel(first, 1);
@@ -74,7 +66,8 @@ typedef struct {
 SG_FN bool quick_profile(const moments_t *m, const ccl_readout_t *readout,
                          uint32_t first, uint32_t axis, profile_t *profile)
 {
-    const float per_charge = 1.0f / m->charge, pitch = readout->pitch[axis];
+    const float per_charge = sg_fast_divf(1.0f, m->charge),
+                pitch = readout->pitch[axis];
     const float mean = m->linear[axis] * per_charge;
     const float square = m->square[axis] * per_charge;
     const float spread = sg_maxf(square - mean * mean, 0.0f);
@@ -86,8 +79,8 @@ SG_FN bool quick_profile(const moments_t *m, const ccl_readout_t *readout,
     profile->spread = spread * pitch * pitch;
     profile->width = (low + sg_mulf((float)(m->high[axis] + 1), pitch)) -
                      (low + sg_mulf((float)m->low[axis], pitch));
-    return (pitch != 0) & sg_finitef(m->charge + mean * mean + square) &
-           (square < MOST_CANCELLATION * (spread + 1.0f / 12));
+    return (pitch != 0) & (sg_absf(m->charge) + sg_absf(mean) < LARGE_SUM) &
+           (sg_absf(square) < MOST_CANCELLATION * (spread + 1.0f / 12));
 }
 
 /* Kahan's sum, whose error does not grow with the number of terms. */
@@ -102,26 +95,39 @@ SG_FN void kahan_add(kahan_t *k, float term)
     k->sum = sum;
 }
 
+/* Moves on from `*cell` and its repeats, and returns their charge. */
+SG_FN float take_charge(const piece_t *p, uint32_t *cell)
+{
+    const uint32_t key = p->key[*cell];
+    float charge = 0;
+    do {
+        charge += sg_bits_float(p->charge[*cell]);
+        *cell = p->next[*cell];
+    } while (*cell && p->key[*cell] == key);
+    return charge;
+}
+
 /* For any bins, size and charges: a pass for the mean, then one about it.
  * Returns the sum of the weights, which are the charges or else all 1. */
-SG_FN float careful_moments(const piece_t *p, range_t cells, const float *edges,
+SG_FN float careful_moments(const piece_t *p, uint32_t root, const float *edges,
                             uint32_t axis, bool weighted, profile_t *profile)
 {
     float total = 0;
-    profile->mean = edges[key_channel(p->key[p->list[cells.begin]], axis)];
+    profile->mean = edges[key_channel(p->key[root], axis)];
+    ROLLED
     for (uint32_t pass = 0; pass < 2; pass++) {
         kahan_t weights = {0, 0}, linear = {0, 0}, square = {0, 0};
-        for (uint32_t at = cells.begin; at < cells.end;) {
-            float charge;
-            const uint32_t channel =
-                key_channel(take_cell(p, &at, cells.end, &charge), axis);
+        uint32_t cell = root;
+        do {
+            const uint32_t channel = key_channel(p->key[cell], axis);
+            const float charge = take_charge(p, &cell);
             const float offset =
                 0.5f * (edges[channel] + edges[channel + 1]) - profile->mean;
             const float weight = weighted ? charge : 1.0f;
             kahan_add(&weights, weight);
             kahan_add(&linear, weight * offset);
             kahan_add(&square, weight * offset * offset);
-        }
+        } while (cell);
         const float shift = linear.sum / weights.sum;
         profile->mean += shift;
         profile->spread = square.sum / weights.sum - shift * shift;
@@ -132,10 +138,11 @@ SG_FN float careful_moments(const piece_t *p, range_t cells, const float *edges,
 
 /* Where the charges give no finite centre, as when they add up to 0, all cells
  * weigh the same. */
-SG_FN void careful_profiles(const piece_t *p, range_t cells, uint32_t sensor,
+SG_FN void careful_profiles(const piece_t *p, uint32_t root, uint32_t sensor,
                             moments_t *m, profile_t profiles[2])
 {
     const sg_modules_t *detector = p->args->detector;
+    ROLLED
     for (uint32_t attempt = 0; attempt < 2; attempt++) {
         float check = 0;
         SG_UNROLL
@@ -145,7 +152,7 @@ SG_FN void careful_profiles(const piece_t *p, range_t cells, uint32_t sensor,
                 sg_edges(detector) +
                 sg_sensors(detector)[sensor].axes[axis].first_edge;
             const float total =
-                careful_moments(p, cells, edges, axis, attempt == 0, profile);
+                careful_moments(p, root, edges, axis, attempt == 0, profile);
             check += total + profile->mean + profile->spread;
             m->charge = attempt == 0 && sg_finitef(total) ? total : m->charge;
             profile->spread = sg_maxf(profile->spread, 0.0f);
@@ -163,19 +170,20 @@ SG_FN bool is_outside(uint32_t key, uint32_t last_key)
 }
 
 /* Reports the cells that no module could have given. */
-SG_FN bool check_cells(sg_ctx_t ctx, const piece_t *p, range_t cells,
+SG_FN bool check_cells(sg_ctx_t ctx, const piece_t *p, uint32_t root,
                        uint32_t last_key)
 {
     bool valid = true;
-    for (uint32_t at = cells.begin; at < cells.end; at++) {
-        const uint32_t cell = p->list[at];
+    uint32_t cell = root;
+    do {
         const bool outside = is_outside(p->key[cell], last_key);
-        if (outside || !sg_finitef(sg_bits_float(p->value[cell]))) {
+        if (outside || !sg_finitef(sg_bits_float(p->charge[cell]))) {
             sg_fault(ctx, p->event, p->row[cell],
                      outside ? CCL_FAULT_CHANNEL : CCL_FAULT_CHARGE);
             valid = false;
         }
-    }
+        cell = p->next[cell];
+    } while (cell);
     return valid;
 }
 
@@ -198,23 +206,23 @@ SG_FN bool is_kept(const ccl_args_t *a, const moments_t *m)
     return least == 0 || m->charge >= least;
 }
 
-/* Stages the cluster in `slot`. Returns whether it passes the thresholds. */
-SG_FN bool measure_cluster(sg_ctx_t ctx, const piece_t *p, range_t cells,
-                           uint32_t slot)
+/* Stages the cluster in `slot`, but for its end, and returns its number of
+ * rows. Counts it in `*n_kept` if it passes the thresholds. */
+SG_FN uint32_t measure_cluster(sg_ctx_t ctx, const piece_t *p, uint32_t root,
+                               uint32_t slot, uint32_t *n_kept)
 {
     const ccl_args_t *a = p->args;
-    const uint32_t root = p->list[cells.begin], first = p->key[root];
-    const uint32_t module = module_of(p, p->row[root]);
-    moments_t m = sum_cells(p, cells, first);
+    const uint32_t first = p->key[root], module = module_of(p, p->row[root]);
+    moments_t m = sum_cells(p, root);
     const ccl_readout_t readout = a->readouts[module];
 
     profile_t profiles[2];
-    bool quick = (cells.end - cells.begin <= SMALL_CLUSTER) &
+    bool quick = (m.n_rows <= SMALL_CLUSTER) &
                  !is_outside(make_key(m.high[0], m.high[1]), readout.last_key);
     quick &= quick_profile(&m, &readout, first, 0, &profiles[0]);
     quick &= quick_profile(&m, &readout, first, 1, &profiles[1]);
-    if (!quick && check_cells(ctx, p, cells, readout.last_key)) {
-        careful_profiles(p, cells, readout.sensor, &m, profiles);
+    if (!quick && check_cells(ctx, p, root, readout.last_key)) {
+        careful_profiles(p, root, readout.sensor, &m, profiles);
     }
 
     ccl_position_t position;
@@ -233,8 +241,8 @@ SG_FN bool measure_cluster(sg_ctx_t ctx, const piece_t *p, range_t cells,
         kept ? m.n_cells : 0, module};
     a->positions[slot] = position;
     a->summaries[slot] = summary;
-    a->ends[slot] = p->first_place + cells.end;
-    return kept;
+    *n_kept += kept;
+    return m.n_rows;
 }
 
 #endif

@@ -1,46 +1,15 @@
-/* A piece: whole modules of one event, which one group works on. */
+/* A piece: whole modules of one event, which one group works on.
+ *
+ * The phases are compiled twice: for shared memory and for device memory. The
+ * file that includes them first defines `cell_t`, which numbers a piece's
+ * cells. */
 #ifndef CCL_PIECE_H
 #define CCL_PIECE_H
 
-#include <sagitta/kernel.h>
-
 #include "ccl.h"
+#include "lanes.h"
 
-/* Whether lanes run side by side. One lane meets the cells in their order, and
- * can skip the phases that restore it. */
-#ifndef CONCURRENT
-#define CONCURRENT SG_GPU
-#endif
-
-/* Keys ascend by channel1, then by channel0. */
-#define KEY_ROW 0x10000u
-
-SG_FN uint32_t make_key(uint32_t channel0, uint32_t channel1)
-{
-    return channel1 * KEY_ROW + channel0;
-}
-
-SG_FN uint32_t key_channel(uint32_t key, uint32_t axis)
-{
-    return axis == 0 ? key % KEY_ROW : key / KEY_ROW;
-}
-
-typedef struct {
-    uint32_t begin, end;
-} range_t;
-
-/* A run of `count` items for each lane. An odd length keeps the lanes on
- * different banks of shared memory. */
-SG_FN range_t lane_share(sg_ctx_t ctx, uint32_t count)
-{
-    const uint32_t length = (count + ctx.lanes - 1) / ctx.lanes | 1;
-    const uint32_t begin = sg_min_u32(ctx.lane * length, count);
-    const range_t share = {begin, sg_min_u32(begin + length, count)};
-    return share;
-}
-
-/* The five arrays have a word per cell, in shared memory if the piece fits and
- * else in device memory. Later phases reuse some under other names. */
+/* The arrays have an entry per cell. Later phases reuse some of them. */
 typedef struct {
     const ccl_args_t *args;
     uint32_t event;
@@ -49,26 +18,41 @@ typedef struct {
     uint32_t first_place;
     uint32_t n_cells;
 
-    uint32_t *key;
+    uint32_t *key; /* may be read CCL_KEY_MARGIN entries before its start */
     uint32_t *row; /* in the caller's event */
     union {
-        uint32_t *module_start; /* the first cell of the cell's module */
-        uint32_t *ends;         /* by bucket */
+        uint32_t *charge; /* the bits of a float */
+        uint32_t *list;   /* bucket after bucket */
     };
     union {
         uint32_t *parent;
-        uint32_t *list; /* cells, bucket after bucket */
+        uint32_t *start; /* by bucket: where it lies in the list */
     };
     union {
-        uint32_t *pending; /* cells that join two trees */
-        uint32_t *bucket;
-        uint32_t *value; /* the bits of the cell's charge */
+        cell_t *module_start; /* the first cell of the cell's module */
+        cell_t *roots;        /* by cluster: its first cell */
+    };
+    union {
+        cell_t *pending; /* cells that may join two trees */
+        cell_t *bucket;  /* once labelled, the root of the cell's cluster */
+    };
+    union {
+        cell_t *next; /* in the cell's cluster; 0 after the last */
+        cell_t *size; /* by bucket */
     };
 } piece_t;
 
-SG_FN float charge_of(const piece_t *p, uint32_t cell)
+/* Piece `k` of a tile, as yet without its arrays. */
+SG_FN piece_t make_piece(const ccl_args_t *a, uint32_t tile, uint32_t k)
 {
-    return p->args->cells.value[p->first_row + p->row[cell]];
+    piece_t p;
+    p.args = a;
+    p.event = a->tiles[tile].event;
+    p.first_row = a->tiles[tile].first_row;
+    p.first_module = a->tiles[tile].first_module;
+    p.first_place = a->tiles[tile].cuts[k];
+    p.n_cells = a->tiles[tile].cuts[k + 1] - p.first_place;
+    return p;
 }
 
 /* Counted from the start of the batch. */

@@ -1,16 +1,10 @@
 /* From cells in any order to pieces of whole modules. */
-#include <sagitta/kernel.h>
-
 #include "ccl.h"
-#include "piece.h"
+#include "lanes.h"
 
 #define SURVEY_LANES 256
 #define SURVEY_DEPTH (SG_GPU ? 8 : 1) /* loads that a lane keeps in flight */
 #define CUT_LANES 1024
-
-typedef struct {
-    uint32_t unused;
-} nothing_t;
 
 SG_FN void look_up(sg_ctx_t ctx, const ccl_args_t *a, uint32_t module)
 {
@@ -38,6 +32,9 @@ SG_FN void look_up(sg_ctx_t ctx, const ccl_args_t *a, uint32_t module)
     a->modules[module].bins0 = axes[0].bins;
     a->modules[module].per_channel =
         1.0f / ((float)axes[0].bins * (float)axes[1].bins);
+    if (axes[0].bins == CCL_KEY_ROW) {
+        sg_atomic_swap(&a->events[event].full_width, 1);
+    }
     a->kinds[module] = (uint8_t)(2 * sensor->dimensions + sensor->swapped);
 }
 
@@ -117,8 +114,14 @@ SG_GROUP_KERNEL(ccl_survey, ccl_args_t, nothing_t, SURVEY_LANES, 4)
 
 /* A module that reaches a multiple of CCL_TILE ends the tile in which it starts
  * and leaves those that it covers empty. */
-SG_FN void cut_after(ccl_tile_t *tiles, uint32_t begin, uint32_t end)
+SG_FN void cut_after(const ccl_args_t *a, uint32_t first, uint32_t begin,
+                     uint32_t end)
 {
+    ccl_tile_t *tiles = a->tiles + first;
+    if (end - begin > CCL_ROOM) {
+        a->large_tiles[sg_atomic_add(&a->totals->n_large_tiles, 1)] =
+            first + begin / CCL_TILE;
+    }
     for (uint32_t t = begin / CCL_TILE; t < end / CCL_TILE; t++) {
         const bool overfills =
             t == begin / CCL_TILE && end - t * CCL_TILE > CCL_ROOM;
@@ -146,10 +149,18 @@ SG_FN void ccl_cut(sg_ctx_t ctx, const ccl_args_t *a, nothing_t *shared,
     const uint32_t n_cells = SG_EVENT_SIZE(a->cells.rows, event);
     const uint32_t first = first_tile(a->cells.rows, CCL_TILE, event);
     const uint32_t last = first_tile(a->cells.rows, CCL_TILE, event + 1);
+    const uint32_t base = a->cells.modules.offsets[event];
     SG_FOR_LANES (ctx, t, first, last) {
-        const ccl_tile_t empty = {
-            {t == first ? 0 : n_cells, n_cells, n_cells}, event, {0}, {0}};
+        const ccl_tile_t empty = {{t == first ? 0 : n_cells, n_cells, n_cells},
+                                  event,
+                                  a->cells.rows.offsets[event],
+                                  base,
+                                  a->events[event].scattered,
+                                  a->events[event].full_width,
+                                  {0},
+                                  {0}};
         a->tiles[t] = empty;
+        a->n_kept[t] = 0;
     }
     if (ctx.lane == 0) {
         copy_offset(a, event);
@@ -159,7 +170,6 @@ SG_FN void ccl_cut(sg_ctx_t ctx, const ccl_args_t *a, nothing_t *shared,
         }
     }
 
-    const uint32_t base = a->cells.modules.offsets[event];
     const range_t mine =
         lane_share(ctx, SG_EVENT_SIZE(a->cells.modules, event));
     uint32_t sum = 0, total;
@@ -171,7 +181,7 @@ SG_FN void ccl_cut(sg_ctx_t ctx, const ccl_args_t *a, nothing_t *shared,
         const uint32_t count = a->cursors[m];
         a->cursors[m] = a->modules[m].first = place;
         a->modules[m].n_cells = count;
-        cut_after(a->tiles + first, place, place + count);
+        cut_after(a, first, place, place + count);
         place += count;
     }
 }

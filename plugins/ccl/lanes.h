@@ -1,0 +1,34 @@
+/* Small things that all of ccl's kernels use. */
+#ifndef CCL_LANES_H
+#define CCL_LANES_H
+
+#include <sagitta/kernel.h>
+
+/* Marks a loop of a few turns, which differ from lane to lane. Unrolled, a warp
+ * would run every one of its copies. */
+#if SG_GPU
+#define ROLLED _Pragma("unroll 1")
+#else
+#define ROLLED
+#endif
+
+typedef struct {
+    uint32_t begin, end;
+} range_t;
+
+/* The shared memory of a kernel that needs none. */
+typedef struct {
+    uint32_t unused;
+} nothing_t;
+
+/* A run of the `count` items for each lane. An odd length keeps the lanes on
+ * different banks of shared memory. */
+SG_FN range_t lane_share(sg_ctx_t ctx, uint32_t count)
+{
+    const uint32_t length = ((count + ctx.lanes - 1) / ctx.lanes) | 1;
+    const uint32_t begin = sg_min_u32(ctx.lane * length, count);
+    const range_t share = {begin, sg_min_u32(begin + length, count)};
+    return share;
+}
+
+#endif
