@@ -68,7 +68,7 @@ def sorted_and_unsorted_cells_agree(backend):
     cluster(backend, detector, "data/trackml/sorted", "sorted")
     cluster(backend, detector, "reference/traccc/event000021000-cells.csv.gz")
     found = result("measurements", 21000)
-    assert found == result("measurements", 21000, "sorted")
+    compare(found, result("measurements", 21000, "sorted"))
     sizes = Counter(row["measurement"] for row in result("clusters", 21000, "sorted"))
     expected = [int(row["n_cells"]) for row in reference("event000021000-measurements")]
     assert list(sizes.values()) == expected == [int(row["n_cells"]) for row in found]

@@ -9,7 +9,9 @@
 #define SMALL_CLUSTER 96u
 /* How far a mean square may exceed the variance that is left of it. */
 #define MOST_CANCELLATION 256.0f
-#define LARGE_SUM 1e18f
+/* Beyond these, quick sums of charges may overflow or lose digits. */
+#define MOST_CHARGE 1e18f
+#define LEAST_CHARGE 1e-18f
 
 /* Weighted sums over a cluster, in channels from its first cell. */
 typedef struct {
@@ -79,7 +81,8 @@ SG_FN bool quick_profile(const moments_t *m, const ccl_readout_t *readout,
     profile->spread = spread * pitch * pitch;
     profile->width = (low + sg_mulf((float)(m->high[axis] + 1), pitch)) -
                      (low + sg_mulf((float)m->low[axis], pitch));
-    return (pitch != 0) & (sg_absf(m->charge) + sg_absf(mean) < LARGE_SUM) &
+    return (pitch != 0) & (sg_absf(m->charge) + sg_absf(mean) < MOST_CHARGE) &
+           (sg_absf(m->charge) > LEAST_CHARGE) &
            (sg_absf(square) < MOST_CANCELLATION * (spread + 1.0f / 12));
 }
 
@@ -107,61 +110,62 @@ SG_FN float take_charge(const piece_t *p, uint32_t *cell)
     return charge;
 }
 
-/* For any bins, size and charges: a pass for the mean, then one about it.
- * Returns the sum of the weights, which are the charges or else all 1. */
-SG_FN float careful_moments(const piece_t *p, uint32_t root, const float *edges,
-                            uint32_t axis, bool weighted, profile_t *profile)
+/* For any bins, size and charges: a pass for the mean, then one about it. A
+ * cell weighs its share of `total`, or 1 if that is 0. */
+SG_FN profile_t careful_profile(const piece_t *p, uint32_t root,
+                                const float *edges, uint32_t axis, float total)
 {
-    float total = 0;
-    profile->mean = edges[key_channel(p->key[root], axis)];
+    profile_t profile = {edges[key_channel(p->key[root], axis)], 0, 0};
     ROLLED
     for (uint32_t pass = 0; pass < 2; pass++) {
         kahan_t weights = {0, 0}, linear = {0, 0}, square = {0, 0};
         uint32_t cell = root;
         do {
             const uint32_t channel = key_channel(p->key[cell], axis);
-            const float charge = take_charge(p, &cell);
             const float offset =
-                0.5f * (edges[channel] + edges[channel + 1]) - profile->mean;
-            const float weight = weighted ? charge : 1.0f;
+                0.5f * (edges[channel] + edges[channel + 1]) - profile.mean;
+            const float charge = take_charge(p, &cell);
+            const float weight = total != 0 ? charge / total : 1.0f;
             kahan_add(&weights, weight);
             kahan_add(&linear, weight * offset);
             kahan_add(&square, weight * offset * offset);
         } while (cell);
         const float shift = linear.sum / weights.sum;
-        profile->mean += shift;
-        profile->spread = square.sum / weights.sum - shift * shift;
-        total = weights.sum;
+        profile.mean += shift;
+        profile.spread = square.sum / weights.sum - shift * shift;
     }
-    return total;
+    return profile;
+}
+
+SG_FN float careful_charge(const piece_t *p, uint32_t root)
+{
+    kahan_t charge = {0, 0};
+    do {
+        kahan_add(&charge, take_charge(p, &root));
+    } while (root);
+    return charge.sum;
 }
 
 /* Where the charges give no finite centre, as when they add up to 0, all cells
  * weigh the same. */
-SG_FN void careful_profiles(const piece_t *p, uint32_t root, uint32_t sensor,
-                            moments_t *m, profile_t profiles[2])
+SG_FN profile_t any_profile(const piece_t *p, uint32_t root, uint32_t sensor,
+                            const moments_t *m, uint32_t axis)
 {
     const sg_modules_t *detector = p->args->detector;
+    const float *edges =
+        sg_edges(detector) + sg_sensors(detector)[sensor].axes[axis].first_edge;
+    profile_t profile;
     ROLLED
     for (uint32_t attempt = 0; attempt < 2; attempt++) {
-        float check = 0;
-        SG_UNROLL
-        for (uint32_t axis = 0; axis < 2; axis++) {
-            profile_t *profile = &profiles[axis];
-            const float *edges =
-                sg_edges(detector) +
-                sg_sensors(detector)[sensor].axes[axis].first_edge;
-            const float total =
-                careful_moments(p, root, edges, axis, attempt == 0, profile);
-            check += total + profile->mean + profile->spread;
-            m->charge = attempt == 0 && sg_finitef(total) ? total : m->charge;
-            profile->spread = sg_maxf(profile->spread, 0.0f);
-            profile->width = edges[m->high[axis] + 1] - edges[m->low[axis]];
-        }
-        if (sg_finitef(check)) {
-            return;
+        profile = careful_profile(p, root, edges, axis,
+                                  attempt == 0 ? m->charge : 0.0f);
+        if (sg_finitef(profile.mean + profile.spread)) {
+            break;
         }
     }
+    profile.spread = sg_maxf(profile.spread, 0.0f);
+    profile.width = edges[m->high[axis] + 1] - edges[m->low[axis]];
+    return profile;
 }
 
 SG_FN bool is_outside(uint32_t key, uint32_t last_key)
@@ -222,7 +226,9 @@ SG_FN uint32_t measure_cluster(sg_ctx_t ctx, const piece_t *p, uint32_t root,
     quick &= quick_profile(&m, &readout, first, 0, &profiles[0]);
     quick &= quick_profile(&m, &readout, first, 1, &profiles[1]);
     if (!quick && check_cells(ctx, p, root, readout.last_key)) {
-        careful_profiles(p, root, readout.sensor, &m, profiles);
+        m.charge = sg_finitef(m.charge) ? careful_charge(p, root) : m.charge;
+        profiles[0] = any_profile(p, root, readout.sensor, &m, 0);
+        profiles[1] = any_profile(p, root, readout.sensor, &m, 1);
     }
 
     ccl_position_t position;
