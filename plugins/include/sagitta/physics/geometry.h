@@ -6,7 +6,9 @@
  * surfaces thick. A track leaves a zone through a door in one of its four
  * walls, which names the next zone and the portal, if any, to report. A grid
  * over each zone lists in every cell the surfaces that reach into it. Where a
- * volume is no tube, its portals are in the grids like other surfaces. */
+ * volume is no tube, its portals are in the grids like other surfaces.
+ *
+ * Each row is reals followed by 32-bit words, aligned for 16-byte loads. */
 #ifndef SAGITTA_PHYSICS_GEOMETRY_H
 #define SAGITTA_PHYSICS_GEOMETRY_H
 
@@ -18,9 +20,6 @@
 #define SG_GEOMETRY_PORT(flags)                                                \
     SG_CONDITIONS_PORT(flags, "geometry", SG_GEOMETRY_LAYOUT,                  \
                        SG_GEOMETRY_VERSION, "the detector, ready to navigate")
-
-/* Rows are made of reals followed by 32-bit words, for 16-byte loads. */
-#define SG_ROW struct __attribute__((aligned(16)))
 
 /* The flags of a surface. */
 enum {
@@ -42,8 +41,7 @@ enum {
 };
 
 /* The bounds of its first mask fill the gaps between the vectors. */
-typedef SG_ROW
-{
+typedef struct __attribute__((aligned(16))) {
     sg_vec_t centre;
     sg_real_t bound0;
     sg_vec_t w;
@@ -55,8 +53,7 @@ typedef SG_ROW
     uint32_t flags;
     uint32_t material; /* a slab or a map */
     uint32_t first_mask, n_masks;
-}
-sg_surface_t;
+} sg_surface_t;
 
 /* rectangle, trapezoid  hx at y = 0, hy, slope of hx
  * ring                  rmin, rmax
@@ -64,74 +61,60 @@ sg_surface_t;
  *                       and sine of the middle angle and of half the opening
  * cylinder              R, zmin, zmax
  * straw, drift cell     R or half width, hz */
-typedef SG_ROW
-{
+typedef struct __attribute__((aligned(16))) {
     sg_real_t bounds[8];
     uint32_t link; /* the volume behind it, or SG_NONE */
     uint32_t reserved[3];
-}
-sg_mask_bounds_t;
+} sg_mask_bounds_t;
 
-typedef SG_ROW
-{
+typedef struct __attribute__((aligned(16))) {
     sg_real_t thickness, x0, l0; /* mm; of a rod, the radius */
     sg_real_t loss;              /* (K / 2) electron density, GeV / mm */
     sg_real_t ln_excitation;     /* ln(I / GeV) */
     sg_real_t ln_plasma;         /* ln(plasma energy / I) */
     sg_real_t reserved[2];
-}
-sg_slab_t;
+} sg_slab_t;
 
 /* A map is two rows in a row, one for each local coordinate. */
-typedef SG_ROW
-{
+typedef struct __attribute__((aligned(16))) {
     sg_real_t min, range, scale, reserved; /* `scale` is bins / range */
     uint32_t bins, circular;
     uint32_t first_edge; /* SG_NONE if regular */
     uint32_t first_slab;
-}
-sg_map_axis_t;
+} sg_map_axis_t;
 
-typedef SG_ROW
-{
+typedef struct __attribute__((aligned(16))) {
     sg_real_t r_min, r_max, z_min, z_max;
-}
-sg_tube_t;
+} sg_tube_t;
 
-typedef SG_ROW
-{
+typedef struct __attribute__((aligned(16))) {
     sg_tube_t tube; /* the volume itself, or else a tube around it */
     uint32_t first_zone, n_zones;
     uint32_t first_portal, n_portals; /* in `entries` */
     uint32_t is_tube;
     uint32_t reserved[3];
-}
-sg_volume_t;
+} sg_volume_t;
 
 /* A grid has `n_rows` rows along z or r, each of `n_columns` cells in
  * sg_turn(x, y). Each row is stored twice over, so that ranges never wrap. */
-typedef SG_ROW
-{
+typedef struct __attribute__((aligned(16))) {
     sg_tube_t tube;
     sg_real_t row_min, row_scale, last_row, column_scale;
     uint32_t n_rows, n_columns; /* no rows if the zone is empty */
     uint32_t first_cell;
     uint32_t rows_in_r;
-}
-sg_zone_t;
+} sg_zone_t;
 
 enum { SG_WALL_INNER, SG_WALL_OUTER, SG_WALL_LOW, SG_WALL_HIGH, SG_WALLS };
 
 /* Door SG_WALLS * zone + wall is that whole wall. If it has the flag
  * SG_IS_SPLIT, it stands for `surface` doors from number `zone` on. */
-typedef SG_ROW
-{
+typedef struct __attribute__((aligned(16))) {
     sg_real_t from;   /* its least z or, on a disc, its least r^2 */
     uint32_t zone;    /* behind it; SG_NONE outside the world or at a hole */
     uint32_t surface; /* to report; SG_NONE inside a volume or at a hole */
     uint32_t flags;   /* that surface's */
-}
-sg_door_t;
+} sg_door_t;
 
 /* An entry of a cell is a surface's index and these bits, which tell that the
  * cell before, or the one in the row before, lists it too. */

@@ -1,0 +1,304 @@
+/* Looks along an arc for the wall by which it leaves a zone, and for the
+ * surfaces that it crosses before. Each root is found on a parabola and then
+ * on a second one fitted there, so neither bending nor grazing loses it. */
+#ifndef SAGITTA_PHYSICS_SEARCH_H
+#define SAGITTA_PHYSICS_SEARCH_H
+
+#include <sagitta/physics/stepper.h>
+
+#define SG_CANDIDATES 4
+#define SG_MASK_TOLERANCE SG_R(1e-5) /* mm */
+/* A path tolerance across a surface is at most this many along the track. */
+#define SG_GRAZING SG_R(50)
+#define SG_MAX_ROWS 24u /* of a grid, in one search */
+
+/* What lies ahead, by distance along the arc. */
+typedef struct {
+    sg_real_t distance[SG_CANDIDATES]; /* ascending; SG_FAR if unused */
+    uint32_t surface[SG_CANDIDATES];   /* SG_NONE if unused */
+    sg_real_t end;                     /* of the part that was searched */
+    uint32_t wall;                     /* there, or SG_WALLS for none */
+} sg_candidates_t;
+
+/* What lies behind: the distance gone since the last crossing, and the
+ * highest surface reported at that place. Ties are reported in ascending
+ * order, so those up to it are done. */
+typedef struct {
+    sg_real_t since;
+    uint32_t surface;
+} sg_behind_t;
+
+/* The gap to a wall, positive outside the zone. */
+SG_FN sg_gap_t sg_gap_to_wall(sg_tube_t tube, uint32_t wall, sg_point_t p)
+{
+    if (wall >= SG_WALL_LOW) {
+        const bool high = wall == SG_WALL_HIGH;
+        return sg_gap_times(
+            high ? SG_R(1) : SG_R(-1),
+            sg_gap(p.r.z - (high ? tube.z_max : tube.z_min), p.d.z, p.k.z));
+    }
+    const bool outer = wall == SG_WALL_OUTER;
+    const sg_real_t radius = outer ? tube.r_max : tube.r_min;
+    return sg_gap_times(outer ? SG_R(1) : SG_R(-1),
+                        sg_gap((sg_dot_xy(p.r, p.r) - radius * radius) / 2,
+                               sg_dot_xy(p.r, p.d),
+                               sg_dot_xy(p.d, p.d) + sg_dot_xy(p.r, p.k)));
+}
+
+SG_FN void sg_try_wall(sg_tube_t tube, uint32_t wall, sg_point_t point,
+                       sg_candidates_t *found)
+{
+    const sg_real_t distance =
+        sg_rise(sg_gap_to_wall(tube, wall, point)).distance;
+    found->wall = distance < found->end ? wall : found->wall;
+    found->end = sg_min(distance, found->end);
+}
+
+/* Only outward crossings count, so a track on a wall needs no tolerance, and
+ * one that rounding has put outside leaves at once. */
+SG_FN void sg_try_walls(sg_tube_t tube, sg_point_t point, sg_real_t limit,
+                        sg_candidates_t *found)
+{
+    const bool up = point.d.z > 0;
+    found->end = limit;
+    found->wall = SG_WALLS;
+    sg_try_wall(tube, SG_WALL_OUTER, point, found);
+    if (tube.r_min > 0) {
+        sg_try_wall(tube, SG_WALL_INNER, point, found);
+    }
+    sg_try_wall(tube, up ? SG_WALL_HIGH : SG_WALL_LOW, point, found);
+    if (up ? point.k.z < 0 : point.k.z > 0) {
+        sg_try_wall(tube, up ? SG_WALL_LOW : SG_WALL_HIGH, point, found);
+    }
+}
+
+SG_FN void sg_find_exit(sg_tube_t tube, const sg_arc_t *arc, uint32_t motion,
+                        sg_candidates_t *found)
+{
+    sg_try_walls(tube, arc->start, arc->length, found);
+    if (motion != SG_STRAIGHT && found->end > 0) {
+        const sg_real_t near = found->end;
+        sg_try_walls(tube, sg_arc_at(arc, motion, near), arc->length - near,
+                     found);
+        found->end += near;
+    }
+    found->end = sg_max(found->end, 0);
+}
+
+SG_FN void sg_add_candidate(sg_candidates_t *found, sg_real_t distance,
+                            uint32_t surface)
+{
+    bool known = false;
+    SG_UNROLL
+    for (int i = 0; i < SG_CANDIDATES; i++) {
+        const sg_real_t other = found->distance[i];
+        const uint32_t other_surface = found->surface[i];
+        known |= distance == other && surface == other_surface;
+        if (!known && (distance < other ||
+                       (distance == other && surface < other_surface))) {
+            found->distance[i] = distance;
+            found->surface[i] = surface;
+            distance = other;
+            surface = other_surface;
+        }
+    }
+}
+
+/* Whether a root at `distance` is still to be reported. */
+SG_FN bool sg_is_ahead(sg_behind_t behind, uint32_t surface, sg_real_t distance,
+                       sg_real_t slope, sg_real_t tolerance)
+{
+    const sg_real_t steepness = sg_max(slope, 1 / SG_GRAZING);
+    const sg_real_t from_last =
+        (distance + behind.since) * sg_max(slope, SG_R(1e-3));
+    return distance * steepness > -tolerance &&
+           (surface > behind.surface || from_last > tolerance);
+}
+
+/* Tries the root where `sense` times the gap rises. */
+SG_FN void sg_try_root(const sg_transport_config_t *config, uint32_t motion,
+                       const sg_arc_t *arc, const sg_surface_t *surface,
+                       uint32_t index, sg_gap_t gap, sg_real_t sense,
+                       sg_behind_t behind, sg_candidates_t *found)
+{
+    const sg_real_t tolerance = SG_NUMBER(config->path_tolerance);
+    const sg_real_t limit = found->end + tolerance;
+    sg_rise_t rise = sg_rise(sg_gap_times(sense, gap));
+    sg_real_t distance = rise.distance;
+    if (!(distance > -1 && distance < SG_R(1.5) * limit + 1)) {
+        return;
+    }
+    sg_point_t point = sg_arc_at(arc, motion, distance);
+    if (motion != SG_STRAIGHT) {
+        rise = sg_rise(sg_gap_times(sense, sg_gap_to(surface, point)));
+        distance += rise.distance;
+        point.r = sg_along(point.r, rise.distance, point.d);
+    }
+    if (!(rise.slope > 0 && distance <= limit)) {
+        return;
+    }
+    const sg_real_t excess =
+        sg_surface_excess(&config->geometry, surface, point.r);
+    const bool is_portal = surface->flags & SG_IS_PORTAL;
+    /* Portals overlap at their edges, and come after what they touch. */
+    if (is_portal
+            ? excess <= tolerance && distance > -SG_GRAZING * tolerance
+            : excess <= SG_MASK_TOLERANCE &&
+                  sg_is_ahead(behind, index, distance, rise.slope, tolerance)) {
+        sg_add_candidate(found, distance + (is_portal ? tolerance : 0), index);
+    }
+}
+
+SG_FN void sg_try_surface(const sg_transport_config_t *config, uint32_t motion,
+                          const sg_arc_t *arc, uint32_t index,
+                          sg_behind_t behind, sg_candidates_t *found)
+{
+    const sg_surface_t surface = config->geometry.surfaces[index];
+    const sg_gap_t gap = sg_gap_to(&surface, arc->start);
+    const bool one_way = surface.flags & (SG_IS_WIRE | SG_IS_PORTAL);
+    const bool falls = one_way ? surface.flags & SG_LEADS_IN : gap.slope < 0;
+    sg_real_t sense = falls ? -1 : 1;
+    bool turns = !one_way && sense * (gap.slope + gap.bend * found->end) < 0;
+    for (;; turns = false, sense = -sense) {
+        sg_try_root(config, motion, arc, &surface, index, gap, sense, behind,
+                    found);
+        if (!turns) {
+            return;
+        }
+    }
+}
+
+/* A block of a grid's cells, and a place in it. */
+typedef struct {
+    uint32_t cell, last_cell; /* the first cells of the next and last rows */
+    uint32_t columns, stride;
+    uint32_t entry, second, end; /* in this row; `second` is its second cell */
+    uint32_t seen;               /* SG_ENTRY_BELOW, after the first row */
+} sg_window_t;
+
+SG_FN uint32_t sg_row_of(const sg_zone_t *zone, sg_real_t value)
+{
+    return (uint32_t)(int32_t)sg_clamp(
+        (value - zone->row_min) * zone->row_scale, 0, zone->last_row);
+}
+
+/* The cells within `margin` of the chord from a to b. */
+SG_FN sg_window_t sg_window(const sg_zone_t *zone, sg_vec_t a, sg_vec_t b,
+                            sg_real_t margin)
+{
+    const sg_vec_t chord = sg_sub(b, a);
+    const sg_real_t nearest = sg_clamp(
+        sg_div(-sg_dot_xy(a, chord), sg_dot_xy(chord, chord) + SG_TINY), 0, 1);
+    const sg_vec_t inner = sg_along(a, nearest, chord);
+    const sg_real_t r_min = sg_root(sg_dot_xy(inner, inner)) - margin;
+    const sg_real_t r_max = sg_root(sg_max(sg_dot_xy(a, a), sg_dot_xy(b, b)));
+    const bool in_r = zone->rows_in_r;
+    const uint32_t row =
+        sg_row_of(zone, in_r ? r_min : sg_min(a.z, b.z) - margin);
+    const uint32_t last_row =
+        sg_row_of(zone, (in_r ? r_max : sg_max(a.z, b.z)) + margin);
+
+    const sg_real_t start = sg_turn(a.x, a.y);
+    sg_real_t turn = sg_turn(b.x, b.y) - start;
+    turn += turn > 2 ? SG_R(-4) : turn < -2 ? SG_R(4) : 0;
+    const sg_real_t slack =
+        sg_div(margin, sg_max(r_min, margin / 2)) + SG_R(1e-5);
+    const sg_real_t low = start + 4 + sg_min(turn, 0) - slack;
+    const sg_real_t high = start + 4 + sg_max(turn, 0) + slack;
+    const uint32_t n = zone->n_columns;
+    uint32_t column = (uint32_t)(int32_t)(sg_max(low, 0) * zone->column_scale);
+    const uint32_t last =
+        (uint32_t)(int32_t)(sg_min(high, 12) * zone->column_scale);
+    sg_window_t window;
+    window.columns = sg_min_u32(last - column + 1, n);
+    column -= column >= n ? n : 0;
+    column -= column >= n ? n : 0;
+    window.stride = 2 * n;
+    window.cell = zone->first_cell + row * window.stride + column;
+    window.last_cell = window.cell + (last_row - row) * window.stride;
+    window.entry = window.second = window.end = window.seen = 0;
+    return window;
+}
+
+/* The next surface of a window, or SG_NONE. Few come twice. */
+SG_FN uint32_t sg_window_next(const sg_geometry_t *geometry,
+                              sg_window_t *window)
+{
+    for (;;) {
+        if (window->entry < window->end) {
+            const uint32_t seen =
+                window->seen |
+                (window->entry < window->second ? 0 : SG_ENTRY_LEFT);
+            const uint32_t entry = geometry->entries[window->entry++];
+            if (!(entry & seen)) {
+                return entry & SG_ENTRY_SURFACE;
+            }
+        } else if (window->cell <= window->last_cell) {
+            const uint32_t *cells = geometry->cells + window->cell;
+            window->seen = window->end ? SG_ENTRY_BELOW : 0;
+            window->entry = cells[0];
+            window->second = cells[1];
+            window->end = cells[window->columns];
+            window->cell += window->stride;
+        } else {
+            return SG_NONE;
+        }
+    }
+}
+
+/* The window around the arc up to `found->end`, which is lowered first if
+ * that would take in many rows. */
+SG_FN sg_window_t sg_window_around(const sg_zone_t *zone, const sg_arc_t *arc,
+                                   uint32_t motion, sg_real_t tolerance,
+                                   sg_candidates_t *found)
+{
+    const sg_vec_t d = arc->start.d, k = arc->start.k;
+    const sg_real_t speed2 = zone->rows_in_r ? sg_dot_xy(d, d) : d.z * d.z;
+    const sg_real_t rows = found->end * zone->row_scale;
+    if (rows * rows * speed2 > SG_MAX_ROWS * SG_MAX_ROWS) {
+        found->end =
+            sg_div(SG_MAX_ROWS * sg_inverse_root(speed2), zone->row_scale);
+        found->wall = SG_WALLS;
+    }
+    const sg_real_t s = found->end;
+    sg_real_t margin = SG_GRAZING * tolerance;
+    if (motion != SG_STRAIGHT) {
+        /* A curve strays from its chord by at most s^2 max|k| / 8. */
+        const sg_vec_t last = sg_along(k, s, arc->j);
+        margin += s * s / 8 * sg_root(sg_max(sg_dot(k, k), sg_dot(last, last)));
+    }
+    return sg_window(zone, arc->start.r, sg_arc_at(arc, motion, s).r, margin);
+}
+
+SG_FN sg_candidates_t sg_search(const sg_transport_config_t *config,
+                                uint32_t motion, uint32_t zone_index,
+                                const sg_arc_t *arc, sg_behind_t behind)
+{
+    const sg_zone_t zone = config->geometry.zones[zone_index];
+    sg_candidates_t found;
+    SG_UNROLL
+    for (int i = 0; i < SG_CANDIDATES; i++) {
+        found.distance[i] = SG_FAR;
+        found.surface[i] = SG_NONE;
+    }
+    sg_find_exit(zone.tube, arc, motion, &found);
+    if (zone.n_rows == 0) {
+        return found;
+    }
+    sg_window_t window = sg_window_around(
+        &zone, arc, motion, SG_NUMBER(config->path_tolerance), &found);
+    for (;;) {
+        const uint32_t surface = sg_window_next(&config->geometry, &window);
+        if (surface == SG_NONE) {
+            break;
+        }
+        sg_try_surface(config, motion, arc, surface, behind, &found);
+    }
+    /* With a full list, there may be more before the wall. */
+    if (found.surface[SG_CANDIDATES - 1] != SG_NONE) {
+        found.wall = SG_WALLS;
+    }
+    return found;
+}
+
+#endif

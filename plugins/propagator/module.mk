@@ -1,0 +1,1 @@
+$(eval $(call sagitta_algorithm,propagator,plugins/propagator plugins/transport))
