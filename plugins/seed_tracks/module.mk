@@ -1,0 +1,1 @@
+$(eval $(call sagitta_algorithm,seed_tracks,plugins/seed_tracks))
