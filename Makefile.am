@@ -15,7 +15,8 @@ SAGITTA_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/plugins/include -I$(srcdir)/plugin
 SAGITTA_CFLAGS = $(WARNINGS)
 if WERROR
 SAGITTA_NVCCFLAGS = -Werror=all-warnings
-SAGITTA_CXXFLAGS = -Wall -Wextra -Wno-missing-field-initializers -Werror
+SAGITTA_CXXFLAGS = -Wall -Wextra -Wno-missing-field-initializers \
+    -Wno-bitwise-instead-of-logical -Werror
 endif
 -include mk/backends.mk
 -include $(srcdir)/mk/module.mk

@@ -18,7 +18,11 @@ AS_CASE([$with_cuda],
 AC_PATH_PROG([NVCC], [nvcc], [], [$cuda_path])
 : "${NVCCFLAGS=-O3}"
 cuda_root=`readlink -f "${NVCC:-/}" | sed 's,/bin/[[^/]]*$,,'`
-cuda_libs="-L$cuda_root/lib64 -L$cuda_root/lib -lcudart_static -lstdc++ -ldl -lrt -lpthread"
+# A process gets the first libstdc++.so that is asked for, and SYCL may need a
+# newer one than the system's. So these modules ask for none.
+cuda_cxx=`$CC -print-file-name=libstdc++.a`
+test -f "$cuda_cxx" || cuda_cxx=-lstdc++
+cuda_libs="-L$cuda_root/lib64 -L$cuda_root/lib -lcudart_static $cuda_cxx -ldl -lrt -lpthread"
 
 # Prints the command that compiles for a list of compute capabilities.
 sagitta_nvcc () {

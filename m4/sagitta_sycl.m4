@@ -28,6 +28,9 @@ AS_IF([test "$with_sycl" != no && test -n "$SYCLCXX"], [
     SAGITTA_TRY_BACKEND([sycl], [@%:@include <sycl/queue.hpp>
 void launch(sycl::queue &queue) { queue.single_task(@<:@@:>@ {}); }],
         [$SYCL_COMPILE], [$SYCL_LINK $LDFLAGS], [$SYCL_LIBS])])
+# AMD's library loads libstdc++.so, and SYCL's own copy serves both.
+AS_IF([test "$have_sycl/$hip_vendor" = yes/amd && test -f "$sycl_root/lib/libstdc++.so.6"],
+    [HIP_LIBS="-Wl,--no-as-needed $HIP_LIBS $SYCL_LIBS"])
 SAGITTA_ADD_BACKEND([sycl], [icpx, and CFLAGS that it can link])
 AC_SUBST([SYCL_COMPILE])
 AC_SUBST([SYCL_LINK])

@@ -6,6 +6,7 @@ import math
 import operator
 import os
 import struct
+import subprocess
 import sys
 from pathlib import Path
 
@@ -181,6 +182,17 @@ def sycl_refuses_a_bad_lane_limit():
     need("sycl")
     done = run(workflow([1]), backend="sycl", env={"SAGITTA_SYCL_LANES": "few"}, status=1)
     expect(done.stderr, "SAGITTA_SYCL_LANES is 'few', expected a whole number")
+
+
+@test
+def one_back_end_does_not_hide_another():
+    """`devices` loads every runtime, and with them their libraries."""
+    listed = sagitta("devices").stdout.splitlines()
+    for backend in BACKENDS:
+        alone = subprocess.run([SAGITTA, "run", workflow([1]), "--backend", backend,
+                                "--output", backend], capture_output=True)
+        usable = any(line.startswith(backend) and "unavailable" not in line for line in listed)
+        assert usable == (alone.returncode == 0), (backend, listed, alone.stderr)
 
 
 main()

@@ -55,7 +55,7 @@ static sg_status_t limit_lanes(sg_device_info_t *summary, sg_error_t *error)
     char *end;
     const long long lanes = strtoll(text, &end, 10);
     if (*end || lanes < SG_SYCL_WARP) {
-        return SG_FAIL(error, SG_ERROR_USAGE,
+        return SG_FAIL(error, SG_ERROR_DEVICE,
                        LANES_VARIABLE " is '%.40s', expected a whole number "
                                       "from %d up",
                        text, SG_SYCL_WARP);
