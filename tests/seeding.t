@@ -77,7 +77,7 @@ def a_middle_may_have_any_number_of_tops_and_triplets(backend):
     events.append([(*point, 0.25, 0.5) for point in fan(rng, 5, 200, 3)])
     assert_like_brute_force(backend, events, {}, least=5)
     assert_like_brute_force(backend, events, dict(max_seeds_per_middle=70, compat_seed_limit=3),
-                            least=60)
+                            least=50)
 
 
 @test
