@@ -139,6 +139,26 @@ void shape_coordinates(uint32_t shape, const double *bounds, vec_t point,
     }
 }
 
+vec_t shape_position(uint32_t shape, const double *bounds,
+                     const double local[2], vec_t direction)
+{
+    switch (shape) {
+    case SG_SHAPE_RECTANGLE:
+    case SG_SHAPE_TRAPEZOID:
+        return (vec_t){local[0], local[1], 0};
+    case SG_SHAPE_ANNULUS:
+    case SG_SHAPE_RING:
+        return vec_polar(local[0], local[1], 0);
+    case SG_SHAPE_CYLINDER:
+        return vec_polar(bounds[0], local[0] / bounds[0], local[1]);
+    case SG_SHAPE_CONCENTRIC_CYLINDER:
+        return vec_polar(bounds[0], local[0], local[1]);
+    default:
+        return vec_polar(local[0], sg_atan2(direction.x, -direction.y),
+                         local[1]);
+    }
+}
+
 static double between(double low, double high, double fraction)
 {
     return low * (1 - fraction) + high * fraction;
@@ -180,55 +200,65 @@ vec_t shape_point(uint32_t shape, const double *bounds, double a, double b)
     }
 }
 
-static sphere_t annulus_sphere(const double *bounds)
+/* Half the sides of a box that holds the mask, and its middle. */
+static vec_t annulus_box(const double *bounds, vec_t *middle)
 {
     enum { PIECES = 32 };
-    const vec_t beam = {bounds[5], bounds[6], 0};
-    if (vec_rho(beam) > bounds[0]) { /* a strip may meet a circle twice */
-        return (sphere_t){{0, 0, 0}, vec_rho(beam) + bounds[1]};
+    const double to_beam = vec_rho((vec_t){bounds[5], bounds[6], 0});
+    if (to_beam > bounds[0]) { /* a strip may meet a circle twice */
+        return (vec_t){to_beam + bounds[1], to_beam + bounds[1], 0};
     }
-    sphere_t sphere = {annulus_point(bounds, 0.5, 0.5), 0};
+    double reach = 0;
+    *middle = annulus_point(bounds, 0.5, 0.5);
     for (int side = 0; side < 2; side++) {
         vec_t from = annulus_point(bounds, side, 0);
         for (int i = 1; i <= PIECES; i++) {
             const vec_t to = annulus_point(bounds, side, (double)i / PIECES);
-            sphere.radius =
-                greater(sphere.radius, vec_norm(vec_sub(to, sphere.centre)) +
-                                           vec_norm(vec_sub(to, from)));
+            reach = greater(reach, vec_norm(vec_sub(to, *middle)) +
+                                       vec_norm(vec_sub(to, from)));
             from = to;
         }
     }
-    return sphere;
+    return (vec_t){reach, reach, 0};
 }
 
-sphere_t mask_sphere(const sg_detector_surface_t *surface,
-                     const sg_detector_mask_t *mask)
+static vec_t local_box(uint32_t shape, const double *b, vec_t *middle)
 {
-    const double *b = mask->bounds;
-    sphere_t sphere = {{0, 0, 0}, 0};
-    switch (surface->shape) {
+    switch (shape) {
     case SG_SHAPE_ANNULUS:
-        sphere = annulus_sphere(b);
-        break;
+        return annulus_box(b, middle);
     case SG_SHAPE_RING:
-        sphere.radius = b[1];
-        break;
+        return (vec_t){b[1], b[1], 0};
     case SG_SHAPE_TRAPEZOID:
-        sphere.radius = vec_norm((vec_t){greater(b[0], b[1]), b[2], 0});
-        break;
-    case SG_SHAPE_DRIFT_CELL:
-        sphere.radius = vec_norm((vec_t){b[0], b[0], b[1]});
-        break;
+        return (vec_t){greater(b[0], b[1]), b[2], 0};
     case SG_SHAPE_RECTANGLE:
+        return (vec_t){b[0], b[1], 0};
+    case SG_SHAPE_DRIFT_CELL:
     case SG_SHAPE_STRAW:
-        sphere.radius = vec_norm((vec_t){b[0], b[1], 0});
-        break;
+        return (vec_t){b[0], b[0], b[1]};
     default:
-        sphere.centre.z = (b[1] + b[2]) / 2;
-        sphere.radius = vec_norm((vec_t){b[0], (b[2] - b[1]) / 2, 0});
+        middle->z = (b[1] + b[2]) / 2;
+        return (vec_t){b[0], b[0], (b[2] - b[1]) / 2};
     }
-    sphere.centre = to_global(&surface->placement, sphere.centre);
-    return sphere;
+}
+
+box_t mask_box(const sg_detector_surface_t *surface,
+               const sg_detector_mask_t *mask)
+{
+    const sg_placement_t *frame = &surface->placement;
+    vec_t middle = {0, 0, 0};
+    const vec_t half = local_box(surface->shape, mask->bounds, &middle);
+    double centre[3];
+    vec_store(to_global(frame, middle), centre);
+    box_t box;
+    for (int i = 0; i < 3; i++) {
+        const double reach = half.x * sg_abs(frame->u[i]) +
+                             half.y * sg_abs(frame->v[i]) +
+                             half.z * sg_abs(frame->w[i]);
+        box.low[i] = centre[i] - reach;
+        box.high[i] = centre[i] + reach;
+    }
+    return box;
 }
 
 extent_t extent_empty(void)

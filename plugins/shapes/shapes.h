@@ -47,6 +47,10 @@ double shape_height(uint32_t shape, const double *bounds, vec_t point);
 void shape_coordinates(uint32_t shape, const double *bounds, vec_t point,
                        vec_t direction, double local[2]);
 
+/* The reverse of shape_coordinates. */
+vec_t shape_position(uint32_t shape, const double *bounds,
+                     const double local[2], vec_t direction);
+
 /* Maps the unit square onto the mask, or onto the wall of a line's cell. Arcs
  * run along `b`. */
 vec_t shape_point(uint32_t shape, const double *bounds, double a, double b);
@@ -61,13 +65,12 @@ SG_HOST_INLINE vec_t mask_point(const sg_detector_surface_t *surface,
 }
 
 typedef struct {
-    vec_t centre;
-    double radius;
-} sphere_t;
+    double low[3], high[3];
+} box_t;
 
-/* A sphere, in global coordinates, that holds all of a mask. */
-sphere_t mask_sphere(const sg_detector_surface_t *surface,
-                     const sg_detector_mask_t *mask);
+/* A box, along the global axes, that holds all of a mask. */
+box_t mask_box(const sg_detector_surface_t *surface,
+               const sg_detector_mask_t *mask);
 
 /* The ranges that a surface covers around the global z axis. They are taken
  * from points on it, so they are for drawing and binning, not for proofs. */
