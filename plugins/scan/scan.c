@@ -165,6 +165,37 @@ static void mark_wall(const trace_t *trace, size_t first, size_t end,
     }
 }
 
+/* How far a hit is from the walls that come before and after it. */
+static double wall_distance(const trace_t *trace, size_t index)
+{
+    double distance = SG_ANY;
+    for (size_t i = 0; i < trace->count; i++) {
+        const hit_t *wall = &trace->hits[i];
+        if (portal_volume(trace, i) != SG_NONE) {
+            const double along =
+                wall->point.path - trace->hits[index].point.path;
+            distance = lesser(distance, sg_abs(along) * wall->incidence);
+        }
+    }
+    return distance;
+}
+
+/* A wire's cell may poke through a wall, and then ends there. Any other surface
+ * has to be reported wherever it is. */
+static void mark_part(const trace_t *trace, size_t index, uint32_t volume)
+{
+    hit_t *hit = &trace->hits[index];
+    const sg_detector_surface_t *surface =
+        &sg_detector_surfaces(trace->scanner->detector)[hit->surface];
+    hit->astray = surface->volume != volume;
+    if (surface_form(surface) == FORM_LINE) {
+        const double distance = wall_distance(trace, index);
+        hit->margin = lesser(hit->margin, hit->astray ? -distance : distance);
+    }
+    hit->reported =
+        hit->margin >= -SCAN_ROUNDING && hit->point.path >= -SCAN_ROUNDING;
+}
+
 static void mark_reported(const trace_t *trace)
 {
     const scanner_t *scanner = trace->scanner;
@@ -178,8 +209,7 @@ static void mark_reported(const trace_t *trace)
          i++) {
         hit_t *hit = &trace->hits[i];
         if (surfaces[hit->surface].type != SG_SURFACE_PORTAL) {
-            hit->reported = hit->margin >= -SCAN_ROUNDING &&
-                            hit->point.path >= -SCAN_ROUNDING;
+            mark_part(trace, i, volume);
         } else if (i >= wall_end && portal_volume(trace, i) != SG_NONE) {
             const double beyond =
                 hit->point.path + lesser(WALL / hit->incidence, SCAN_REACH);

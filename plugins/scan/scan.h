@@ -39,6 +39,7 @@ typedef struct {
      * start and the world's exit and, of a wall's two copies, the one in the
      * volume being entered. */
     bool reported;
+    bool astray; /* a sensor or passive, met outside its own volume */
 } hit_t;
 
 /* Replaces `hits` with the hit_t up to `length`, in order. Returns false if

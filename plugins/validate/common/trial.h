@@ -8,26 +8,29 @@
 
 #include "scan/scan.h"
 
-/* A transport is right if it is exact for a track that is displaced by at most
- * `fixed`, plus ROUNDINGS roundings of the distance from the origin and of the
- * path. */
+/* A transport is right if it is exact for a track that is displaced by no more
+ * than the allowance. That has three parts: the distance at which a track is on
+ * a surface; ROUNDINGS roundings of the position and the path; and, for each
+ * step so far, its error and one rounding of the direction times the path. */
 #define ROUNDINGS 16
 
 #define TOLERANCE_PARAM(settings_t)                                            \
-    SG_REAL(                                                                   \
-        settings_t, tolerance, "0.002", "mm", 1e-9, 0.1,                       \
-        "how far a track may stray from the exact curve, besides rounding")
+    SG_REAL(settings_t, tolerance, "0.001", "mm", 1e-9, 0.1,                   \
+            "the navigator's path_tolerance, within which it is on a surface")
 
 typedef struct {
     double fixed;
     double rounding;
+    double steps_per_mm, step_error;
 } allowance_t;
 
 SG_HOST_INLINE double allowed_shift(allowance_t allowance, const point_t *point)
 {
+    const double path = sg_abs(point->path);
     return allowance.fixed +
-           ROUNDINGS * allowance.rounding *
-               (vec_norm(point->position) + sg_abs(point->path));
+           ROUNDINGS * allowance.rounding * (vec_norm(point->position) + path) +
+           allowance.steps_per_mm * path *
+               (allowance.step_error + allowance.rounding * path);
 }
 
 /* How far that shift can move a hit on its surface. */

@@ -111,8 +111,9 @@ static void try_track(const void *data, uint32_t track, tally_t *tally)
     }
     const curve_t ray =
         curve_from(start.position, start.direction, (vec_t){0, 0, 0});
-    const allowance_t allowance = {event->settings->tolerance,
-                                   column_rounding(event->columns[S_X0])};
+    const allowance_t allowance = {.fixed = event->settings->tolerance,
+                                   .rounding =
+                                       column_rounding(event->columns[S_X0])};
     tally->findings.failed |=
         !scan_curve(&event->scanner, &ray, SCAN_LONGEST, &tally->hits);
     const budget_t budget =

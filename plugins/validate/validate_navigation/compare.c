@@ -13,6 +13,7 @@ typedef struct {
     uint32_t first, end; /* its rows of crossings */
     double sense;        /* -1 if it went backwards; paths here are positive */
     double length;
+    allowance_t allowance;
     curve_t curve;
     const hit_t *hits;
     size_t n_hits;
@@ -36,13 +37,12 @@ static bool are_one(const track_t *t, const hit_t *hit, const waypoint_t *found)
 {
     return hit->surface == found->surface &&
            sg_abs(hit->point.path - found->point.path) <=
-               2 * hit_slack(t->navigation->allowance, hit);
+               2 * hit_slack(t->allowance, hit);
 }
 
 static bool is_certain(const track_t *t, const hit_t *hit)
 {
-    return hit_is_certain(t->detector, &t->curve, t->navigation->allowance,
-                          hit);
+    return hit_is_certain(t->detector, &t->curve, t->allowance, hit);
 }
 
 /* How far the crossing is from lying on its surface, inside a mask. */
@@ -96,7 +96,7 @@ static void check_crossing(const track_t *t, const waypoint_t *found,
     findings_t *findings = &t->tally->findings;
     const subject_t subject = about(t, found->surface, &found->point.position);
     const point_t exact = curve_at(&t->curve, found->point.path);
-    const double allowed = allowed_shift(t->navigation->allowance, &exact);
+    const double allowed = allowed_shift(t->allowance, &exact);
     const double astray =
         vec_norm(vec_sub(found->point.position, exact.position));
     const double off = off_surface(t, found),
@@ -133,7 +133,7 @@ static void check_hit(const track_t *t, const hit_t *hit)
             }
         }
     }
-    const double slack = hit_slack(t->navigation->allowance, hit);
+    const double slack = hit_slack(t->allowance, hit);
     if (hit->point.path > t->length - slack &&
         column_value(t->navigation->summary[STATUS], t->track) !=
             SG_TRACK_LEFT_WORLD) {
@@ -142,9 +142,10 @@ static void check_hit(const track_t *t, const hit_t *hit)
     findings_add(&t->tally->findings,
                  is_certain(t, hit) ? FINDING_ERROR : FINDING_NEAR_EDGE,
                  about(t, hit->surface, &hit->point.position),
-                 "missed at path %.4f mm, %.3g mm inside its edge; the margin "
-                 "there is %.3g mm",
-                 t->sense * hit->point.path, hit->margin, slack);
+                 "missed at path %.4f mm, %.3g mm inside its edge with a "
+                 "margin of %.3g mm%s",
+                 t->sense * hit->point.path, hit->margin, slack,
+                 hit->astray ? ": it lies outside its volume there" : "");
 }
 
 static bool is_exit(const track_t *t, const waypoint_t *found)
@@ -156,8 +157,7 @@ static bool is_exit(const track_t *t, const waypoint_t *found)
         &sg_detector_surfaces(t->detector)[found->surface];
     const sg_detector_mask_t *masks = surface_masks(t->detector, s);
     const vec_t local = to_local(&s->placement, found->point.position);
-    const double allowed =
-        allowed_shift(t->navigation->allowance, &found->point);
+    const double allowed = allowed_shift(t->allowance, &found->point);
     bool exits = false;
     for (uint32_t i = 0; i < s->n_masks; i++) {
         exits |= masks[i].link == SG_NONE &&
@@ -231,7 +231,11 @@ void compare_track(const void *data, uint32_t track, tally_t *tally)
                  .first = navigation->crossings.first[track],
                  .end = navigation->crossings.first[track + 1],
                  .sense = path < 0 ? -1 : 1,
-                 .length = sg_abs(path)};
+                 .length = sg_abs(path),
+                 .allowance = navigation->allowance};
+    t.allowance.steps_per_mm =
+        column_value(navigation->summary[N_STEPS], track) /
+        greater(t.length, 1);
     point_t start;
     const bool starts =
         track_start(navigation->tracks, track, t.detector, &start);

@@ -4,7 +4,7 @@
 
 #include "validate/common/trial.h"
 
-enum { STATUS, END_PATH, SUMMARY_COLUMNS };
+enum { STATUS, END_PATH, N_STEPS, SUMMARY_COLUMNS };
 
 typedef struct {
     const char *name; /* "ray" or "helix" */

@@ -7,7 +7,7 @@
 
 typedef struct {
     sg_texts_t rays, helices;
-    double tolerance;
+    double tolerance, step_tolerance;
     bool write_scan;
 } settings_t;
 
@@ -18,6 +18,8 @@ static const sg_param_t params[] = {
     SG_COLLECTIONS(settings_t, helices, SG_UNSET,
                    "the crossings and the summary of a navigator in the field"),
     TOLERANCE_PARAM(settings_t),
+    SG_REAL(settings_t, step_tolerance, "0.0001", "mm", 0, 0.1,
+            "the error that each step in the field may add"),
     SG_BOOL(settings_t, write_scan, "false",
             "also write the scan's own crossings, as ray_scan.csv and "
             "helix_scan.csv"),
@@ -84,7 +86,8 @@ static sg_status_t draw(const navigation_t *navigation,
 static sg_status_t compare(navigation_t *navigation, const sg_batch_t *batch,
                            uint32_t port, tally_t *tally, sg_error_t *error)
 {
-    static const char *const names[SUMMARY_COLUMNS] = {"status", "path"};
+    static const char *const names[SUMMARY_COLUMNS] = {"status", "path",
+                                                       "n_steps"};
     const uint32_t n_tracks = SG_SIZE(navigation->tracks->rows);
     uint32_t rows = 0;
     SG_TRY(crossings_open(&navigation->crossings, batch->tables[port],
@@ -165,6 +168,7 @@ static sg_status_t validate_both(state_t *self, const scanner_t *scanner,
     }
     if (settings->helices.count) {
         navigation.name = "helix";
+        navigation.allowance.step_error = settings->step_tolerance;
         SG_TRY(constant_field(batch, &navigation.field, error));
         SG_TRY(validate(self, navigation, batch,
                         FIRST_COLLECTION + (uint32_t)settings->rays.count,
