@@ -89,11 +89,11 @@ static void format_column(const sg_table_t *table, uint32_t field, size_t first,
     const uint32_t width = sg_field_width(type);
     const void *const column = table->data[field];
     uint8_t fresh = 0, length = 0;
-    for (uint8_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (i == 0 || !repeats(column, width, first + i)) {
             char *const to = text->values[i];
             length = (uint8_t)(put_value(to, type, column, first + i) - to);
-            fresh = i;
+            fresh = (uint8_t)i;
         }
         text->source[i] = fresh;
         text->length[i] = length;
