@@ -1,8 +1,9 @@
 /* The `detector` provider. */
 #include "detray.h"
-#include "settings.h"
+#include "sensors.h"
 
 #include "geometry/build.h"
+#include "readers/by_volume.h"
 #include "shapes/faults.h"
 
 #include <errno.h>
@@ -13,12 +14,13 @@
 
 #define LISTED_FAULTS 10
 
-enum { PORT_DETECTOR, PORT_GEOMETRY, PORT_UNCHECKED };
+enum { PORT_DETECTOR, PORT_GEOMETRY, PORT_UNCHECKED, PORT_MODULES };
 
 static const sg_port_t ports[] = {
     [PORT_DETECTOR] = SG_DETECTOR_PORT(SG_OUTPUT | SG_OPTIONAL),
     [PORT_GEOMETRY] = SG_GEOMETRY_PORT(SG_OUTPUT | SG_OPTIONAL),
     [PORT_UNCHECKED] = UNCHECKED_DETECTOR_PORT(SG_OUTPUT | SG_OPTIONAL),
+    [PORT_MODULES] = SG_MODULES_PORT(SG_OUTPUT | SG_OPTIONAL),
 };
 
 #define S settings_t
@@ -65,6 +67,21 @@ static const sg_param_t params[] = {
             "telescope: the distance between planes"),
     SG_REALS(S, plane_size, 2, "[40, 40]", "mm", 1e-2, 1e5,
              "telescope: a plane's width and height"),
+    SG_PATH(S, digitization, SG_UNSET,
+            "ACTS digitization JSON, in place of the pitches; a sensor that "
+            "it does not describe is not read out"),
+    SG_PATH(S, conditions, SG_UNSET,
+            "conditions JSON, with the shift to add to each module's clusters"),
+    SG_REALS(S, pitch, 2, "[0.05, 0.05625]", "mm", 1e-4, 1e6,
+             "of the channels along local 0 and 1, unless the files give one; "
+             "a pitch as long as the sensor makes strips"),
+    SG_INTS(S, pitch_volumes, 0, SG_UNSET, 0, SG_MAX_VOLUME,
+            "volumes, as in the geometry ids, with a pitch of their own"),
+    SG_REALS(S, pitch_local0, 0, SG_UNSET, "mm", 1e-4, 1e6,
+             "for each of pitch_volumes, the pitch along local 0"),
+    SG_REALS(S, pitch_local1, 0, SG_UNSET, "mm", 1e-4, 1e6,
+             "the same for local 1"),
+    SG_SHIFT_PARAMS(S),
 };
 
 typedef struct {
@@ -73,6 +90,7 @@ typedef struct {
     const char *origin;
     void *geometry;
     uint64_t geometry_bytes;
+    sg_modules_builder_t modules;
 } provider_t;
 
 static bool has_path(const settings_t *settings)
@@ -83,6 +101,7 @@ static bool has_path(const settings_t *settings)
 static sg_status_t check(const void *data, sg_error_t *error)
 {
     const settings_t *s = data;
+    SG_TRY(check_sensors(s, error));
     if (s->thickness_values.count != s->thickness_volumes.count) {
         return SG_FAIL(error, SG_ERROR_WORKFLOW,
                        "thickness_values: expected one for each of "
@@ -196,10 +215,13 @@ static sg_status_t create(const sg_setup_t *setup, void **data,
     SG_TRY(status);
     const bool *connected = setup->connected;
     if (connected[PORT_UNCHECKED] && !connected[PORT_DETECTOR] &&
-        !connected[PORT_GEOMETRY]) {
+        !connected[PORT_GEOMETRY] && !connected[PORT_MODULES]) {
         return SG_OK;
     }
     SG_TRY(refuse_faults(self, error));
+    if (connected[PORT_MODULES]) {
+        SG_TRY(build_sensors(&self->modules, self->detector, setup, error));
+    }
     return connected[PORT_GEOMETRY]
                ? failed_at(sg_geometry_build(self->detector, &self->geometry,
                                              &self->geometry_bytes, error),
@@ -215,15 +237,18 @@ static void destroy(void *data)
     }
     free(self->detector);
     free(self->geometry);
+    sg_clear_modules(&self->modules);
     free(self);
 }
 
 static sg_status_t provide(void *data, uint32_t port, const sg_batch_t *batch,
                            sg_conditions_t *conditions, sg_error_t *error)
 {
-    const provider_t *self = data;
-    (void)batch;
-    (void)error;
+    provider_t *self = data;
+    if (port == PORT_MODULES) {
+        return sg_provide_modules(&self->modules, port, batch, conditions,
+                                  error);
+    }
     const bool geometry = port == PORT_GEOMETRY;
     conditions->host = geometry ? self->geometry : self->detector;
     conditions->bytes = geometry ? self->geometry_bytes : self->detector->bytes;

@@ -23,6 +23,10 @@ typedef struct {
     int64_t planes;
     double plane_spacing;
     sg_reals_t plane_size;
+
+    const char *digitization, *conditions;
+    sg_reals_t pitch, pitch_local0, pitch_local1, shift_local0, shift_local1;
+    sg_ints_t pitch_volumes, shift_volumes;
 } settings_t;
 
 /* detray's numbers for the form of a volume. */

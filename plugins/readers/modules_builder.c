@@ -102,6 +102,8 @@ sg_status_t sg_add_sensor(sg_modules_builder_t *builder,
     entry_t entry = {*sensor, origin};
     entry.sensor.dimensions =
         sensor->axes[0].bins == 1 || sensor->axes[1].bins == 1 ? 1 : 2;
+    entry.sensor.swapped =
+        sensor->axes[0].bins == 1 && sensor->axes[1].bins > 1;
     return sg_buffer_add(&builder->entries, &entry, sizeof entry, error);
 }
 

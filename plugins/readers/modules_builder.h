@@ -23,7 +23,8 @@ sg_status_t sg_add_axis(sg_modules_builder_t *builder, const float *edges,
                         uint64_t bins, sg_readout_axis_t *axis,
                         sg_error_t *error);
 
-/* In any order. The builder works out `dimensions` and `innermost`. */
+/* In any order. The builder works out `dimensions`, `swapped` and
+ * `innermost`. */
 sg_status_t sg_add_sensor(sg_modules_builder_t *builder,
                           const sg_sensor_t *sensor, uint64_t origin,
                           sg_error_t *error);

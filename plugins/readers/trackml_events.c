@@ -1,11 +1,16 @@
-/* Cells of TrackML events. The hits file says which module a cell is on. */
-#include "cell_list.h"
+/* TrackML events: cells or hits, and their truth. The hits file says which
+ * module a cell is on. */
+#include "event.h"
 #include "file_source.h"
 #include "text/csv.h"
 #include "text/file.h"
 
+enum { FROM_CELLS, FROM_HITS, FROM_AUTO };
+static const sg_file_kind_t kinds[] = {{"cells", "ch0"}, {"hits", "volume_id"}};
+
 typedef struct {
     const char *path;
+    uint32_t from;
     sg_ints_t volumes;
 } settings_t;
 
@@ -13,23 +18,23 @@ static const sg_param_t params[] = {
     SG_PATH(settings_t, path, SG_REQUIRED,
             "a folder of eventNNNNNNNNN-cells.csv[.gz] and -hits.csv[.gz], or "
             "one of an event's files"),
+    SG_CHOICE(settings_t, from, "auto", "cells|hits|auto",
+              "the files to reconstruct; auto takes cells if there are any"),
     SG_INTS(settings_t, volumes, 0, SG_UNSET, 0, SG_MAX_VOLUME,
             "the volumes to read; all if none is given"),
 };
 
-enum { MODULES, CELLS };
-static const sg_port_t ports[] = {
-    [MODULES] = SG_MODULES_PORT(SG_INPUT | SG_OPTIONAL),
-    [CELLS] = SG_PORT(SG_OUTPUT, "cells", sg_cells_schema,
-                      "the cells of the chosen volumes, in the file's order"),
-};
+static const sg_port_t ports[] = {SG_EVENT_PORTS};
 
-enum { HIT_ID, VOLUME, LAYER, MODULE };
+enum { HIT_ID, VOLUME, LAYER, MODULE, POINT };
 static const sg_csv_column_t hit_columns[] = {
     [HIT_ID] = {.name = "hit_id", .type = SG_CSV_U64},
     [VOLUME] = {.name = "volume_id", .type = SG_CSV_U32},
     [LAYER] = {.name = "layer_id", .type = SG_CSV_U32},
     [MODULE] = {.name = "module_id", .type = SG_CSV_U32},
+    [POINT] = {.name = "x", .type = SG_CSV_F32},
+    {.name = "y", .type = SG_CSV_F32},
+    {.name = "z", .type = SG_CSV_F32},
 };
 
 enum { CHANNEL0 = 1, CHANNEL1, VALUE };
@@ -40,9 +45,17 @@ static const sg_csv_column_t cell_columns[] = {
     [VALUE] = {.name = "value", .type = SG_CSV_F32},
 };
 
+enum { PARTICLE = 1, POSITION, MOMENTUM = POSITION + 3, WEIGHT = MOMENTUM + 3 };
+static const sg_csv_column_t truth_columns[] = {
+    {"hit_id", SG_CSV_U64, false}, {"particle_id", SG_CSV_U64, false},
+    {"tx", SG_CSV_F32, true},      {"ty", SG_CSV_F32, true},
+    {"tz", SG_CSV_F32, true},      {"tpx", SG_CSV_F32, true},
+    {"tpy", SG_CSV_F32, true},     {"tpz", SG_CSV_F32, true},
+    {"weight", SG_CSV_F32, true}};
+
 typedef struct {
-    sg_event_files_t cells; /* first, as file_source.h expects */
-    sg_event_files_t hits;  /* of the same events */
+    sg_event_files_t hits;  /* first, as file_source.h expects */
+    sg_event_files_t cells; /* of the same events, if they are to be read */
     bool chosen[SG_MAX_VOLUME + 1];
 } source_t;
 
@@ -57,25 +70,8 @@ typedef struct {
     hit_t last_read;
     bool shuffled; /* the hit ids do not ascend */
     size_t cursor; /* the hit of the last cell */
-    sg_cell_list_t cells;
+    sg_event_t lists;
 } event_t;
-
-/* Lists the event's file with `suffix`, which may be `path` itself. */
-static sg_status_t find_beside(const char *path, const char *suffix,
-                               const char *column, sg_event_files_t *files,
-                               sg_error_t *error)
-{
-    if (sg_csv_has(path, column)) {
-        return sg_find_event_files(path, suffix, files, error);
-    }
-    char *sibling = NULL;
-    sg_status_t status = sg_find_sibling(path, suffix, &sibling, error);
-    if (status == SG_OK) {
-        status = sg_find_event_files(sibling, suffix, files, error);
-    }
-    free(sibling);
-    return status;
-}
 
 static sg_status_t check_pairs(const source_t *source, sg_error_t *error)
 {
@@ -110,20 +106,37 @@ static sg_status_t create(const sg_setup_t *setup, void **self,
         source->chosen[settings->volumes.items[i]] = true;
     }
     const char *const path = settings->path;
-    SG_TRY(sg_find_event_files(path, "cells", &source->cells, error));
-    if (strcmp(source->cells.items[0].path, path) != 0) {
-        SG_TRY(sg_find_event_files(path, "hits", &source->hits, error));
-        return check_pairs(source, error);
+    uint32_t from = settings->from;
+    if (from == FROM_AUTO) {
+        const bool hits = setup->connected[MEASUREMENTS] &&
+                          !sg_has_kind(path, kinds[FROM_CELLS]);
+        from = hits ? FROM_HITS : FROM_CELLS;
     }
-    sg_free_event_files(&source->cells);
-    SG_TRY(find_beside(path, "cells", "ch0", &source->cells, error));
-    return find_beside(path, "hits", "volume_id", &source->hits, error);
+    if (from == FROM_CELLS) {
+        SG_TRY(sg_find_kind(path, kinds[FROM_CELLS], &source->cells, error));
+    }
+    SG_TRY(sg_find_kind(path, kinds[FROM_HITS], &source->hits, error));
+    if (from == FROM_CELLS) {
+        SG_TRY(check_pairs(source, error));
+    }
+    return sg_announce_kind(setup, kinds[from].suffix, error);
 }
 
 static void destroy(void *self)
 {
-    sg_free_event_files(&((source_t *)self)->hits);
+    sg_free_event_files(&((source_t *)self)->cells);
     sg_destroy_file_source(self);
+}
+
+static sg_status_t measure(sg_event_t *lists, const hit_t *hit,
+                           const sg_csv_value_t *at, sg_error_t *error)
+{
+    const float point[] = {at[0].f32, at[1].f32, at[2].f32};
+    sg_given_t given;
+    SG_TRY(sg_measure_point(lists->cells.detector, hit->geometry_id, point,
+                            &given, error));
+    given.hit_id = hit->id;
+    return sg_buffer_add(&lists->given, &given, sizeof given, error);
 }
 
 static sg_status_t add_hit(void *data, const sg_csv_row_t *row,
@@ -135,11 +148,14 @@ static sg_status_t add_hit(void *data, const sg_csv_row_t *row,
     SG_TRY(sg_make_id(values[VOLUME].u64, values[LAYER].u64, values[MODULE].u64,
                       &hit.geometry_id, error));
     const bool first = !event->hits.bytes;
-    if (event->cells.detector && event->source->chosen[values[VOLUME].u64] &&
-        (first || hit.geometry_id != event->last_read.geometry_id)) {
+    const bool chosen = event->source->chosen[values[VOLUME].u64];
+    const sg_modules_t *detector = event->lists.cells.detector;
+    if (chosen && !event->source->cells.count) {
+        SG_TRY(measure(&event->lists, &hit, values + POINT, error));
+    } else if (chosen && detector &&
+               (first || hit.geometry_id != event->last_read.geometry_id)) {
         const sg_sensor_t *sensor = NULL;
-        SG_TRY(sg_require_sensor(event->cells.detector, hit.geometry_id,
-                                 &sensor, error));
+        SG_TRY(sg_require_sensor(detector, hit.geometry_id, &sensor, error));
     }
     event->shuffled |= !first && hit.id <= event->last_read.id;
     event->last_read = hit;
@@ -208,33 +224,74 @@ static sg_status_t add_cell(void *data, const sg_csv_row_t *row,
     if (!event->source->chosen[sg_volume_of(hit->geometry_id)]) {
         return SG_OK;
     }
-    return sg_add_cell(&event->cells, hit->geometry_id, values[CHANNEL0].u64,
-                       values[CHANNEL1].u64, values[VALUE].f32, error);
+    return sg_add_hit_cell(&event->lists, hit->id, hit->geometry_id,
+                           values[CHANNEL0].u64, values[CHANNEL1].u64,
+                           values[VALUE].f32, error);
 }
 
-static sg_status_t read_files(event_t *event, const char *cells_path,
-                              sg_error_t *error)
+/* The truth of a hit that was not read is of no use. */
+static sg_status_t add_truth(void *data, const sg_csv_row_t *row,
+                             sg_error_t *error)
 {
-    SG_TRY(sg_csv_read(event->hits_path, hit_columns, SG_COUNT(hit_columns),
-                       add_hit, event, error));
+    event_t *const event = data;
+    const sg_csv_value_t *values = row->values;
+    const hit_t *const hit = find_hit(event, values[HIT_ID].u64);
+    if (!hit || !event->source->chosen[sg_volume_of(hit->geometry_id)]) {
+        return SG_OK;
+    }
+    sg_true_hit_t truth = {.hit_id = hit->id,
+                           .particle_id = values[PARTICLE].u64,
+                           .geometry_id = hit->geometry_id,
+                           .weight = values[WEIGHT].f32};
+    for (int i = 0; i < 3; i++) {
+        truth.position[i] = values[POSITION + i].f32;
+        truth.momentum[i] = values[MOMENTUM + i].f32;
+    }
+    return sg_buffer_add(&event->lists.truth, &truth, sizeof truth, error);
+}
+
+static sg_status_t read_truth(event_t *event, sg_error_t *error)
+{
+    char *path = NULL;
+    SG_TRY(sg_find_optional(event->hits_path, "truth", &path, error));
+    const sg_status_t status =
+        path ? sg_csv_read(path, truth_columns, SG_COUNT(truth_columns),
+                           add_truth, event, error)
+             : SG_OK;
+    free(path);
+    return status;
+}
+
+static sg_status_t read_files(event_t *event, uint64_t index, sg_error_t *error)
+{
+    const sg_event_files_t *cells = &event->source->cells;
+    SG_TRY(sg_csv_read(event->hits_path, hit_columns,
+                       cells->count ? POINT : SG_COUNT(hit_columns), add_hit,
+                       event, error));
     if (event->shuffled) {
         SG_TRY(sort_hits(event, error));
     }
-    return sg_csv_read(cells_path, cell_columns, SG_COUNT(cell_columns),
-                       add_cell, event, error);
+    if (cells->count) {
+        SG_TRY(sg_csv_read(cells->items[index].path, cell_columns,
+                           SG_COUNT(cell_columns), add_cell, event, error));
+    }
+    if (event->lists.batch->tables[TRUTH]) {
+        SG_TRY(read_truth(event, error));
+    }
+    return sg_read_particles(&event->lists, event->hits_path, "particles",
+                             error);
 }
 
 static sg_status_t read_event(const void *self, uint64_t index,
                               sg_batch_t *batch, sg_error_t *error)
 {
-    const source_t *source = self;
-    event_t event = {.source = source,
-                     .hits_path = source->hits.items[index].path,
-                     .cells.detector = sg_detector_on(batch, MODULES)};
-    const sg_status_t status =
-        read_files(&event, source->cells.items[index].path, error);
+    event_t event = {.source = self,
+                     .hits_path = sg_file_at(self, index)->path,
+                     .lists.batch = batch,
+                     .lists.cells.detector = sg_detector_on(batch, MODULES)};
+    const sg_status_t status = read_files(&event, index, error);
     free(event.hits.data);
-    return sg_deliver_cells(status, &event.cells, batch, CELLS, error);
+    return sg_deliver_event(status, &event.lists, error);
 }
 
 static const sg_vtable_t vtable = {.size = sizeof vtable,
@@ -245,5 +302,5 @@ static const sg_vtable_t vtable = {.size = sizeof vtable,
                                    .read = read_event};
 
 SG_MODULE(.kind = SG_KIND_SOURCE, .name = "trackml_events",
-          .help = "Reads the cells of TrackML events.", .vtable = &vtable,
-          SG_PORTS(ports), SG_PARAMS(settings_t, params));
+          .help = "Reads TrackML events: cells or hits, and truth.",
+          .vtable = &vtable, SG_PORTS(ports), SG_PARAMS(settings_t, params));

@@ -56,6 +56,21 @@ SG_INLINE const float *sg_edges(const sg_modules_t *modules)
     return (const float *)((const char *)modules + modules->edges_at);
 }
 
+/* The width of an axis's mean channel, over sqrt(12). */
+SG_INLINE float sg_resolution(const sg_modules_t *modules,
+                              sg_readout_axis_t axis)
+{
+    const float *edges = sg_edges(modules) + axis.first_edge;
+    return (edges[axis.bins] - edges[0]) / (float)axis.bins * 0.28867513f;
+}
+
+SG_INLINE float sg_axis_middle(const sg_modules_t *modules,
+                               sg_readout_axis_t axis)
+{
+    const float *edges = sg_edges(modules) + axis.first_edge;
+    return (edges[0] + edges[axis.bins]) / 2;
+}
+
 SG_INLINE uint32_t sg_sensor_with_key(const sg_modules_t *modules, uint64_t key)
 {
     const sg_sensor_t *sensors = sg_sensors(modules);

@@ -68,7 +68,9 @@ SG_COLLECTION(sg_truth, SG_TRUTH)
     X(F32, deltapy, "GeV", "change of momentum in the sensor")                 \
     X(F32, deltapz, "GeV", "change of momentum in the sensor")                 \
     X(F32, deltae, "GeV", "change of energy in the sensor")                    \
-    X(U32, index, "", "the hit's number along its particle")
+    X(U32, index, "", "the hit's number along its particle")                   \
+    X(EVENTS, events, "", "one row per event")                                 \
+    X(U8, as_cells, "", "1 if the hits became cells, 0 if measurements")
 SG_COLLECTION(sg_deposits, SG_DEPOSITS)
 
 #endif
