@@ -1,0 +1,1 @@
+$(eval $(call sagitta_host_module,generator,plugins/generator))

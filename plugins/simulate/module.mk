@@ -1,0 +1,1 @@
+$(eval $(call sagitta_algorithm,simulate,plugins/simulate))

@@ -1,0 +1,1 @@
+$(eval $(call sagitta_algorithm,track_hits,plugins/track_hits))

@@ -1,0 +1,1 @@
+$(eval $(call sagitta_algorithm,truth_tracks,plugins/truth_tracks))
