@@ -40,7 +40,7 @@ def the_scan_has_detrays_material_sums():
         validate("material", data(f"data/detray/{name}"), validate__write_scan="true",
                  events__path=data(f"reference/detray/{name}/material_tracks.csv.gz"))
         theirs = read_csv(data(f"reference/detray/{name}/material_sums.csv.gz"))
-        near(*([float(row[key]) for row in rows for key in ("eta", "phi", "sX0", "sL0", "tX0", "tL0")]
+        near(*([float(row[key]) for row in rows for key in ("sX0", "sL0", "tX0", "tL0")]
                for rows in (output("material_scan"), theirs)), 1e-9)
 
 

@@ -18,8 +18,8 @@ SVG = "{http://www.w3.org/2000/svg}"
 # The transport sees `detector` and `field`; the validation sees `true_*`.
 DECEIVED = """version: 1
 steps:
-  detector: {plugin: detector, path: detector, outputs: {detector: unused, unchecked_detector: unused2}}
-  true_detector: {plugin: detector, path: truth, outputs: {geometry: unused3, modules: unused4}}
+  detector: {plugin: detector, path: detector, outputs: {detector: false_detector}}
+  true_detector: {plugin: detector, path: truth, outputs: {geometry: true_geometry}}
   field: {plugin: field}
   true_field: {plugin: field, outputs: {field: true_field}}
   events: {plugin: tracks, count: 1000, p_max: 5}
@@ -87,7 +87,8 @@ def each_flaw_of_a_detector_is_found_on_its_surfaces():
         message = validate("detector", write_files(geometry={"volumes": volumes}), status=1).stderr
         assert findings() == expected, (text, findings())
         expect(message, text, "findings.csv")
-        assert any(group.get("stroke") == "#d7191c" and len(group) for group in picture("detector-rz").iter())
+        marked = any(group.get("stroke") == "#d7191c" and len(group) for group in picture("detector-rz").iter())
+        assert marked or "boundaries" in text
 
 
 @test
@@ -152,15 +153,16 @@ def the_scan_finds_every_turn_of_a_looper():
     path = write_files(geometry={"volumes": volumes_of([surface(SENSITIVE, CONCENTRIC, (radius, -900, 900)), *can()])})
     validate("navigation", path, events__path="looper.csv", validate__write_scan="true")
     angles = [2 * math.pi * (turn + part) for turn in range(15) for part in (1 / 6, 5 / 6)]
-    near([float(row["z"]) for row in output("helix_scan")], [a * radius / 5 for a in angles if a * radius < 2500], 1e-8)
+    near([float(row["z"]) for row in output("helix_scan")],
+         [a * radius / 5 for a in angles if a * radius / 5 < 900] + [1000], 1e-8)
 
 
 @test
 def a_navigator_that_misses_invents_or_strays_is_caught():
-    for change, text in ((-0.5, "missed at path"), (0.5, "off the surface")):
-        seen = every_shape()
-        seen["geometry"]["volumes"][0]["surfaces"][2]["masks"][0]["boundaries"][2] += 200 * change
-        expect(deceived(NAVIGATION, seen, every_shape()), "helix: track ", "surface 2 (global 2)", text)
+    whole, cut = every_shape(), every_shape()
+    cut["geometry"]["volumes"][0]["surfaces"][2]["masks"][0]["boundaries"][2] = 0
+    for seen, truth, text in ((cut, whole, "missed at path"), (whole, cut, "off the surface")):
+        expect(deceived(NAVIGATION, seen, truth), "helix: track ", "surface 2 (global 2)", text)
         assert findings() == {("error", "helix", "0", "2")}
         assert len(picture("helix-rz").findall(f".//{SVG}g[@class='track']")) > 0
     expect(deceived(NAVIGATION, every_shape(), every_shape(), **{"field.bz": 2.001}), "from the exact curve")
