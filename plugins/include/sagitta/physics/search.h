@@ -140,10 +140,11 @@ SG_FN void sg_try_root(const sg_transport_config_t *config, uint32_t motion,
     const sg_real_t excess =
         sg_surface_excess(&config->geometry, surface, point.r);
     const bool is_portal = surface->flags & SG_IS_PORTAL;
+    const sg_real_t width = surface->flags & SG_IS_SENSITIVE ? arc->width : 0;
     /* Portals overlap at their edges, and come after what they touch. */
     if (is_portal
             ? excess <= tolerance && distance > -SG_GRAZING * tolerance
-            : excess <= SG_MASK_TOLERANCE &&
+            : excess <= SG_MASK_TOLERANCE + width &&
                   sg_is_ahead(behind, index, distance, rise.slope, tolerance)) {
         sg_add_candidate(found, distance + (is_portal ? tolerance : 0), index);
     }
@@ -261,7 +262,7 @@ SG_FN sg_window_t sg_window_around(const sg_zone_t *zone, const sg_arc_t *arc,
         found->wall = SG_WALLS;
     }
     const sg_real_t s = found->end;
-    sg_real_t margin = SG_GRAZING * tolerance;
+    sg_real_t margin = SG_GRAZING * tolerance + arc->width;
     if (motion != SG_STRAIGHT) {
         /* A curve strays from its chord by at most s^2 max|k| / 8. */
         const sg_vec_t last = sg_along(k, s, arc->j);

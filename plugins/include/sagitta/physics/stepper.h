@@ -30,6 +30,7 @@ typedef struct {
     sg_point_t start;
     sg_vec_t j;
     sg_real_t length;
+    sg_real_t width; /* a sensor missed by less than this counts as crossed */
 } sg_arc_t;
 
 /* A step in a map, stage by stage. The vectors `w` are q/p times the field at
@@ -168,7 +169,7 @@ SG_FN sg_arc_t sg_plan_arc(const sg_transport_config_t *config, uint32_t motion,
     const sg_real_t sign = SG_NUMBER(config->sign);
     const sg_vec_t k = sg_curvature(config, motion, track);
     sg_arc_t arc = {
-        {track->r, sg_scale(sign, track->d), k}, sg_vec(0, 0, 0), limit};
+        {track->r, sg_scale(sign, track->d), k}, sg_vec(0, 0, 0), limit, 0};
     if (motion == SG_STRAIGHT) {
         return arc;
     }

@@ -1,0 +1,1 @@
+$(eval $(call sagitta_algorithm,ambiguity,plugins/ambiguity))

@@ -1,0 +1,1 @@
+$(eval $(call sagitta_algorithm,track_finding,plugins/track_finding plugins/kalman))

@@ -1,0 +1,292 @@
+/* The combinatorial Kalman filter. One lane takes one seed through the whole
+ * detector, depth first: it follows the best option on each sensor and keeps
+ * the close runners-up on a small stack. Its best branch is the result. */
+#include "branch.h"
+
+#define STACK_DEPTH 4
+/* On the way in, the variances at the outermost hit start this much wider. */
+#define INFLATION 10.0f
+/* A branch ends this far below min_score, or at this share of min_pt. */
+#define HOPELESS 12.0f
+#define PT_SLACK 0.7f
+
+/* A branch on a sensor, and the option that it has yet to take. */
+typedef struct {
+    branch_t branch;
+    option_t option;
+} fork_t;
+
+/* A branch's hits, each with the score on taking it. */
+typedef struct {
+    uint32_t hits[MAX_MEASUREMENTS];
+    float scores[MAX_MEASUREMENTS];
+} trail_t;
+
+/* What is indexed at run time, and so cannot be in registers. */
+typedef struct {
+    fork_t forks[STACK_DEPTH];
+    trail_t trail, best_trail;
+} memory_t;
+
+typedef struct {
+    uint32_t seed;
+    bool inwards;
+    record_t best;
+    float best_end;    /* the share of its score that is for ending there */
+    uint32_t n_common; /* hits that open both trails */
+    uint32_t n_forks, n_branches;
+} search_t;
+
+/* Makes the branch, ended on its latest hit, the result if it is the best. */
+SG_FN void offer(const finding_t *a, search_t *s, memory_t *m, const branch_t *b,
+                 const sg_track_t *on_hit)
+{
+    float score = b->score + a->cuts.end_score;
+    if (s->inwards) {
+        score += origin_score(a, s->best.event, on_hit,
+                              b->covariance.at[SIDEWAYS][SIDEWAYS]);
+    }
+    if (!(score > s->best.score)) {
+        return;
+    }
+    s->best.score = score;
+    s->best_end = a->cuts.end_score;
+    s->best.chi2 = b->chi2;
+    s->best.n_hits = b->n_hits;
+    s->best.n_holes = b->n_holes;
+    for (; s->n_common < b->n_hits; s->n_common++) {
+        m->best_trail.hits[s->n_common] = m->trail.hits[s->n_common];
+        m->best_trail.scores[s->n_common] = m->trail.scores[s->n_common];
+    }
+    state_t *state = &a->states[s->seed];
+    state->r = on_hit->r;
+    state->d = on_hit->d;
+    state->qop = b->track.qop;
+    EACH (i, 0, N_PARAMS) {
+        state->covariance.at[i][i] = b->covariance.at[i][i];
+    }
+}
+
+/* A track that runs out of sensors need not have ended in material. */
+SG_FN void close_branch(search_t *s, const branch_t *b)
+{
+    if (s->n_common == b->n_hits && s->best.n_hits == b->n_hits &&
+        b->gap_score > s->best_end) {
+        s->best.score += b->gap_score - s->best_end;
+        s->best_end = b->gap_score;
+    }
+}
+
+/* Whether the best branch came to the same hit with a higher score. */
+SG_FN bool is_overtaken(const search_t *s, const memory_t *m, const branch_t *b,
+                        uint32_t hit)
+{
+    for (uint32_t i = s->n_common; i < s->best.n_hits; i++) {
+        if (m->best_trail.hits[i] == hit) {
+            return m->best_trail.scores[i] >= b->score;
+        }
+    }
+    return false;
+}
+
+SG_FN void fork_branch(const finding_t *a, search_t *s, memory_t *m,
+                       const branch_t *b, option_t option)
+{
+    if (s->n_forks < STACK_DEPTH &&
+        s->n_branches < a->cuts.max_branches_per_seed) {
+        m->forks[s->n_forks].branch = *b;
+        m->forks[s->n_forks++].option = option;
+        s->n_branches++;
+    }
+}
+
+/* The best option on a sensor. Those within branch_margin of it become forks.
+ */
+SG_FN option_t choose(const finding_t *a, search_t *s, memory_t *m,
+                      const branch_t *b, const sg_surface_t *surface,
+                      option_t miss)
+{
+    const span_t span = hits_on(a, s->best.event, b->surface);
+    const sg_local_t local = sg_local(surface, b->track.r, b->track.d);
+    option_t best = miss, other = {SG_NONE, -1, 0};
+    uint32_t n_left = 2, n_options = 1;
+    for (uint32_t rank = 0;
+         n_left > 1 && rank < a->cuts.max_branches_per_surface; rank++) {
+        other = next_hit(a, b, span, surface, local, other, &n_left);
+        const bool leads = rank == 0 && other.score > miss.score;
+        const option_t loser = leads ? miss : other;
+        best = leads ? other : best;
+        if (loser.score > best.score - a->cuts.branch_margin &&
+            n_options < a->cuts.max_branches_per_surface) {
+            fork_branch(a, s, m, b, loser);
+            n_options++;
+        }
+    }
+    return best;
+}
+
+/* Takes an option at a stop, and then the material. False if the branch ends.
+ */
+SG_FN bool go_on(const finding_t *a, search_t *s, memory_t *m, branch_t *b,
+                 option_t option, const sg_surface_t *surface,
+                 sg_frame_t *frame)
+{
+    const cuts_t *cuts = &a->cuts;
+    const bool has_hit = option.hit != SG_NONE;
+    if (has_hit) {
+        take_hit(a, b, option, surface, frame);
+        m->trail.hits[b->n_hits - 1] = option.hit;
+        m->trail.scores[b->n_hits - 1] = b->score;
+        if (is_overtaken(s, m, b, option.hit)) {
+            return false;
+        }
+    } else {
+        b->score += option.score;
+        b->gap_score += option.score;
+        b->n_missed += option.score == cuts->hole_score;
+        if (b->n_missed > cuts->max_consecutive_holes ||
+            b->n_holes + b->n_missed > cuts->max_holes) {
+            b->gap_score = -SG_FAR;
+            return false;
+        }
+    }
+    /* Without a hit, `chi2` tells how far beside the surface the track is. */
+    if (!has_hit && option.chi2 > 0) {
+        return true;
+    }
+    const sg_track_t on_hit = b->track;
+    const float kept =
+        cross_material(&a->world, surface, frame, &b->track, &b->covariance);
+    doubt_navigator(&b->navigator);
+    if (has_hit) {
+        offer(a, s, m, b, &on_hit);
+    }
+    if (!is_stiff(&b->track, PT_SLACK * cuts->min_pt) ||
+        !(s->inwards || b->score > cuts->min_score - HOPELESS)) {
+        b->gap_score = -SG_FAR;
+        return false;
+    }
+    return kept != 0 && b->n_hits < cuts->max_measurements;
+}
+
+/* Runs a branch from an option on its surface to its end. */
+SG_FN void run_branch(const finding_t *a, search_t *s, memory_t *m, branch_t *b,
+                      option_t option)
+{
+    sg_surface_t surface = *surface_of(a, b->surface);
+    sg_frame_t frame = frame_on(&surface, &b->track);
+    while (go_on(a, s, m, b, option, &surface, &frame)) {
+        sg_jacobian_t jacobian;
+        sg_jacobian_reset(&jacobian, &frame);
+        if (!next_stop(a, b, &jacobian)) {
+            break;
+        }
+        surface = *surface_of(a, b->surface);
+        settle(&a->world, &surface, &b->track);
+        frame = frame_on(&surface, &b->track);
+        const matrix_t leg = end_leg(&a->world, &jacobian, &b->track, &frame);
+        b->covariance = sandwich(&leg, &b->covariance);
+        option.hit = SG_NONE;
+        option.chi2 = option.score = 0;
+        if (surface.flags & SG_IS_SENSITIVE) {
+            option.chi2 = sg_surface_excess(&a->world.transport.geometry,
+                                            &surface, b->track.r);
+            option.score = miss_score(a, s->best.event, b, &frame, option.chi2);
+            option = choose(a, s, m, b, &surface, option);
+        }
+    }
+    close_branch(s, b);
+}
+
+/* Outwards from a seed's top hit, or inwards from a track's outermost. Either
+ * way that hit is yet to be taken. */
+SG_FN fork_t first_fork(const finding_t *a, search_t *s, memory_t *m)
+{
+    const state_t state = a->states[s->seed];
+    const record_t *record = &s->best;
+    const uint32_t hit = s->inwards
+                             ? a->pool[record->first_hit + record->n_hits - 1]
+                             : record->seed_hits[2];
+    fork_t fork;
+    branch_t *b = &fork.branch;
+    b->track = track_at(&a->world, state.r, state.d, state.qop);
+    b->surface = b->last_measured = a->surfaces[hit];
+    b->covariance = state.covariance;
+    b->gap_score = 0;
+    b->n_holes = b->n_missed = 0;
+    start_navigator(&a->world, &b->navigator, &b->track, b->surface);
+    const sg_surface_t *surface = surface_of(a, b->surface);
+    if (s->inwards) {
+        vector_t variances;
+        EACH (i, 0, N_PARAMS) {
+            variances.at[i] = INFLATION * state.covariance.at[i][i];
+        }
+        const sg_frame_t frame = frame_on(surface, &b->track);
+        b->covariance = diagonal_matrix(variances);
+        b->score = record->ending + start_score(variances, &frame, state.d);
+        b->chi2 = 0;
+        b->n_hits = 0;
+    }
+    fork.option = given_hit(a, record->event, b, surface, hit);
+    if (!s->inwards) {
+        b->score = record->score - fork.option.score;
+        b->chi2 = record->chi2 - fork.option.chi2;
+        b->n_hits = 2;
+        EACH (i, 0, 2) {
+            m->trail.hits[i] = record->seed_hits[i];
+            m->trail.scores[i] = 0;
+        }
+    }
+    return fork;
+}
+
+/* Puts the best branch's hits into the pool, from the inside out. */
+SG_FN void keep_track(sg_ctx_t ctx, const finding_t *a, search_t *s,
+                      const memory_t *m)
+{
+    record_t *record = &s->best;
+    const uint32_t n = record->n_hits;
+    record->ending = s->best_end;
+    record->first_hit = sg_atomic_add(&a->counters->pool_used, n);
+    if (!sg_fits(ctx, a->pool_extent, (uint64_t)record->first_hit + n)) {
+        return;
+    }
+    const bool is_sure = record->score > a->cuts.min_score + HOPELESS;
+    for (uint32_t i = 0; i < n; i++) {
+        const uint32_t hit = m->best_trail.hits[s->inwards ? n - 1 - i : i];
+        a->pool[record->first_hit + i] = hit;
+        if (is_sure && !s->inwards) {
+            sg_atomic_swap(&a->taken[hit], 1);
+        }
+    }
+    a->records[s->seed] = *record;
+    a->stages[s->seed] = s->inwards ? (uint8_t)FOUND : (uint8_t)FOLLOWED;
+}
+
+SG_FN void follow(sg_ctx_t ctx, const finding_t *a, uint32_t item)
+{
+    memory_t memory;
+    search_t s;
+    s.seed = a->picked[item];
+    s.inwards = a->round == a->n_rounds;
+    s.best = a->records[s.seed];
+    fork_t fork = first_fork(a, &s, &memory);
+    s.best.score = s.best_end = -SG_FAR;
+    s.best.n_hits = s.n_common = s.n_forks = 0;
+    s.n_branches = 1;
+    for (;;) {
+        s.n_common = sg_min_u32(s.n_common, fork.branch.n_hits);
+        run_branch(a, &s, &memory, &fork.branch, fork.option);
+        if (s.n_forks == 0) {
+            break;
+        }
+        fork = memory.forks[--s.n_forks];
+    }
+    /* The way back in may yet mend a track that falls a little short. */
+    const float slack = s.inwards ? 0 : a->cuts.branch_margin;
+    a->stages[s.seed] = DROPPED;
+    if (s.best.score >= a->cuts.min_score - slack) {
+        keep_track(ctx, a, &s, &memory);
+    }
+}
+SG_ITEM_KERNEL(follow, finding_t, 64, 6)
