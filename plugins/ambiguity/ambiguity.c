@@ -76,7 +76,8 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
     SG_LAUNCH(batch, resolve_event, &a, batch->n_events, NULL);
     batch->host->scan(batch, a.kept, a.kept, n + 1);
     batch->host->scan(batch, a.n_kept_members, a.n_kept_members, n + 1);
-    SG_LAUNCH(batch, copy_survivor, &a, sg_max_u32(n, batch->n_events + 1), NULL);
+    SG_LAUNCH(batch, copy_survivor, &a, sg_max_u32(n, batch->n_events + 1),
+              NULL);
     return SG_OK;
 }
 

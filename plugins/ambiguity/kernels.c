@@ -22,7 +22,8 @@ SG_FN members_t members_of(const ambiguity_t *a, uint32_t event, uint32_t row)
 {
     const sg_track_candidates_const_t *in = &a->in;
     const members_t m = {in->measurement + SG_LIST_BEGIN(in->first_member,
-                                                         in->members, event, row),
+                                                         in->members, event,
+                                                         row),
                          in->n_measurements[row], a->hits.offsets[event]};
     return m;
 }
@@ -30,9 +31,9 @@ SG_FN members_t members_of(const ambiguity_t *a, uint32_t event, uint32_t row)
 SG_FN bool is_valid(const ambiguity_t *a, uint32_t event, uint32_t row)
 {
     const sg_track_candidates_const_t *in = &a->in;
-    const uint32_t end = SG_LIST_END(in->first_member, in->rows, in->members,
-                                     event, row) -
-                         in->members.offsets[event];
+    const uint32_t end =
+        SG_LIST_END(in->first_member, in->rows, in->members, event, row) -
+        in->members.offsets[event];
     if ((uint64_t)in->first_member[row] + in->n_measurements[row] != end ||
         end > SG_EVENT_SIZE(in->members, event)) {
         return false;
@@ -64,7 +65,8 @@ SG_FN bool review(const ambiguity_t *a, members_t m, uint32_t row)
         n_shared += sg_atomic_load(&a->uses[m.first + m.rows[i]]) > 1;
     }
     const float fraction = (float)n_shared / (float)m.count;
-    const bool offends = n_shared >= a->max_shared || fraction > a->max_fraction;
+    const bool offends =
+        n_shared >= a->max_shared || fraction > a->max_fraction;
     a->shares[row] = offends ? sg_float_bits(fraction) : 0;
     for (uint32_t i = 0; offends && i < m.count; i++) {
         const uint32_t hit = m.first + m.rows[i];
@@ -81,7 +83,8 @@ SG_FN bool review(const ambiguity_t *a, members_t m, uint32_t row)
 SG_FN bool contest(const ambiguity_t *a, members_t m, uint32_t row,
                    uint32_t pass)
 {
-    const uint32_t share = a->shares[row], bits = sg_float_bits(a->in.score[row]);
+    const uint32_t share = a->shares[row],
+                   bits = sg_float_bits(a->in.score[row]);
     const uint32_t badness = bits >> 31 ? bits : ~bits & 0x7fffffffu;
     bool is_worst = true;
     for (uint32_t i = 0; i < m.count; i++) {
@@ -118,7 +121,8 @@ SG_FN void resolve_event(sg_ctx_t ctx, const ambiguity_t *a, shared_t *shared,
         sg_barrier(ctx);
         bool offends = false;
         SG_FOR_LANES (ctx, row, begin, end) {
-            offends |= a->shares[row] && review(a, members_of(a, event, row), row);
+            offends |=
+                a->shares[row] && review(a, members_of(a, event, row), row);
         }
         if (!sg_group_any(ctx, offends)) {
             return;

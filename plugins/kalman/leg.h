@@ -58,8 +58,8 @@ SG_FN float theta_of(sg_vec_t d)
 SG_FN sg_track_t track_at(const world_t *world, sg_vec_t r, sg_vec_t d,
                           float qop)
 {
-    const sg_track_t track = {r, d, usable_qop(qop), 0, 0, 1, 0,
-                              field_at(world, r)};
+    const sg_track_t track = {r, d, usable_qop(qop),   0, 0,
+                              1, 0, field_at(world, r)};
     return track;
 }
 
@@ -123,7 +123,8 @@ SG_FN void turn_pair(sg_vec_t *r, sg_vec_t *d, sg_vec_t w, float h,
                      sg_turning_t t)
 {
     const sg_vec_t k = sg_cross(*d, w), j = sg_cross(k, w);
-    *r = sg_add(*r, sg_along(sg_along(sg_scale(h, *d), t.second, k), t.third, j));
+    *r = sg_add(*r,
+                sg_along(sg_along(sg_scale(h, *d), t.second, k), t.third, j));
     *d = sg_add(*d, sg_along(sg_scale(t.first, k), t.second, j));
 }
 
@@ -145,8 +146,8 @@ SG_FN void follow_helix(sg_track_t *track, sg_jacobian_t *jacobian, float h)
 SG_FN void advance(const world_t *world, sg_track_t *track,
                    sg_jacobian_t *jacobian, float distance)
 {
-    const bool varies = world->transport.motion == SG_MAPPED &&
-                        sg_absf(distance) > SHORT_STEP;
+    const bool varies =
+        world->transport.motion == SG_MAPPED && sg_absf(distance) > SHORT_STEP;
     const float h = travel_sign(world) * distance * (varies ? 0.5f : 1.0f);
     const float stale = SHORT_STEP * sg_floorf(track->path * (1 / SHORT_STEP));
     track->path += distance;
@@ -161,7 +162,8 @@ SG_FN void advance(const world_t *world, sg_track_t *track,
         }
         follow_helix(track, jacobian, h);
     }
-    track->d = sg_along(track->d, (1 - sg_dot(track->d, track->d)) / 2, track->d);
+    track->d =
+        sg_along(track->d, (1 - sg_dot(track->d, track->d)) / 2, track->d);
 }
 
 /* About how far it is to a surface, whatever its bounds; else SG_FAR. */

@@ -92,8 +92,9 @@ SG_FN void shift_track(const sg_surface_t *surface, sg_local_t local,
 {
     local.l0 += change.at[LOCAL0];
     local.l1 += change.at[LOCAL1];
-    track->d = sg_unit(sg_along(sg_along(track->d, change.at[SIDEWAYS], frame->phi),
-                                change.at[POLAR], frame->theta));
+    track->d =
+        sg_unit(sg_along(sg_along(track->d, change.at[SIDEWAYS], frame->phi),
+                         change.at[POLAR], frame->theta));
     track->r = sg_global(surface, local, track->d);
     track->qop = usable_qop(track->qop + change.at[QOP]);
     const sg_vec_t sideways = sg_unit(sg_across(frame->phi, track->d));

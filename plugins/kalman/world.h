@@ -27,8 +27,10 @@ SG_HOST_INLINE world_t make_world(const sg_conditions_t *geometry,
     world.transport.is_electron = mass < 2 * SG_ELECTRON_MASS;
     world.transport.frozen_time = true;
     world.transport.sign = sg_number(sign);
-    const double in_map = 16 * world.transport.map_reach.value / SG_CELLS_PER_STEP;
-    const bool is_bound = world.transport.motion == SG_MAPPED && in_map < max_step;
+    const double in_map =
+        16 * world.transport.map_reach.value / SG_CELLS_PER_STEP;
+    const bool is_bound =
+        world.transport.motion == SG_MAPPED && in_map < max_step;
     world.longest_step = (float)(is_bound ? in_map : max_step);
     world.beam_x = (float)beam.items[0];
     world.beam_y = (float)beam.items[1];

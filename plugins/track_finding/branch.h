@@ -124,7 +124,8 @@ SG_FN bool is_read_out(const finding_t *a, uint32_t event, uint32_t surface)
         (uint32_t)(sg_sensor_id(geometry->sources[surface],
                                 geometry->surface_volumes[surface], surface) >>
                    56);
-    return a->read_volumes[event * VOLUME_WORDS + volume / 32] >> volume % 32 & 1;
+    return a->read_volumes[event * VOLUME_WORDS + volume / 32] >> volume % 32 &
+           1;
 }
 
 /* What going on without a hit adds to the score: hole_score for a hole, and
@@ -140,8 +141,9 @@ SG_FN float miss_score(const finding_t *a, uint32_t event, const branch_t *b,
                 b->covariance.at[1][1] * frame->scale[1] * frame->scale[1]);
     const float margin2 =
         sg_minf(EDGE_SIGMAS * EDGE_SIGMAS * variance, WIDEST * WIDEST);
-    return excess * excess > margin2 ? a->cuts.hole_score
-                                     : sg_maxf(EDGE_SCORE, a->cuts.hole_score / 2);
+    return excess * excess > margin2
+               ? a->cuts.hole_score
+               : sg_maxf(EDGE_SCORE, a->cuts.hole_score / 2);
 }
 
 SG_FN void take_hit(const finding_t *a, branch_t *b, option_t option,
@@ -169,7 +171,8 @@ SG_FN option_t given_hit(const finding_t *a, uint32_t event, const branch_t *b,
     const span_t span = hits_on(a, event, b->surface);
     const sg_local_t local = sg_local(surface, b->track.r, b->track.d);
     option_t option = {row, 0, 0};
-    option.chi2 = chi2_of(&b->covariance, hit, residual_of(surface, hit, local));
+    option.chi2 =
+        chi2_of(&b->covariance, hit, residual_of(surface, hit, local));
     option.score = hit_score(surface, &b->covariance, hit, option.chi2,
                              span.end - span.begin);
     return option;

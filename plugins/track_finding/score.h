@@ -8,7 +8,8 @@
 #include "kalman/update.h"
 
 #define TWO_PI (2 * SG_PI_F)
-#define TAIL 8.0f /* degrees of freedom of the residuals' Student distribution */
+#define TAIL                                                                   \
+    8.0f /* degrees of freedom of the residuals' Student distribution */
 #define HITS_PER_TRACK 30.0f /* in an event, for each track worth finding */
 /* Tracks spread evenly over 150 mm in z0, a turn in phi, 6 units in eta and
  * 4 / GeV in q/pT. A score changes only with the log of these. */
@@ -94,9 +95,9 @@ SG_FN float origin_score(const finding_t *a, uint32_t event,
         BEAM_WIDTH * BEAM_WIDTH + r2 * var_direction * per_sin * per_sin;
     const float n_tracks =
         1 + (float)SG_EVENT_SIZE(a->hit_rows, event) * (1 / HITS_PER_TRACK);
-    return sg_logf(sg_fast_divf(n_tracks * sg_fast_sqrtf(width2),
-                                SG_PI_F * PHASE_SPACE * sin2 * sin2 *
-                                    (width2 + d0 * d0)));
+    return sg_logf(
+        sg_fast_divf(n_tracks * sg_fast_sqrtf(width2),
+                     SG_PI_F * PHASE_SPACE * sin2 * sin2 * (width2 + d0 * d0)));
 }
 
 #endif

@@ -38,8 +38,8 @@ typedef struct {
 } search_t;
 
 /* Makes the branch, ended on its latest hit, the result if it is the best. */
-SG_FN void offer(const finding_t *a, search_t *s, memory_t *m, const branch_t *b,
-                 const sg_track_t *on_hit)
+SG_FN void offer(const finding_t *a, search_t *s, memory_t *m,
+                 const branch_t *b, const sg_track_t *on_hit)
 {
     float score = b->score + a->cuts.end_score;
     if (s->inwards) {

@@ -84,7 +84,8 @@ SG_FN bool filter_seed(const finding_t *a, uint32_t seed, uint32_t row,
         }
         sg_frame_t frame = frame_on(&surface, &b.track);
         if (i > 0) {
-            const matrix_t leg = end_leg(&a->world, &jacobian, &b.track, &frame);
+            const matrix_t leg =
+                end_leg(&a->world, &jacobian, &b.track, &frame);
             b.covariance = sandwich(&leg, &b.covariance);
         }
         const option_t option = given_hit(a, record->event, &b, &surface, hit);

@@ -133,7 +133,8 @@ SG_FN void write_candidate(const finding_t *a, uint32_t seed)
     out->n_measurements[row] = record.n_hits;
     out->first_member[row] = first - a->member_starts[first_seed];
     for (uint32_t i = 0; i < record.n_hits; i++) {
-        out->measurement[first + i] = hits[i] - a->hit_rows.offsets[record.event];
+        out->measurement[first + i] =
+            hits[i] - a->hit_rows.offsets[record.event];
     }
 }
 

@@ -163,8 +163,8 @@ SG_FN void step_on(estimate_t *s, vector_t change, const node_t *node)
 }
 
 /* Writes a node's state, and returns it but for the position. */
-SG_FN solution_t emit_state(const fit_t *a, uint32_t member, const estimate_t *s,
-                            solution_t state)
+SG_FN solution_t emit_state(const fit_t *a, uint32_t member,
+                            const estimate_t *s, solution_t state)
 {
     const node_t *node = &a->nodes[member];
     const float *e = s->e.at;
@@ -208,7 +208,8 @@ SG_FN void smooth(sg_ctx_t ctx, const fit_t *a, uint32_t row)
         const solution_t state = emit_state(a, i, &s, solution);
         solution = i == m.begin ? state : solution;
     }
-    if (!sg_finitef(solution.chi2 + inner(e.at, e.at) + inner(s.e.at, s.e.at)) ||
+    if (!sg_finitef(solution.chi2 + inner(e.at, e.at) +
+                    inner(s.e.at, s.e.at)) ||
         !is_finite_matrix(&s.covariance)) {
         a->solutions[row].status = SG_FIT_BROKEN;
         a->solutions[row].settled = true;
@@ -217,10 +218,11 @@ SG_FN void smooth(sg_ctx_t ctx, const fit_t *a, uint32_t row)
     const sg_local_t local = {first->local[0] + e.at[LOCAL0],
                               first->local[1] + e.at[LOCAL1]};
     const uint32_t surface = a->surfaces[hit_of(a, m, m.begin)];
-    solution.r = sg_global(&a->world.transport.geometry.surfaces[surface], local,
-                           solution.d);
-    solution.settled = sg_absf(e.at[QOP]) <= a->tolerance * sg_absf(first->qop) &&
-                       sg_absf(e.at[SIDEWAYS]) + sg_absf(e.at[POLAR]) <= a->tolerance / 10;
+    solution.r = sg_global(&a->world.transport.geometry.surfaces[surface],
+                           local, solution.d);
+    solution.settled =
+        sg_absf(e.at[QOP]) <= a->tolerance * sg_absf(first->qop) &&
+        sg_absf(e.at[SIDEWAYS]) + sg_absf(e.at[POLAR]) <= a->tolerance / 10;
     a->solutions[row] = solution;
 }
 SG_ITEM_KERNEL(smooth, fit_t, 64, 4)

@@ -48,7 +48,8 @@ SG_FN traveller_t start_on(const fit_t *a, const solution_t *solution,
 {
     traveller_t t;
     t.track = track_at(&a->world, solution->r, solution->d, solution->qop);
-    t.frame = frame_on(&a->world.transport.geometry.surfaces[surface], &t.track);
+    t.frame =
+        frame_on(&a->world.transport.geometry.surfaces[surface], &t.track);
     t.outside = false;
     start_navigator(&a->world, &t.navigator, &t.track, surface);
     set_out(&t);
@@ -218,8 +219,8 @@ SG_FN void finish(sg_ctx_t ctx, const fit_t *a, uint32_t row)
         is_fitted &&
         !reach_beam(a, &solution, a->surfaces[hit_of(a, m, m.begin)], &result);
     write_perigee(out, row, &result);
-    out->status[row] = (uint8_t)(misses_beam ? (uint32_t)SG_FIT_NO_PERIGEE
-                                             : solution.status);
+    out->status[row] =
+        (uint8_t)(misses_beam ? (uint32_t)SG_FIT_NO_PERIGEE : solution.status);
     out->chi2[row] = is_fitted ? solution.chi2 : 0;
     out->ndf[row] = is_fitted ? solution.ndf : 0;
     out->n_measurements[row] = m.end - m.begin;
