@@ -16,7 +16,7 @@ SAGITTA_CFLAGS = $(WARNINGS)
 if WERROR
 SAGITTA_NVCCFLAGS = -Werror=all-warnings
 SAGITTA_CXXFLAGS = -Wall -Wextra -Wno-missing-field-initializers \
-    -Wno-bitwise-instead-of-logical -Werror
+    -Wno-bitwise-instead-of-logical -Wno-parentheses -Werror
 endif
 -include mk/backends.mk
 -include $(srcdir)/mk/module.mk
