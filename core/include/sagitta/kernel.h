@@ -90,13 +90,11 @@ SG_FN float sg_warp_read_float(sg_ctx_t ctx, float value, uint32_t lane)
 /* The sum of `value` over the warp's lower lanes, and over all of them. */
 SG_FN uint32_t sg_warp_scan(sg_ctx_t ctx, uint32_t value, uint32_t *total)
 {
-    const uint32_t lane = sg_warp_lane(ctx);
-    uint32_t sum = value;
-    SG_UNROLL
-    for (uint32_t step = 1; step < SG_WARP; step *= 2) {
-        const uint32_t lower = sg_warp_read(ctx, sum, (lane - step) % SG_WARP);
-        sum += lane >= step ? lower : 0;
-    }
+#if SG_GPU
+    const uint32_t sum = sg_warp_running_sum(ctx, value);
+#else
+    const uint32_t sum = value;
+#endif
     *total = sg_warp_read(ctx, sum, SG_WARP - 1);
     return sum - value;
 }

@@ -36,14 +36,18 @@
 #ifdef __CUDA_ARCH__
 #define sg_mulf __fmul_rn
 #define sg_fast_divf __fdividef
-#define sg_fast_rsqrtf rsqrtf
-static __attribute__((unused)) __device__ __forceinline__ float
-sg_fast_sqrtf(float value)
-{
-    float root;
-    asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(value));
-    return root;
-}
+#define SG_APPROXIMATE(name, instruction)                                      \
+    static __attribute__((unused)) __device__ __forceinline__ float name(      \
+        float value)                                                           \
+    {                                                                          \
+        float result;                                                          \
+        asm(instruction ".approx.ftz.f32 %0, %1;"                              \
+            : "=f"(result)                                                     \
+            : "f"(value));                                                     \
+        return result;                                                         \
+    }
+SG_APPROXIMATE(sg_fast_sqrtf, "sqrt")
+SG_APPROXIMATE(sg_fast_rsqrtf, "rsqrt")
 #elif defined(__HIP_DEVICE_COMPILE__)
 /* AMD's __fmul_rn is a plain product, which the compiler may fuse. */
 SG_INLINE float sg_mulf(float a, float b)

@@ -32,6 +32,16 @@ SG_FN void sg_warp_barrier(sg_ctx_t ctx)
 #define sg_mask_count(m) ((uint32_t)__builtin_popcountll(m))
 #define sg_mask_first(m) ((uint32_t)__builtin_ffsll((long long)(m)) - 1)
 
+SG_FN uint32_t sg_warp_running_sum(sg_ctx_t ctx, uint32_t sum)
+{
+    SG_UNROLL
+    for (uint32_t step = 1; step < SG_WARP; step *= 2) {
+        const uint32_t lower = __shfl_up(sum, step, (int)SG_WARP);
+        sum += ctx.lane % SG_WARP >= step ? lower : 0;
+    }
+    return sum;
+}
+
 /* Returns NULL, or why it failed. */
 SG_HOST_INLINE const char *sg_gpu_enqueue(const void *kernel, uint32_t groups,
                                           uint32_t lanes, void **values,

@@ -15,6 +15,21 @@ typedef uint32_t sg_mask_t;
 #define sg_mask_count(m) ((uint32_t)__popc(m))
 #define sg_mask_first(m) ((uint32_t)__ffs((int)(m)) - 1)
 
+/* The shuffle itself says whether there is a lane that far below. */
+SG_FN uint32_t sg_warp_running_sum(sg_ctx_t ctx, uint32_t sum)
+{
+    (void)ctx;
+    SG_UNROLL
+    for (uint32_t step = 1; step < SG_WARP; step *= 2) {
+        asm volatile("{ .reg .u32 lower; .reg .pred exists;"
+                     "  shfl.sync.up.b32 lower|exists, %0, %1, 0, -1;"
+                     "  @exists add.u32 %0, %0, lower; }"
+                     : "+r"(sum)
+                     : "r"(step));
+    }
+    return sum;
+}
+
 /* Returns NULL, or why it failed. */
 SG_HOST_INLINE const char *sg_gpu_enqueue(const void *kernel, uint32_t groups,
                                           uint32_t lanes, void **values,

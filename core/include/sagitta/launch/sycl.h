@@ -54,6 +54,12 @@ SG_FN uint32_t sg_warp_read(sg_ctx_t ctx, uint32_t value, uint32_t lane)
                                    lane % SG_WARP);
 }
 
+SG_FN uint32_t sg_warp_running_sum(sg_ctx_t ctx, uint32_t value)
+{
+    return sycl::inclusive_scan_over_group(ctx.item.get_sub_group(), value,
+                                           sycl::plus<uint32_t>());
+}
+
 #define sg_popcount(v) ((uint32_t)sycl::popcount((uint32_t)(v)))
 #define sg_leading_zeros(v) ((uint32_t)sycl::clz((uint32_t)(v)))
 #define sg_mask_count(m) ((uint32_t)sycl::popcount((sg_mask_t)(m)))
