@@ -1,6 +1,11 @@
 ACLOCAL_AMFLAGS = -I m4
 
+# Installed files find each other by relative paths, so the tree can be moved.
+relative = $(shell realpath -ms --relative-to='$(1)' '$(2)')
+data_from_lib = $(call relative,$(libdir),$(pkgdatadir))
+
 AM_CPPFLAGS = -D_GNU_SOURCE -DSG_VERSION='"$(PACKAGE_VERSION)"' \
+    -DSG_DATA_FROM_LIBRARY='"$(data_from_lib)"' \
     -I$(srcdir)/core/include -I$(srcdir)/core $(YAML_CFLAGS) $(JSON_CFLAGS) \
     $(ZLIB_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off $(WARNINGS)
@@ -27,35 +32,18 @@ PRODUCT_MODULES = $(filter modules/%,$(SAGITTA_MODULES))
 
 all-local: $(PRODUCT_MODULES)
 
-# The library looks for modules in the folder "sagitta" beside itself.
-EXTRA_sagitta_DEPENDENCIES = core/.libs/.modules
-core/.libs/.modules: core/libsagitta.la
-	@ln -sfn ../../modules core/.libs/sagitta && touch $@
-
 include tests/tests.am
 
-# Installation
-
-install-exec-local: $(PRODUCT_MODULES)
-	$(MKDIR_P) '$(DESTDIR)$(pkglibdir)'
-	$(INSTALL_PROGRAM) $^ '$(DESTDIR)$(pkglibdir)'
-
-# $(call install_tree,FROM,TO)
-install_tree = (cd $(srcdir)/$(1) && find . -type f) | while read -r file; do \
-    $(MKDIR_P) "$(DESTDIR)$(2)/$${file%/*}" && \
-    $(INSTALL_DATA) "$(srcdir)/$(1)/$$file" "$(DESTDIR)$(2)/$$file" || exit; done
-
-install-data-local:
-	$(call install_tree,core/include,$(includedir))
-	$(call install_tree,plugins/include,$(includedir))
-	$(call install_tree,config,$(pkgdatadir)/config)
-
-uninstall-local:
-	rm -f $(patsubst modules/%,'$(DESTDIR)$(pkglibdir)/%',$(PRODUCT_MODULES))
-	rm -rf '$(DESTDIR)$(pkgincludedir)' '$(DESTDIR)$(pkgdatadir)'
+include share/install.am
 
 clean-local:
-	rm -rf modules objects test-modules test-programs
+	rm -rf modules objects test-modules test-programs core/share
 
 EXTRA_DIST = LICENSE README.md bootstrap config core/include core/text docs \
-    plugins tests mk/module.mk mk/module.map
+    examples plugins python tests tools mk/module.mk mk/module.map \
+    mk/plugin.mk.in share/sagitta.bash share/sagitta.pc.in
+
+dist-hook:
+	find '$(distdir)' \( -name __pycache__ -o -name .mypy_cache -o -name .deps \
+	    -o -name .libs -o -name .dirstamp -o -name '*.l[oa]' -o -name '*.s[o]' \
+	    -o -name '*.o' -o -name '*.log' -o -name '*.trs' \) -prune -exec rm -rf {} +

@@ -7,6 +7,15 @@ AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar no-define -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+# Autoconf clears away core dumps with "rm -f core", and that is a folder here.
+rm () {
+    for word; do
+        shift
+        test "$word" = core || set -- "$@" "$word"
+    done
+    command rm "$@"
+}
+
 : "${CFLAGS=-O2 -g}"
 AC_PROG_CC
 AC_PROG_AWK

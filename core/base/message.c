@@ -30,24 +30,30 @@ static size_t least(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-/* Levenshtein's distance, blind to letter case. */
+static bool same(char a, char b)
+{
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+/* Letters to add, drop, change or swap, blind to their case. */
 static size_t distance(const char *a, const char *b)
 {
     const size_t n = strnlen(a, LONGEST_NAME), m = strnlen(b, LONGEST_NAME);
-    size_t row[LONGEST_NAME + 1];
-    for (size_t j = 0; j <= LONGEST_NAME; j++) {
-        row[j] = j;
-    }
-    for (size_t i = 0; i < n; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 0; j < m; j++) {
-            const size_t replace = diagonal + (tolower((unsigned char)a[i]) !=
-                                               tolower((unsigned char)b[j]));
-            diagonal = row[j + 1];
-            row[j + 1] = least(replace, least(row[j], row[j + 1]) + 1);
+    size_t d[LONGEST_NAME + 1][LONGEST_NAME + 1] = {{0}};
+    for (size_t i = 0; i <= n; i++) {
+        for (size_t j = 0; j <= m; j++) {
+            d[i][j] = i + j;
+            if (i && j) {
+                d[i][j] = least(least(d[i - 1][j], d[i][j - 1]) + 1,
+                                d[i - 1][j - 1] + !same(a[i - 1], b[j - 1]));
+            }
+            if (i > 1 && j > 1 && same(a[i - 1], b[j - 2]) &&
+                same(a[i - 2], b[j - 1])) {
+                d[i][j] = least(d[i][j], d[i - 2][j - 2] + 1);
+            }
         }
     }
-    return row[m];
+    return d[n][m];
 }
 
 void sg_guess_offer(sg_guess_t *guess, const char *name)

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define member json_object_object_get
-
 /* Takes a final --json off the arguments. */
 static bool wants_json(int *argc, char **argv)
 {
@@ -167,4 +165,15 @@ int sg_command_describe(int argc, char **argv)
     sg_error_t error;
     const sg_status_t status = sg_describe_plugin(argv[1], &text, &error);
     return show(status, text, json ? NULL : print_plugin, &error);
+}
+
+int sg_command_path(int argc, char **argv)
+{
+    if (argc != 2) {
+        return cli_usage("path: expected one file, such as config/demo.yaml");
+    }
+    char *path = NULL;
+    sg_error_t error;
+    const sg_status_t status = sg_data_path(argv[1], &path, &error);
+    return show(status, path, NULL, &error);
 }

@@ -15,6 +15,11 @@ int sg_command_list(int argc, char **argv);
 int sg_command_describe(int argc, char **argv);
 int sg_command_devices(int argc, char **argv);
 int sg_command_compare(int argc, char **argv);
+int sg_command_graph(int argc, char **argv);
+int sg_command_schema(int argc, char **argv);
+int sg_command_path(int argc, char **argv);
+int sg_command_new(int argc, char **argv);
+int sg_command_verify(int argc, char **argv);
 
 /* main.c: these print a message, unless all is well, and give the exit status.
  */
@@ -37,6 +42,8 @@ int request_read(int argc, char **argv, const char *extras, request_t *request);
 void print_run(json_object *report);
 void print_bench(json_object *report);
 void print_plan(json_object *report);
+
+#define member json_object_object_get
 
 /* Members of a JSON object or array; "", 0 or NULL if absent. */
 const char *text_of(json_object *object, const char *key);

@@ -19,6 +19,12 @@ static const struct {
     {"devices", sg_command_devices, "[--json]",
      "list devices, and why others cannot run"},
     {"compare", sg_command_compare, "A B", "compare two output folders"},
+    {"graph", sg_command_graph, "WORKFLOW", "draw a workflow, as DOT"},
+    {"new", sg_command_new, "NAME", "start a plugin project in NAME/"},
+    {"verify", sg_command_verify, "MODULE WORKFLOW", "test a plugin"},
+    {"schema", sg_command_schema, "", "print a JSON Schema for workflows"},
+    {"path", sg_command_path, "FILE",
+     "find an installed file: config/demo.yaml"},
 };
 
 static const char flags[] =

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define member json_object_object_get
-
 const char *text_of(json_object *object, const char *key)
 {
     const char *text = json_object_get_string(member(object, key));

@@ -1,14 +1,13 @@
 #include "rules.h"
 
 #include "base/message.h"
-#include "module/loader.h"
 #include "text/number.h"
 #include "workflow/document.h"
 
 #include <fnmatch.h>
-#include <limits.h>
+#include <sagitta/sagitta.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { ABSOLUTE, RELATIVE, PERIOD, COVARIANCE, IGNORE, REFERS };
 static const char *const column_keys[] = {
@@ -201,21 +200,14 @@ static sg_status_t read_file(rules_t *rules, const char *path,
     return SG_OK;
 }
 
-/* In an installed tree, whose lib may have a folder per platform, or else in
- * the source tree. */
 static sg_status_t read_shipped_file(rules_t *rules, sg_error_t *error)
 {
-    char folder[PATH_MAX];
-    library_folder(folder);
-    for (int levels = 1; levels <= 2; levels++) {
-        char *path = NULL;
-        SG_PRINT(&rules->heap, path, "%s/%.*sshare/sagitta/config/%s", folder,
-                 3 * levels, "../../", "tolerances.yaml");
-        if (access(path, F_OK) == 0) {
-            return read_file(rules, path, error);
-        }
-    }
-    return read_file(rules, SG_SOURCE_CONFIG "/tolerances.yaml", error);
+    char *found;
+    SG_TRY(sg_data_path("config/tolerances.yaml", &found, error));
+    const char *path = sg_heap_print(&rules->heap, "%s", found);
+    free(found);
+    SG_GOT(path);
+    return read_file(rules, path, error);
 }
 
 /* Ends `text` at its last `mark` and returns the rest, or NULL. */

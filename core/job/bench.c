@@ -9,7 +9,7 @@ enum {
     DISTINCT_EVENTS = 16,
     GPU_STREAMS = 4,
     GPU_BATCH = 16,
-    MAX_BATCH = 256,
+    LARGEST_BATCH = 256,
     MAX_SLOTS = 256,
     WINDOWS = 5,
     MIN_SAMPLES = 5,
@@ -175,7 +175,7 @@ static void choose_copies(bench_t *bench, uint64_t bytes)
     job->streams = job->options.streams ? job->options.streams
                    : on_cpu             ? job->options.threads
                                         : GPU_STREAMS;
-    job->batch = within(copies / job->streams + 1, GPU_BATCH, MAX_BATCH);
+    job->batch = within(copies / job->streams + 1, GPU_BATCH, LARGEST_BATCH);
     job->batch = job->options.batch
                      ? job->options.batch
                      : within(on_cpu ? 1 : fitting, 1, job->batch);

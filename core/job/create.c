@@ -1,10 +1,10 @@
 /* A job's life from the workflow to the steps being set up, and its end. */
-#include "job/slot.h"
+#include "embed/embed.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_THREADS = 1024, MAX_STREAMS = 256, MAX_BATCH = 4096 };
+enum { MAX_THREADS = 1024, MAX_STREAMS = 256 };
 
 static sg_status_t check_option(const char *name, uint32_t value, uint32_t most,
                                 sg_error_t *error)
@@ -83,7 +83,7 @@ static sg_status_t count_events(sg_job_t *job, sg_error_t *error)
     const step_t *first = NULL;
     job->n_events = 1;
     for (step_t *step = job->steps; step < job->steps + job->n_steps; step++) {
-        if (step_kind(step) != SG_KIND_SOURCE) {
+        if (step_kind(step) != SG_KIND_SOURCE || step->is_program) {
             continue;
         }
         const uint64_t count = step->module.vtable.count(step_self(step, 0));
@@ -113,7 +113,13 @@ static sg_status_t set_up(sg_job_t *job, const sg_workflow_t *workflow,
     /* The first pass finds every mistake before a device is looked at. */
     for (int final = 0; final < 2; final++) {
         SG_TRY(steps_read(job, workflow, final, error));
+        if (job->options.flags & SG_EMBEDDED) {
+            SG_TRY(ends_attach(job, error));
+        }
         SG_TRY(graph_connect(job, error));
+        for (uint32_t i = 0; i < job->n_steps; i++) {
+            SG_TRY(settings_complete(&job->steps[i], error));
+        }
     }
     SG_TRY(devices_open(job, workflow, error));
     SG_TRY(sg_pool_create(job->options.threads, &job->pool, error));
@@ -127,15 +133,38 @@ static sg_status_t set_up(sg_job_t *job, const sg_workflow_t *workflow,
     return count_events(job, error);
 }
 
+static sg_job_t *new_job(void)
+{
+    sg_job_t *job = calloc(1, sizeof *job);
+    if (job) {
+        job->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+        job->cpu_level = cpu_level();
+        job->started = sg_now();
+        atomic_init(&job->users, 1);
+    }
+    return job;
+}
+
+sg_status_t sg_workflow_describe(const sg_workflow_t *workflow, char **json,
+                                 sg_error_t *error)
+{
+    sg_job_t *job = new_job();
+    SG_GOT(job);
+    sg_status_t status = steps_read(job, workflow, false, error);
+    status = status == SG_OK ? graph_connect(job, error) : status;
+    if (status == SG_OK) {
+        status = sg_json_finish(report_steps(job, true), json, error);
+    }
+    sg_job_destroy(job);
+    return status;
+}
+
 sg_status_t sg_job_create(const sg_workflow_t *workflow,
                           const sg_options_t *options, sg_job_t **created,
                           sg_error_t *error)
 {
-    sg_job_t *job = calloc(1, sizeof *job);
+    sg_job_t *job = new_job();
     SG_GOT(job);
-    job->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-    job->cpu_level = cpu_level();
-    job->started = sg_now();
     const sg_status_t status = set_up(job, workflow, options, error);
     if (status != SG_OK) {
         sg_job_destroy(job);
@@ -147,9 +176,9 @@ sg_status_t sg_job_create(const sg_workflow_t *workflow,
 
 sg_status_t job_begin(sg_job_t *job, sg_error_t *error)
 {
-    if (job->used) {
+    if (job->used || job->options.flags & SG_EMBEDDED) {
         return SG_FAIL(error, SG_ERROR_USAGE,
-                       "this job has been used; create another");
+                       "this job is embedded or has been used; create another");
     }
     job->used = true;
     return SG_OK;
@@ -162,9 +191,10 @@ void sg_job_cancel(sg_job_t *job)
 
 void sg_job_destroy(sg_job_t *job)
 {
-    if (!job) {
+    if (!job || atomic_fetch_sub(&job->users, 1) > 1) {
         return;
     }
+    results_free_idle(job);
     for (uint32_t i = 0; i < job->n_products; i++) {
         epoch_release(job, job->products[i].epoch);
     }

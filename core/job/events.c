@@ -19,7 +19,7 @@ static bool is_staged(const product_t *product)
     return step_kind(product->producer) == SG_KIND_SOURCE;
 }
 
-static sg_status_t event_create(slot_t *slot, event_t *event, sg_error_t *error)
+sg_status_t event_create(slot_t *slot, event_t *event, sg_error_t *error)
 {
     sg_job_t *job = slot->job;
     call_t *calls;
@@ -47,7 +47,7 @@ void event_free(const sg_job_t *job, event_t *event)
     for (uint32_t i = 0; event->staged && i < job->n_products; i++) {
         for (uint32_t k = 0;
              event->staged[i] && k < job->products[i].schema->n_fields; k++) {
-            free(event->staged[i][k].data);
+            free(event->staged[i][k].room ? event->staged[i][k].data : NULL);
         }
     }
     sg_heap_free(&event->heap);
@@ -119,7 +119,7 @@ static sg_status_t resize_block(const product_t *product, staged_t *fields,
             const uint32_t room = rows < SG_NONE - more ? rows + more : rows;
             void *data = realloc(field->data, room * width);
             SG_GOT(data);
-            *field = (staged_t){data, field->rows, room};
+            *field = (staged_t){data, field->rows, room, false};
         }
         if (width && rows > field->rows) {
             memset((char *)field->data + field->rows * width, 0,
@@ -196,7 +196,9 @@ static sg_status_t read_event(slot_t *slot, event_t *event, sg_error_t *error)
             SG_TRY(clear(&job->products[i], event->staged[i], error));
         }
     }
-    for (uint32_t i = 0; i < job->n_steps; i++) {
+    const bool empty =
+        job->options.flags & SG_EMPTY_EVENTS && event->index % 2 == 0;
+    for (uint32_t i = 0; i < job->n_steps && !empty; i++) {
         step_t *step = &job->steps[i];
         call_t *call = &event->calls[i];
         if (step_kind(step) == SG_KIND_SOURCE) {
@@ -273,14 +275,51 @@ static void gather_some(void *data, uint32_t begin, uint32_t end)
             for (uint32_t e = begin; width && e < end; e++) {
                 const staged_t *field =
                     &slot->events[e]->staged[product->index][k];
-                memcpy(column + (offsets ? offsets[e] : e) * width, field->data,
-                       field->rows * width);
+                char *to = column + (offsets ? offsets[e] : e) * width;
+                if (!field->data) {
+                    memset(to, 0, field->rows * width);
+                } else if (!field->on_device) {
+                    memcpy(to, field->data, field->rows * width);
+                }
             }
         }
     }
 }
 
-void events_gather(slot_t *slot)
+/* Columns that are fed in device memory go to the host only if used there. */
+static sg_status_t fetch(slot_t *slot, const product_t *product,
+                         sg_error_t *error)
+{
+    const replica_t *replica = slot->replica;
+    const buffer_t *buffer =
+        &replica->buffers[replica->buffer_of[product->index][HOST]];
+    const op_t *last = &replica->ops[buffer->end - 1];
+    const sg_runtime_t *runtime =
+        replica->devices[replica->main_device].runtime;
+    sg_stream_t *stream = slot->streams[replica->main_device];
+    if (buffer->end <= replica->n_ops && last->kind == OP_UPLOAD &&
+        replica->n_devices == 2) {
+        return SG_OK;
+    }
+    for (uint32_t i = 0; i < product->schema->n_fields; i++) {
+        const staged_t *field = &slot->events[0]->staged[product->index][i];
+        if (field->on_device) {
+            SG_TRY(runtime->copy(
+                stream, slot_column(slot, product, i, HOST), field->data,
+                (uint64_t)slot_rows(slot, product, i) *
+                    sg_field_width(product->schema->fields[i].type),
+                error));
+            SG_TRY(runtime->wait(stream, error));
+        }
+    }
+    return SG_OK;
+}
+
+sg_status_t events_gather(slot_t *slot, sg_error_t *error)
 {
     sg_pool_for(slot->job->pool, slot->n_events, 1, gather_some, slot);
+    for (uint32_t i = 0; i < slot->replica->n_inputs; i++) {
+        SG_TRY(fetch(slot, slot->replica->buffers[i].product, error));
+    }
+    return SG_OK;
 }

@@ -212,10 +212,14 @@ static sg_status_t copy_product(slot_t *slot, const op_t *op, sg_error_t *error)
     for (uint32_t i = 0; i < product->schema->n_fields; i++) {
         const uint64_t bytes = (uint64_t)slot_rows(slot, product, i) *
                                sg_field_width(product->schema->fields[i].type);
+        const staged_t *fed = slot->events[0]->staged[product->index];
+        const bool is_there =
+            fed && fed[i].on_device && op->device == slot->replica->main_device;
         if (bytes) {
             SG_TRY(device->runtime->copy(
                 stream, slot_column(slot, product, i, to),
-                slot_column(slot, product, i, from), bytes, error));
+                is_there ? fed[i].data : slot_column(slot, product, i, from),
+                bytes, error));
         }
     }
     return SG_OK;
@@ -239,14 +243,21 @@ static sg_status_t run_step(pass_t *pass, const op_t *op, uint32_t iteration,
     batch->launch = pass->launch;
     batch->native_stream =
         device->runtime->stream_enter(slot->streams[op->device]);
+    const bool guarded = guard_gap(slot->job) && op->device == HOST;
+    if (guarded) {
+        SG_TRY(guard_begin(call, error));
+    }
     const bool has_ranges = slot->timed && device->runtime->range_begin;
     if (has_ranges) {
         device->runtime->range_begin(call->step->name);
     }
-    const sg_status_t status = call->step->module.vtable.run(
+    sg_status_t status = call->step->module.vtable.run(
         step_self(call->step, slot->replica->index), batch, error);
     if (has_ranges) {
         device->runtime->range_end();
+    }
+    if (guarded && guard_end(call, error) != SG_OK) {
+        status = SG_ERROR_MODULE;
     }
     pass->launch = call->last_launch = batch->launch;
     pass->computing = true;
@@ -334,7 +345,7 @@ sg_status_t execute_batch(slot_t *slot, uint32_t end, sg_error_t *error)
         }
         SG_TRY(status);
         bool replay;
-        events_gather(slot);
+        SG_TRY(events_gather(slot, error));
         SG_TRY(execute_ops(slot, 0, end, &replay, error));
         if (!replay) {
             return SG_OK;

@@ -15,7 +15,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { MAX_REPLICAS = 16, MAX_DEVICES = 8, HOST = 0 };
+enum { MAX_BATCH = 4096, MAX_REPLICAS = 16, MAX_DEVICES = 8, HOST = 0 };
 
 /* Of one block in one batch. */
 #define MAX_ROWS 0x80000000u
@@ -67,6 +67,8 @@ struct step {
     const node_t *node; /* only while the job is created */
     module_t module;
     uint32_t device_index; /* SG_NONE to follow the workflow */
+    bool is_program;       /* stands for the embedding program; has no vtable */
+    const sg_param_t *missing; /* a required parameter that is not given */
     void *settings;
     link_t *links;
     uint32_t n_links;
@@ -140,6 +142,7 @@ struct sg_job {
     uint32_t streams, batch;
     struct output *output;
     atomic_bool cancelled;
+    atomic_uint users; /* the caller, and each result that it holds */
 
     pthread_mutex_t lock; /* guards the rest; its holder may take it again */
     uint64_t next_event;
@@ -147,6 +150,8 @@ struct sg_job {
     uint64_t memory[MAX_DEVICES], peak_memory[MAX_DEVICES];
     double started;
     json_object *results, *skipped, *timeline;
+    struct sg_result *idle;
+    uint32_t n_idle;
 };
 
 static inline uint32_t step_kind(const step_t *step)
@@ -179,6 +184,7 @@ sg_status_t steps_read(sg_job_t *job, const sg_workflow_t *workflow, bool final,
                        sg_error_t *error);
 /* settings.c */
 sg_status_t settings_read(step_t *step, sg_error_t *error);
+sg_status_t settings_complete(const step_t *step, sg_error_t *error);
 sg_status_t links_read(step_t *step, sg_error_t *error);
 /* graph.c: orders the steps and connects their ports. */
 sg_status_t graph_connect(sg_job_t *job, sg_error_t *error);
@@ -192,6 +198,9 @@ sg_status_t devices_open(sg_job_t *job, const sg_workflow_t *workflow,
 void devices_close(sg_job_t *job);
 /* program.c */
 sg_status_t program_build(sg_job_t *job, replica_t *replica, sg_error_t *error);
+/* Where an embedding program finds a result. */
+uint32_t program_result_space(const replica_t *replica,
+                              const product_t *product);
 /* Whether a buffer is filled before operation `first` and read from then on. */
 bool program_reads(const replica_t *replica, uint32_t buffer, uint32_t first);
 /* Keeps what operations from `first` on read, so that they can be repeated. */

@@ -154,7 +154,8 @@ static uint64_t lay_out(slot_t *slot, const product_t *product)
     for (uint32_t i = 0; i < product->schema->n_fields; i++) {
         const uint64_t width = sg_field_width(product->schema->fields[i].type);
         shape->at[i] = bytes;
-        bytes += aligned(width * shape->capacity[product->block_of[i]]);
+        bytes += aligned(width * shape->capacity[product->block_of[i]]) +
+                 (width ? guard_gap(slot->job) : 0);
     }
     return bytes;
 }
@@ -235,12 +236,13 @@ static void place(slot_t *slot, uint32_t index)
 {
     const buffer_t *buffers = slot->replica->buffers, *buffer = &buffers[index];
     const uint64_t bytes = slot->buffer_bytes[index];
-    uint64_t at = 0;
+    uint64_t at = guard_gap(slot->job);
     for (uint32_t i = 0; i < index;) {
         const uint64_t end = slot->buffer_at[i] + slot->buffer_bytes[i];
-        const bool clashes = buffers[i].space == buffer->space &&
-                             buffers[i].end > buffer->first &&
-                             slot->buffer_at[i] < at + bytes && at < end;
+        const bool clashes =
+            buffers[i].space == buffer->space &&
+            (buffers[i].end > buffer->first || guard_gap(slot->job)) &&
+            slot->buffer_at[i] < at + bytes && at < end;
         at = clashes ? end : at;
         i = clashes ? 0 : i + 1;
     }

@@ -54,6 +54,23 @@ static const product_t *collection_of(const step_t *step, uint32_t port)
     return product && product->schema ? product : NULL;
 }
 
+uint32_t program_result_space(const replica_t *replica,
+                              const product_t *product)
+{
+    const uint32_t device = replica->device_of[step_index(product->producer)];
+    return product->producer->job->options.flags & SG_DEVICE_RESULTS
+               ? replica->devices[device].space
+               : HOST;
+}
+
+/* The device, or at least its space, in which a step takes a collection. */
+static uint32_t taken_on(const replica_t *replica, const step_t *step,
+                         const product_t *product)
+{
+    return step->is_program ? program_result_space(replica, product)
+                            : replica->device_of[step_index(step)];
+}
+
 static void bring_inputs(replica_t *replica, const step_t *step,
                          bool only_from_sources)
 {
@@ -62,18 +79,18 @@ static void bring_inputs(replica_t *replica, const step_t *step,
         if (product && product->producer != step &&
             (!only_from_sources ||
              step_kind(product->producer) == SG_KIND_SOURCE)) {
-            bring(replica, product, replica->device_of[step_index(step)]);
+            bring(replica, product, taken_on(replica, step, product));
         }
     }
 }
 
 static void touch_all(replica_t *replica, const step_t *step)
 {
-    const uint32_t device = replica->device_of[step_index(step)];
     for (uint32_t i = 0; i < step->n_links; i++) {
-        if (collection_of(step, i)) {
-            touch(replica, collection_of(step, i),
-                  replica->devices[device].space);
+        const product_t *product = collection_of(step, i);
+        if (product) {
+            touch(replica, product,
+                  replica->devices[taken_on(replica, step, product)].space);
         }
     }
 }

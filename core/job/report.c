@@ -86,9 +86,11 @@ json_object *report_steps(const sg_job_t *job, bool with_results)
         sg_json_text(to, "kind", kind_name(step_kind(step)));
         sg_json_text(to, "module", step->module.path);
         sg_json_text(to, "version", step->module.about.version);
-        sg_json_text(to, "backend", step->module.about.backend);
-        sg_json_text(to, "device",
-                     replica->devices[replica->device_of[i]].info.name);
+        if (replica) {
+            sg_json_text(to, "backend", step->module.about.backend);
+            sg_json_text(to, "device",
+                         replica->devices[replica->device_of[i]].info.name);
+        }
         if (with_results) {
             add_results(to, step);
         }

@@ -1,11 +1,40 @@
 /* The table of services that plugins get. */
 #include "job/output.h"
 
+#include <sagitta/extensions.h>
+#include <string.h>
+
+static bool get_step_time(const sg_host_t *host, uint32_t index,
+                          sg_step_time_t *time)
+{
+    sg_job_t *job = ((const step_t *)host)->job;
+    if (index >= job->n_steps) {
+        return false;
+    }
+    const step_t *step = &job->steps[index];
+    const device_t *device =
+        &job->replicas->devices[job->replicas->device_of[index]];
+    pthread_mutex_lock(&job->lock);
+    const sg_step_time_t all = {time->size,      step_kind(step),
+                                step->name,      step->module.about.name,
+                                device->backend, device->info.name,
+                                step->seconds};
+    pthread_mutex_unlock(&job->lock);
+    memcpy(time, &all, time->size < sizeof all ? time->size : sizeof all);
+    return true;
+}
+
+static const char *output_folder(const sg_host_t *host)
+{
+    return ((const step_t *)host)->job->options.output;
+}
+
 static const void *extension(const sg_host_t *host, const char *name)
 {
+    static const sg_step_times_t step_times = {sizeof step_times, get_step_time,
+                                               output_folder};
     (void)host;
-    (void)name;
-    return NULL;
+    return strcmp(name, SG_STEP_TIMES) == 0 ? &step_times : NULL;
 }
 
 static void parallel_for(const sg_host_t *host, uint32_t count, uint32_t grain,
@@ -52,7 +81,7 @@ static void *take(sg_batch_t *batch, uint64_t bytes)
 {
     call_t *call = (call_t *)batch;
     const uint64_t at = batch->scratch_used;
-    batch->scratch_used += aligned(bytes);
+    batch->scratch_used += aligned(bytes) + guard_gap(call->step->job);
     if (call->planning) {
         return NULL;
     }
@@ -60,6 +89,8 @@ static void *take(sg_batch_t *batch, uint64_t bytes)
         /* Its kernels would write over other buffers, so they must not run. */
         batch->host->fill(batch, &batch->flags->halted, 0xff, sizeof(uint32_t));
         misused(call, "run takes more scratch than plan did");
+    } else {
+        guard_allow(call->slot, batch->scratch + at, bytes);
     }
     return batch->scratch + at;
 }
@@ -88,6 +119,7 @@ static void fill(sg_batch_t *batch, void *to, uint8_t value, uint64_t bytes)
 {
     queue_t q;
     if (open_queue(batch, &q) && bytes) {
+        guard_fill(q.call, to, value, bytes);
         q.call->status =
             q.runtime->fill(q.stream, to, value, bytes, q.call->error);
     }

@@ -33,11 +33,8 @@ static sg_status_t read_param(step_t *step, const sg_param_t *param,
     sg_heap_t *heap = &step->job->heap;
     node_t *node = node_find(step->node, param->name);
     if (!node && !param->fallback) {
-        return SG_FAIL(error, SG_ERROR_WORKFLOW,
-                       "%s: step '%s' needs '%s' (%s); give it here or with "
-                       "--set %s.%s=...",
-                       step->where, step->name, param->name, param->help,
-                       step->name, param->name);
+        step->missing = step->missing ? step->missing : param;
+        return SG_OK;
     }
     if (!node) {
         SG_TRY(document_value(heap, param->fallback, step->module.path, &node,
@@ -72,13 +69,25 @@ sg_status_t settings_read(step_t *step, sg_error_t *error)
     for (uint32_t i = 0; i < about->n_params; i++) {
         SG_TRY(read_param(step, &about->params[i], error));
     }
-    if (step->module.vtable.check &&
+    if (!step->missing && step->module.vtable.check &&
         step->module.vtable.check(step->settings, error) != SG_OK) {
         sg_error_prepend(error, "%s: step '%s': ", place_of(step, error->text),
                          step->name);
         return SG_ERROR_WORKFLOW;
     }
     return SG_OK;
+}
+
+sg_status_t settings_complete(const step_t *step, sg_error_t *error)
+{
+    const sg_param_t *param = step->missing;
+    return param
+               ? SG_FAIL(error, SG_ERROR_WORKFLOW,
+                         "%s: step '%s' needs '%s' (%s); give it here or with "
+                         "--set %s.%s=...",
+                         step->where, step->name, param->name, param->help,
+                         step->name, param->name)
+               : SG_OK;
 }
 
 static sg_status_t rename_link(step_t *step, const entry_t *entry, bool output,
@@ -144,6 +153,26 @@ static void add_listed_links(step_t *step, const sg_param_t *param)
     }
 }
 
+/* A source's listed collections are outputs, which it has to describe. */
+static sg_status_t describe_listed(step_t *step, uint32_t index,
+                                   sg_error_t *error)
+{
+    link_t *link = &step->links[index];
+    const sg_port_t *port =
+        step->module.vtable.port
+            ? step->module.vtable.port(step->settings, index)
+            : NULL;
+    if (!port || !port->schema) {
+        return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                       "%s: step '%s' cannot give '%s'", link->where,
+                       step->name, link->name);
+    }
+    SG_TRY_AT(descriptor_port(&step->job->heap, port, &link->port, error),
+              "%s: ", link->where);
+    link->port.flags = SG_OUTPUT;
+    return SG_OK;
+}
+
 sg_status_t links_read(step_t *step, sg_error_t *error)
 {
     const sg_module_t *about = &step->module.about;
@@ -168,6 +197,13 @@ sg_status_t links_read(step_t *step, sg_error_t *error)
     }
     for (uint32_t i = 0; i < about->n_params; i++) {
         add_listed_links(step, &about->params[i]);
+    }
+    if (step_kind(step) == SG_KIND_SOURCE) {
+        SG_TRY(step->n_links > about->n_ports ? settings_complete(step, error)
+                                              : SG_OK);
+        for (uint32_t i = about->n_ports; i < step->n_links; i++) {
+            SG_TRY(describe_listed(step, i, error));
+        }
     }
     SG_TRY(rename_links(step, false, error));
     return rename_links(step, true, error);

@@ -50,8 +50,15 @@ typedef struct {
 /* One field of a collection as a source filled it. */
 typedef struct {
     void *data;
-    uint32_t rows, room;
+    uint32_t rows;
+    uint32_t
+        room; /* 0 if `data` is an embedding program's, or NULL for zeros */
+    bool on_device;
 } staged_t;
+
+typedef struct {
+    uint64_t at, bytes;
+} span_t;
 
 struct event {
     uint64_t index;
@@ -104,11 +111,22 @@ struct slot {
     shape_t *shapes; /* by product */
     uint64_t *buffer_at, *buffer_bytes;
     bool frugal; /* ignores what other batches needed */
+
+    /* While a step is guarded: the arena before it, and what it may change. */
+    char *snapshot;
+    span_t *allowed;
+    uint32_t n_allowed;
 };
 
 static inline uint64_t aligned(uint64_t bytes)
 {
     return (bytes + SG_ALIGNMENT - 1) / SG_ALIGNMENT * SG_ALIGNMENT;
+}
+
+/* The gap left after each array. */
+static inline uint64_t guard_gap(const sg_job_t *job)
+{
+    return job->options.flags & SG_GUARDED ? 16 * SG_ALIGNMENT : 0;
 }
 
 /* Bytes from the start of a space's control area to offsets array `index`. */
@@ -174,7 +192,8 @@ sg_status_t events_load(slot_t *slot, uint32_t most, sg_error_t *error);
 void events_select(slot_t *slot, event_t *events, uint32_t n_events,
                    uint32_t first, uint32_t count);
 /* Joins the batch's staged collections in the host's arena. */
-void events_gather(slot_t *slot);
+sg_status_t events_gather(slot_t *slot, sg_error_t *error);
+sg_status_t event_create(slot_t *slot, event_t *event, sg_error_t *error);
 sg_status_t events_resize(sg_batch_t *batch, uint32_t port, const char *block,
                           uint64_t rows, sg_error_t *error);
 void event_free(const sg_job_t *job, event_t *event);
@@ -187,6 +206,15 @@ sg_extent_t plan_reserve(sg_batch_t *batch, uint32_t port, const char *name,
                          uint64_t count, bool may_grow);
 /* Notes that an extent needs this many items. */
 void plan_learn(call_t *call, extent_t *extent, uint32_t items);
+
+/* guard.c */
+enum { MAX_ALLOWED = 4096 };
+sg_status_t guard_begin(call_t *call, sg_error_t *error);
+void guard_allow(slot_t *slot, const char *begin, uint64_t bytes);
+/* One fill may span several arrays of the scratch, and the gaps between. */
+void guard_fill(const call_t *call, const char *to, uint8_t value,
+                uint64_t bytes);
+sg_status_t guard_end(call_t *call, sg_error_t *error);
 
 /* execute.c */
 /* Runs operations from `first` up to `end` and waits for them. */

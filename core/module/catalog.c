@@ -2,12 +2,28 @@
 #include "base/json.h"
 #include "module/backend.h"
 
+#include <limits.h>
 #include <sagitta/sagitta.h>
+#include <stdlib.h>
 #include <string.h>
 
 const char *sg_version(void)
 {
     return SG_VERSION;
+}
+
+sg_status_t sg_data_path(const char *name, char **path, sg_error_t *error)
+{
+    char library[PATH_MAX], joined[2 * PATH_MAX];
+    library_folder(library);
+    (void)snprintf(joined, sizeof joined, "%s/" SG_DATA_FROM_LIBRARY "/%s",
+                   library, name);
+    char *found = realpath(joined, NULL);
+    if (!found) {
+        return SG_FAIL(error, SG_ERROR_IO, "cannot find %.4000s", joined);
+    }
+    *path = found;
+    return SG_OK;
 }
 
 static sg_status_t finish(sg_status_t status, sg_heap_t *heap,

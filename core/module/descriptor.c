@@ -57,6 +57,9 @@ static sg_status_t read_schema(sg_heap_t *heap, sg_port_t *port,
                        "and a block as the first field",
                        port->name, i);
         }
+        SG_PRINT(heap, field->name, "%s", field->name);
+        SG_PRINT(heap, field->unit, "%s", field->unit);
+        SG_PRINT(heap, field->help, "%s", field->help);
     }
     port->schema = schema;
     return SG_OK;
@@ -71,6 +74,8 @@ sg_status_t descriptor_port(sg_heap_t *heap, const sg_port_t *exported,
     if (!port->name || !port->schema == !port->layout) {
         return BAD("a port needs a name, and either a schema or a layout");
     }
+    SG_PRINT(heap, port->name, "%s", port->name);
+    SG_PRINT(heap, port->help, "%s", port->help);
     return port->schema ? read_schema(heap, port, error) : SG_OK;
 }
 

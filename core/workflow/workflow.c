@@ -192,7 +192,7 @@ sg_status_t sg_workflow_set(sg_workflow_t *workflow, const char *key,
         if (!key[length]) {
             break;
         }
-        if (map == &workflow->steps) {
+        if (map == &workflow->steps && strcmp(key + length, ".plugin") != 0) {
             SG_TRY(known_step(workflow, name, error));
         }
         SG_TRY(own_map(heap, map, name, &map, error));

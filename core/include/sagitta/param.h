@@ -26,7 +26,8 @@ enum {
     SG_PARAM_REALS = 8,  /* sg_reals_t */
     SG_PARAM_TEXTS = 9,  /* sg_texts_t */
     /* sg_texts_t: names of collections. Each becomes an input after the
-     * declared ports, with every field that its producer has. */
+     * declared ports, with every field that its producer has. On a source each
+     * becomes an output, which the vtable's `port` describes. */
     SG_PARAM_COLLECTIONS = 10
 };
 

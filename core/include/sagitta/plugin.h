@@ -79,7 +79,8 @@ typedef struct sg_vtable {
      * opened. A message that opens with a parameter's name is placed there. */
     sg_status_t (*check)(const void *settings, sg_error_t *error);
     /* Optional. The form that declared port `index` takes with these settings,
-     * or NULL if it is then absent. */
+     * or NULL if it is then absent. It is called after `check`,
+     * and the host copies the port with its schema at once. */
     const sg_port_t *(*port)(const void *settings, uint32_t index);
     /* Optional; without it `self` is the settings. Called once per step and
      * device. After a failure `destroy` is called if `*self` was set. */

@@ -16,6 +16,11 @@ typedef struct sg_job sg_job_t;
 /* The library owns the text. */
 SG_API const char *sg_version(void);
 
+/* The path of an installed file, such as "config/demo.yaml", which the caller
+ * releases with free(). */
+SG_API sg_status_t sg_data_path(const char *name, char **path,
+                                sg_error_t *error);
+
 /* These three give JSON, which the caller releases with free(). */
 SG_API sg_status_t sg_list_modules(char **json, sg_error_t *error);
 SG_API sg_status_t sg_list_devices(char **json, sg_error_t *error);
@@ -26,17 +31,26 @@ SG_API sg_status_t sg_workflow_load(const char *path, sg_workflow_t **workflow,
                                     sg_error_t *error);
 /* `key` is "STEP.PARAMETER", or "backend", "device" or "on_error". `value` is
  * written as in a workflow, and an empty one brings back the default. A path
- * counts from the current folder. */
+ * counts from the current folder. Setting "NEW.plugin" adds a step. */
 SG_API sg_status_t sg_workflow_set(sg_workflow_t *workflow, const char *key,
                                    const char *value, sg_error_t *error);
+/* The steps and their connections as JSON, which the caller releases with
+ * free(). No device or input is opened. */
+SG_API sg_status_t sg_workflow_describe(const sg_workflow_t *workflow,
+                                        char **json, sg_error_t *error);
 SG_API void sg_workflow_free(sg_workflow_t *workflow);
 
 /* Flags of a job. */
 enum {
-    SG_OVERWRITE = 1,    /* replace another run's output */
-    SG_RESUME = 2,       /* finish an interrupted run */
-    SG_FORCE_REPLAY = 4, /* start every estimated capacity at 0 */
-    SG_TRACE = 8         /* keep a timeline for sg_job_trace */
+    SG_OVERWRITE = 1,       /* replace another run's output */
+    SG_RESUME = 2,          /* finish an interrupted run */
+    SG_FORCE_REPLAY = 4,    /* start every estimated capacity at 0 */
+    SG_TRACE = 8,           /* keep a timeline for sg_job_trace */
+    SG_EMBEDDED = 16,       /* for sg_job_process; see sagitta/embed.h */
+    SG_DEVICE_RESULTS = 32, /* leave its results where they were computed */
+    SG_GUARDED = 64,        /* check CPU steps for stray writes; slow */
+    SG_EMPTY_EVENTS =
+        128 /* test with every second event, from the first, empty */
 };
 
 /* Set `size`, and leave the rest zero for the defaults. */
@@ -47,12 +61,17 @@ typedef struct sg_options {
     uint32_t streams;         /* batches in flight on each device */
     uint32_t batch;           /* events in one */
     uint32_t shard, n_shards; /* take every n-th event, from `shard` on */
-    uint32_t reserved;
+    uint32_t poison;    /* the byte that unset memory holds under SG_GUARDED */
     uint64_t memory;    /* bytes for batches, in each memory space */
     const char *output; /* the folder that sinks write to */
-    /* Called after each batch, from any thread, one call at a time. */
+    /* Called after each event, from any thread, one call at a time. */
     void (*progress)(void *data, uint64_t done, uint64_t total);
     void *progress_data;
+    /* Under SG_EMBEDDED, lists of collections that end with NULL: those that
+     * the program feeds, and those that it wants (by default, what the sinks
+     * take). */
+    const char *const *inputs;
+    const char *const *results;
 } sg_options_t;
 
 /* Checks the workflow, then opens its devices and sets up its steps. The job

@@ -1,0 +1,180 @@
+/* Computes batches for a program, and lends it their columns. */
+#include "embed/embed.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Released results kept, so that the next batch needs no allocation. */
+enum { MAX_IDLE = 2 };
+
+static void result_free(sg_result_t *result)
+{
+    slot_destroy(&result->slot);
+    free(result);
+}
+
+void results_free_idle(sg_job_t *job)
+{
+    while (job->idle) {
+        sg_result_t *result = job->idle;
+        job->idle = result->next_idle;
+        result_free(result);
+    }
+}
+
+static sg_status_t result_take(sg_job_t *job, uint32_t room,
+                               sg_result_t **taken, sg_error_t *error)
+{
+    pthread_mutex_lock(&job->lock);
+    sg_result_t *result = job->idle;
+    job->idle = result ? result->next_idle : NULL;
+    job->n_idle -= result != NULL;
+    pthread_mutex_unlock(&job->lock);
+    if (result && result->slot.room < room) {
+        result_free(result);
+        result = NULL;
+    }
+    if (!result) {
+        SG_GOT(result = calloc(1, sizeof *result));
+        const sg_status_t status =
+            slot_create(&result->slot, job, 0, 1, room, error);
+        if (status != SG_OK) {
+            result_free(result);
+            return status;
+        }
+    }
+    atomic_store(&result->users, 1);
+    atomic_fetch_add(&job->users, 1);
+    *taken = result;
+    return SG_OK;
+}
+
+void sg_result_release(sg_result_t *result)
+{
+    if (!result || atomic_fetch_sub(&result->users, 1) > 1) {
+        return;
+    }
+    sg_job_t *job = result->slot.job;
+    pthread_mutex_lock(&job->lock);
+    const bool kept = job->n_idle < MAX_IDLE;
+    if (kept) {
+        result->next_idle = job->idle;
+        job->idle = result;
+        job->n_idle++;
+    }
+    pthread_mutex_unlock(&job->lock);
+    if (!kept) {
+        result_free(result);
+    }
+    sg_job_destroy(job);
+}
+
+static sg_status_t compute(slot_t *slot, const sg_feed_t *feed, uint32_t most,
+                           sg_error_t *error)
+{
+    SG_TRY(feed ? feed_stage(slot, feed, error)
+                : events_load(slot, most, error));
+    events_select(slot, slot->claimed, slot->n_claimed, 0, slot->n_claimed);
+    return execute_batch(slot, slot->replica->n_ops, error);
+}
+
+sg_status_t sg_job_process(sg_job_t *job, const sg_feed_t *given,
+                           sg_result_t **computed, sg_error_t *error)
+{
+    if (!ends_sink(job) || !given != !ends_source(job)) {
+        return SG_FAIL(error, SG_ERROR_USAGE,
+                       "expected a job with the flag SG_EMBEDDED, and a feed "
+                       "if and only if it has inputs");
+    }
+    sg_feed_t feed = {.n_events = job->options.batch ? job->options.batch : 1};
+    if (given) {
+        sg_copy_sized(&feed, sizeof feed, given, given->size);
+    } else if (job->next_event >= job->n_events) {
+        *computed = NULL;
+        return SG_OK;
+    } else if (feed.n_events > job->n_events) {
+        feed.n_events = (uint32_t)job->n_events;
+    }
+    if (feed.n_events < 1 || feed.n_events > MAX_BATCH) {
+        return SG_FAIL(error, SG_ERROR_USAGE,
+                       "found %u events, expected 1 to %d in a batch",
+                       feed.n_events, MAX_BATCH);
+    }
+    sg_result_t *result;
+    SG_TRY(result_take(job, feed.n_events, &result, error));
+    const sg_status_t status =
+        compute(&result->slot, given ? &feed : NULL, feed.n_events, error);
+    if (status != SG_OK) {
+        sg_result_release(result);
+        return status;
+    }
+    *computed = result;
+    return SG_OK;
+}
+
+const sg_schema_t *sg_job_schema(const sg_job_t *job, const char *collection)
+{
+    const link_t *link = ends_link(ends_source(job), collection);
+    link = link ? link : ends_link(ends_sink(job), collection);
+    return link ? link->port.schema : NULL;
+}
+
+uint32_t sg_result_events(const sg_result_t *result,
+                          const sg_event_id_t **events)
+{
+    if (events) {
+        *events = result->slot.ids;
+    }
+    return result->slot.n_events;
+}
+
+const char *sg_result_collection(const sg_result_t *result, uint32_t index)
+{
+    const step_t *sink = ends_sink(result->slot.job);
+    return index < sink->n_links ? sink->links[index].name : NULL;
+}
+
+static sg_column_t describe(const slot_t *slot, const product_t *product,
+                            uint32_t index)
+{
+    const sg_field_t *field = &product->schema->fields[index];
+    const uint32_t space = program_result_space(slot->replica, product);
+    sg_column_t column = {.size = sizeof column,
+                          .type = field->type,
+                          .collection = product->name,
+                          .name = field->name,
+                          .memory_space = "host"};
+    if (field->type == SG_FIELD_ROWS) {
+        column.data = slot_offsets(slot, product, index, HOST);
+        column.count = slot->n_events + 1;
+    } else if (field->type != SG_FIELD_EVENTS) {
+        column.data = slot_column(slot, product, index, space);
+        column.count = slot_rows(slot, product, index);
+        column.memory_space = slot->replica->devices[space].info.memory_space;
+    }
+    return column;
+}
+
+sg_status_t sg_result_column(const sg_result_t *result, const char *collection,
+                             const char *name, sg_column_t *column,
+                             sg_error_t *error)
+{
+    const link_t *link = ends_link(ends_sink(result->slot.job), collection);
+    if (!link) {
+        return SG_FAIL(error, SG_ERROR_USAGE, "'%s' is not among the results",
+                       collection);
+    }
+    sg_guess_t guess = {.word = name};
+    for (uint32_t i = 0; i < link->port.schema->n_fields; i++) {
+        if (strcmp(link->port.schema->fields[i].name, name) == 0) {
+            sg_column_t all = describe(&result->slot, link->product, i);
+            all.size = column->size < all.size ? column->size : all.size;
+            memcpy(column, &all, all.size);
+            return SG_OK;
+        }
+        sg_guess_offer(&guess, link->port.schema->fields[i].name);
+    }
+    sg_error_set(error, "'%s' has no column '%s'", collection, name);
+    sg_guess_tell(&guess, error);
+    return SG_ERROR_USAGE;
+}
