@@ -7,13 +7,16 @@ SAGITTA                the command (default: sagitta on the PATH)
 SAGITTA_DATA           reference data (default: ../shared beside the checkout)
 SAGITTA_TEST_BACKENDS  back ends to test, which must then work (default: all,
                        skipping those that cannot run)
-SAGITTA_TEST_WRAPPER   a command to put before sagitta, such as a sanitizer
+SAGITTA_TEST_WRAPPER   a command to put before sagitta, such as compute-sanitizer
+SAGITTA_TEST_SANITIZED set if the build has a sanitizer
 """
 import csv
 import functools
 import gzip
+import importlib
 import inspect
 import os
+import resource
 import shlex
 import shutil
 import subprocess
@@ -28,6 +31,7 @@ SAGITTA = os.path.abspath(shutil.which(os.environ.get("SAGITTA", "sagitta")) or 
 DATA = Path(os.environ.get("SAGITTA_DATA", ROOT.parent / "shared")).resolve()
 DEMANDED = os.environ.get("SAGITTA_TEST_BACKENDS", "").replace(",", " ").split()
 WRAPPER = shlex.split(os.environ.get("SAGITTA_TEST_WRAPPER", ""))
+SANITIZED = bool(os.environ.get("SAGITTA_TEST_SANITIZED"))
 BACKENDS = DEMANDED or ["cpu", "cuda", "hip", "sycl"]
 
 _tests = []
@@ -51,11 +55,26 @@ def data(name):
     return path
 
 
-def sagitta(*arguments, status=0, env=None):
-    """Runs the command and checks its exit status."""
+def with_module(name):
+    """A Python module that only CI insists on having."""
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        assert not os.environ.get("CI"), f"no Python module {name}"
+        raise Skip(f"no Python module {name}") from None
+
+
+def _limit():
+    resource.setrlimit(resource.RLIMIT_CPU, (2, 2))
+    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+
+
+def sagitta(*arguments, status=0, env=None, limits=False):
+    """Runs the command and checks its exit status. `limits` caps its memory and time."""
     command = [*WRAPPER, SAGITTA, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace",
-                          timeout=900, env={**os.environ, **(env or {})})
+                          timeout=900, env={**os.environ, **(env or {})},
+                          preexec_fn=_limit if limits and not SANITIZED else None)
     assert done.returncode == status, (
         f"{shlex.join(command)}\nexited with {done.returncode}, not {status}\n"
         f"{done.stdout}{done.stderr}")
