@@ -1,0 +1,129 @@
+#!/usr/bin/env python3
+"""Nothing is lost: failures, signals, resuming, overwriting and shards."""
+import os
+import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
+from chain import CHAIN, assert_sums, events_in, everything, report_of, workflow
+from tap import SAGITTA, SANITIZED, Skip, contents, expect, main, run, sagitta, test
+
+
+def again(*arguments, status=0):
+    """Runs into the folder as it is."""
+    return sagitta("run", "w.yaml", "--backend", "cpu", "--output", "out", *arguments, status=status)
+
+
+@test
+def a_failure_leaves_the_events_before_it():
+    for arguments in [("--batch", 1, "--streams", 4), ("--batch", 16)]:
+        expect(run(workflow(), "--set", "source.unreadable=7", *arguments, status=1).stderr,
+               "event 7: step 'source': this event is unreadable")
+        assert events_in() == list(range(7))
+        run(workflow(CHAIN + "  ledger: {plugin: ledger, refuse: 5}\n"), *arguments, status=1)
+        assert events_in() == list(range(5))
+        assert sorted(set(everything()) - set(contents("out"))) == ["sagitta-log.txt", "sagitta-run.json"]
+
+
+@test
+def a_run_that_did_nothing_leaves_nothing():
+    run(workflow(), "--set", "source.unreadable=0", status=1)
+    assert not os.path.exists("out")
+
+
+@test
+def a_signal_leaves_whole_events_and_resume_finishes():
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
+        text = CHAIN.replace("count: 20", f"count: 300, signal_at: 40, signal: {number:d}")
+        Path("signalled").touch()
+        run(workflow(text), output="unbroken")
+        os.remove("signalled")
+        done = run("w.yaml", "--streams", 1, status=-number if number == signal.SIGKILL else 1)
+        assert number == signal.SIGKILL or "--resume finishes the run" in done.stderr
+        assert 40 <= len(events_in()) < 300
+        Path("signalled").touch()
+        expect(again("--resume", "--streams", 3, "--batch", 4).stdout, "kept 4")
+        assert everything() == everything("unbroken")
+
+
+@test
+def resume_mends_a_cut_log_and_missing_files():
+    run(workflow())
+    expected = everything()
+    os.truncate("out/sagitta-log.txt", len(expected["sagitta-log.txt"]) - 9)
+    os.remove("out/event000000012-sums.csv")
+    expect(again("--resume").stdout, "kept 12 events")
+    assert everything() == expected
+
+
+@test
+def resume_shows_a_summing_sink_every_event_and_recalls_skips():
+    run(workflow(CHAIN + "  ledger: {plugin: ledger}\n"))
+    expected = everything()
+    os.remove("out/ledger.txt")
+    again("--resume")
+    assert everything() == expected
+    run(workflow("on_error: skip\n" + CHAIN.replace("count: 20", "count: 20, unreadable: 2")), status=1)
+    expect(again("--resume", status=1).stdout, "kept 20 events", "skipped event 2")
+
+
+@test
+def a_full_disk_leaves_whole_events():
+    run(workflow(CHAIN.replace("count: 20", "count: 20, rows: 500")), output="unbroken")
+    done = subprocess.run([SAGITTA, "run", "w.yaml", "--backend", "cpu", "--output", "out"], capture_output=True, text=True,
+                          preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40000, 40000)))
+    assert done.returncode == 1
+    expect(done.stderr, "cannot write out/event000000004-packs.csv: File too large")
+    assert events_in() == [0, 1, 2, 3]
+    again("--resume")
+    assert everything() == everything("unbroken")
+
+
+@test
+def other_output_is_replaced_only_when_asked():
+    run(workflow())
+    Path("out/notes.txt").write_text("mine")
+    expected = everything()
+    for arguments in [(), ("--resume", "--set", "source.rows=1"), ("--shard", "0/2")]:
+        expect(again(*arguments, status=1).stderr, "out holds the output of another run")
+        assert everything() == expected
+    again("--overwrite", "--set", "source.count=3")
+    assert events_in() == [0, 1, 2] and Path("out/notes.txt").read_text() == "mine"
+    os.remove("out/sagitta-log.txt")
+    expect(again(status=1).stderr, "out/event000000000-packs.csv exists")
+    assert events_in() == [0, 1, 2]
+
+
+@test
+def shards_share_a_folder_and_each_event_is_done_once():
+    run(workflow(), output="whole")
+    total = 0
+    for shard in range(3):
+        before = events_in()
+        again("--shard", f"{shard}/3")
+        assert sorted(set(events_in()) - set(before)) == list(range(shard, 20, 3))
+        total += len(Path(f"out/sagitta-log-{shard}-of-3.txt").read_text().splitlines())
+    assert total == 20 and contents("out") == contents("whole")
+    assert_sums()
+    assert report_of("--shard", "25/30")["events"] == 0
+
+
+@test
+def memory_is_flat_over_many_events():
+    if SANITIZED:
+        raise Skip("a sanitizer holds on to freed memory")
+    workflow(CHAIN.replace("[packs, sums]", "[]"))
+    peaks = []
+    for count in (1000, 100000):
+        child = subprocess.Popen([SAGITTA, "run", "w.yaml", "--backend", "cpu", "--threads", "2", "--output", f"out{count}",
+                                  "--set", f"source.count={count}"], stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        assert status == 0
+        peaks.append(usage.ru_maxrss)
+    assert peaks[1] < peaks[0] + 1024, peaks
+
+
+main()
