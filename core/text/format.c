@@ -22,15 +22,20 @@ typedef struct {
     bool opens_binade; /* the number below is half as far as the one above */
 } binary_t;
 
-/* Eight digits as bytes from 0 to 9, the first in the lowest byte. Each step
- * divides all lanes of the word at once. */
+/* Digits are bytes from 0 to 9, the first in a word's lowest byte. */
+static uint32_t four_digits[10000];
+
+__attribute__((constructor)) static void fill_four_digits(void)
+{
+    for (uint32_t i = 0; i < SG_COUNT(four_digits); i++) {
+        four_digits[i] = four_digits[i / 10] >> 8 | i % 10 << 24;
+    }
+}
+
 INLINE uint64_t spread(uint32_t value)
 {
-    const uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
-    const uint64_t hundreds = fours * 10486 >> 20 & 0x7f0000007fu;
-    const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-    const uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000fu;
-    return tens | (twos - 10 * tens) << 8;
+    return four_digits[value / 10000] | (uint64_t)four_digits[value % 10000]
+                                            << 32;
 }
 
 INLINE char *put_digits(char *to, uint64_t digits, int count)
@@ -42,7 +47,8 @@ INLINE char *put_digits(char *to, uint64_t digits, int count)
 
 INLINE char *put_small(char *to, uint32_t value)
 {
-    const uint64_t digits = spread(value);
+    const uint64_t digits =
+        value < 10000 ? (uint64_t)four_digits[value] << 32 : spread(value);
     const int zeros = __builtin_ctzll(digits | 1ull << 56) / 8;
     return put_digits(to, digits >> 8 * zeros, 8 - zeros);
 }
@@ -98,18 +104,21 @@ static uint64_t power_of_five(int k)
 /* Scales the number by 10^k, so that what rounds to it spans 1 to 10 units.
  * That span holds a whole number, and at most one multiple of ten, which is
  * then the shortest. Exact, and false where 128 bits are too few. */
-INLINE bool shorten(binary_t number, decimal_t *decimal)
+INLINE bool shorten(binary_t number, bool single, decimal_t *decimal)
 {
-    if (number.exponent > 0 || number.exponent < -101) {
+    if (number.exponent > 0 || number.exponent < (single ? -83 : -101)) {
         return false;
     }
     /* log10(2) and log10(4/3), in units of 2^-22 */
     const int k = (-number.exponent * 1262611 + number.opens_binade * 524031 +
                    (1 << 22) - 1) >>
                   22;
-    const int shift = 2 - number.exponent - k;
-    const wide_t quarter =
-        (wide_t)power_of_five(k / 2) * power_of_five(k - k / 2);
+    int shift = 2 - number.exponent - k;
+    wide_t quarter = (wide_t)power_of_five(k / 2) * power_of_five(k - k / 2);
+    if (single) { /* one word and a fixed shift are faster, and enough */
+        quarter = (uint64_t)quarter << (60 - shift);
+        shift = 60;
+    }
     const wide_t scaled = quarter * (4 * number.mantissa);
     const uint64_t below =
         (uint64_t)((scaled - (number.opens_binade ? quarter : 2 * quarter)) >>
@@ -186,7 +195,7 @@ INLINE char *put_real(char *to, double value, binary_t number, bool single)
     to += signbit(value) != 0;
     value = fabs(value);
     decimal_t decimal;
-    if (!shorten(number, &decimal)) {
+    if (!shorten(number, single, &decimal)) {
         return value == 0 ? sg_format_u64(to, 0)
                           : put_scientific(to, shorten_slowly(value, single));
     }
