@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
-from tap import CONFIG, expect, main, run, sagitta, test, write_csv
+from tap import ROOT, expect, main, run, sagitta, test, write_csv
 
 
 def put(folder, collection, header, rows, event=0):
@@ -155,12 +155,12 @@ def wrong_usage():
 
 
 @test
-def the_demo_equals_its_cpu_run(backend):
+def a_chain_equals_its_cpu_run(backend):
     settings = {"events.count": 4, "output.all_blocks": "true"}
-    run(CONFIG / "demo.yaml", output="a", settings=settings)
-    run(CONFIG / "demo.yaml", output="b", settings=settings, backend=backend)
+    run(ROOT / "tests/lib/helices.yaml", output="a", settings=settings)
+    run(ROOT / "tests/lib/helices.yaml", output="b", settings=settings, backend=backend)
     compare(status=0)
-    run(CONFIG / "demo.yaml", output="b", settings={**settings, "params.b_field": "[0, 0, 2]"})
+    run(ROOT / "tests/lib/helices.yaml", output="b", settings={**settings, "params.b_field": "[0, 0, 2]"})
     expect(compare(status=1), "qop: values out of tolerance")
 
 

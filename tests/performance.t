@@ -152,9 +152,10 @@ def pulls_hold_for_displaced_vertices(backend):
     found = report(FROM_TRUTH, backend, events__vertex="[4, -3, 0]", performance__max_vertex_r=6)
     are_unit_pulls(found["perigee"])
     are_unit_pulls(found["first_state"])
+    found = report(FROM_TRUTH, backend, events__particles=300, events__eta_min=0, events__eta_max=1)
     residuals = [float(track["theta"]) - math.atan2(math.hypot(float(p["px"]), float(p["py"])), float(p["pz"]))
                  for event in (0, 1) for track, p in zip(result("tracks", event), result("particles", event), strict=True)]
-    assert math.isclose(found["perigee"]["theta"]["residual"]["width"], statistics.stdev(residuals), rel_tol=0.01)
+    assert math.isclose(found["perigee"]["theta"]["residual"]["width"], statistics.stdev(residuals), rel_tol=1e-4)
 
 
 @test
@@ -201,7 +202,7 @@ def the_page_works_in_a_browser():
         assert not os.environ.get("CI"), "chromium is not installed"
         raise Skip("chromium is not installed")
     title = "<script>alert(1)</script> & π"
-    run(CONFIG / "demo.yaml", settings={"events.count": 1, "performance.title": json.dumps(title, ensure_ascii=False)})
+    run(CONFIG / "demo.yaml", settings={"events.count": 1, "performance.title": title})
     figures = json.loads(Path("out/performance.json").read_text())
     page = Path("out/performance.html").read_text(encoding="utf-8")
     assert not re.search(r"https?:|src=|url\(", page)

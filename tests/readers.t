@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
-from tap import (CONFIG, contents, data, expect, main, read_csv, result, run, test,
+from tap import (CONFIG, ROOT, contents, data, expect, main, read_csv, result, run, test,
                  write_csv)
 
 DETECTOR = ("volume_id,layer_id,module_id,cx,cy,cz,rot_xu,rot_yu,rot_zu,rot_xv,rot_yv,rot_zv,"
@@ -189,8 +189,8 @@ def acts_faults():
 
 
 @test
-def the_demo_finds_its_particles(backend):
-    run(CONFIG / "demo.yaml", backend=backend, settings={"events.count": 1, "events.particles": 200})
+def ideal_helices_give_seeds_for_its_particles(backend):
+    run(ROOT / "tests/lib/helices.yaml", backend=backend, settings={"events.count": 1, "events.particles": 200})
     params = [[float(row[c]) for c in ("phi", "theta", "qop")] for row in result("params")]
     particles = [[float(row[c]) for c in ("phi", "theta", "qop")] for row in result("particles")]
     found = sum(any(abs(math.remainder(p[0] - phi, math.tau)) < 0.1 and abs(p[1] - theta) < 0.003
@@ -201,7 +201,7 @@ def the_demo_finds_its_particles(backend):
 @test
 def demo_events_depend_on_seed_and_number_alone():
     def cells(count, seed):
-        run(CONFIG / "demo.yaml", settings={"events.count": count, "events.seed": seed,
+        run(ROOT / "tests/lib/helices.yaml", settings={"events.count": count, "events.seed": seed,
                                             "events.particles": 20, "output.collections": "[cells]"})
         return list(contents("out").values())
 
