@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
 """Nothing is lost: failures, signals, resuming, overwriting and shards."""
+import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -109,6 +111,48 @@ def shards_share_a_folder_and_each_event_is_done_once():
     assert total == 20 and contents("out") == contents("whole")
     assert_sums()
     assert report_of("--shard", "25/30")["events"] == 0
+
+
+@test
+def resume_keeps_what_other_shards_did():
+    run(workflow(), output="whole")
+    again("--shard", "0/3")
+    again("--shard", "2/3")
+    os.remove("out/event000000005-sums.csv")
+    expect(again("--resume").stdout, "kept 12 events", "8 events in")
+    assert all(everything()[name] == content for name, content in everything("whole").items())
+
+
+def mpirun(ranks, *arguments, output="out"):
+    if SANITIZED or not shutil.which("mpirun") or "ranks_mpi" not in sagitta("list").stdout:
+        assert SANITIZED or not os.environ.get("CI"), "no MPI"
+        raise Skip("no MPI, or a sanitizer")
+    command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "--mca", "pml", "ob1",
+               "-n", ranks, SAGITTA, "run", "w.yaml", "--output", output, "--threads", 2, *arguments]
+    return subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=300)
+
+
+@test
+def ranks_share_the_events_and_merge_their_reports():
+    whole = report_of(text=CHAIN + "  ledger: {plugin: ledger}\n", output="whole")
+    for ranks in (1, 2, 4):
+        done = mpirun(ranks, "--report", "merged.json", output=f"out{ranks}")
+        assert done.returncode == 0 and done.stdout.count("20 events in") == 1, done
+        merged = json.loads(Path("merged.json").read_text())
+        assert [step["rows"] for step in merged["steps"]] == [step["rows"] for step in whole["steps"]]
+        assert contents(f"out{ranks}") == contents("whole") and merged.get("ranks", 1) == ranks
+        seen = [line.split()[1] for path in Path(f"out{ranks}").glob("ledger*.txt") for line in path.read_text().splitlines()]
+        assert sorted(map(int, seen)) == list(range(20))
+
+
+@test
+def resume_completes_a_job_whose_rank_was_killed():
+    workflow(CHAIN.replace("count: 20", "count: 60, signal_at: 33, signal: 9"))
+    assert mpirun(4).returncode != 0 and len(events_in()) < 60
+    Path("signalled").touch()
+    assert mpirun(4, "--resume").returncode == 0
+    assert events_in() == list(range(60))
+    assert_sums(range(60))
 
 
 @test

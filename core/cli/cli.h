@@ -3,6 +3,7 @@
 #define SG_CLI_CLI_H
 
 #include <json.h>
+#include <sagitta/ranks.h>
 #include <sagitta/sagitta.h>
 
 enum { EXIT_USAGE = 2 };
@@ -37,6 +38,19 @@ typedef struct {
 /* `extras` has the letters, from options.c, of this command's own flags. The
  * caller frees the workflow in any case. */
 int request_read(int argc, char **argv, const char *extras, request_t *request);
+
+/* ranks.c */
+typedef struct {
+    const sg_ranks_t *service; /* NULL for a process on its own */
+    uint32_t rank, n_ranks;
+} ranks_t;
+
+sg_status_t ranks_join(ranks_t *ranks, sg_options_t *options,
+                       sg_error_t *error);
+/* Takes this process's report, or "" for none. Leaves `*report` NULL on all
+ * ranks but the first. */
+sg_status_t ranks_merge(const ranks_t *ranks, const char *own,
+                        json_object **report, sg_error_t *error);
 
 /* tables.c: a job's report, for people. */
 void print_run(json_object *report);

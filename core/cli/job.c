@@ -36,25 +36,32 @@ static sg_status_t save(const char *path, const char *text, sg_error_t *error)
     return SG_ERROR_IO;
 }
 
+/* `job` is NULL if there is nothing to tell; other ranks may have. */
 static sg_status_t publish(const sg_job_t *job, const request_t *request,
-                           void (*print)(json_object *), sg_error_t *error)
+                           const ranks_t *ranks, void (*print)(json_object *),
+                           sg_error_t *error)
 {
-    char *text;
-    SG_TRY(sg_job_report(job, &text, error));
-    json_object *report = json_tokener_parse(text);
-    if (report && print) {
+    char *text = NULL;
+    json_object *report = NULL;
+    const sg_status_t made = job ? sg_job_report(job, &text, error) : SG_OK;
+    sg_status_t status = ranks_merge(ranks, text ? text : "", &report, error);
+    free(text);
+    if (report) {
         print(report);
+        const char *shown = json_object_to_json_string_ext(
+            report, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
+                        JSON_C_TO_STRING_NOSLASHESCAPE);
+        status = !shown            ? SG_NO_MEMORY(error)
+                 : request->report ? save(request->report, shown, error)
+                                   : status;
     }
     json_object_put(report);
-    sg_status_t status =
-        request->report ? save(request->report, text, error) : SG_OK;
-    free(text);
-    if (status == SG_OK && request->trace) {
+    if (status == SG_OK && job && request->trace && ranks->rank == 0) {
         SG_TRY(sg_job_trace(job, &text, error));
         status = save(request->trace, text, error);
         free(text);
     }
-    return status;
+    return made != SG_OK ? made : status;
 }
 
 static void show_progress(void *data, uint64_t done, uint64_t total)
@@ -68,31 +75,37 @@ static void show_progress(void *data, uint64_t done, uint64_t total)
     }
 }
 
+static int carry_out(request_t *request, action_fn *action,
+                     void (*print)(json_object *))
+{
+    const bool is_run = print == print_run;
+    ranks_t ranks = {0};
+    sg_job_t *job = NULL;
+    sg_error_t error = {""}, later = {""};
+    request->options.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+    sg_status_t status =
+        is_run ? ranks_join(&ranks, &request->options, &error) : SG_OK;
+    if (status == SG_OK) {
+        status =
+            sg_job_create(request->workflow, &request->options, &job, &error);
+    }
+    status = status == SG_OK ? action(job, request, &error) : status;
+    /* What a failed run did get done is worth seeing. */
+    const sg_status_t published = publish(
+        status == SG_OK || is_run ? job : NULL, request, &ranks, print, &later);
+    sg_job_destroy(job);
+    const int exit_status = cli_status(published, &later);
+    return status != SG_OK ? cli_status(status, &error) : exit_status;
+}
+
 static int command(int argc, char **argv, const char *extras, action_fn *action,
                    void (*print)(json_object *))
 {
     request_t request;
-    sg_job_t *job = NULL;
-    sg_error_t error = {""}, later = {""};
-    int exit_status = request_read(argc, argv, extras, &request);
-    if (exit_status == 0) {
-        request.options.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
-        exit_status = cli_status(
-            sg_job_create(request.workflow, &request.options, &job, &error),
-            &error);
-    }
+    int status = request_read(argc, argv, extras, &request);
+    status = status == 0 ? carry_out(&request, action, print) : status;
     sg_workflow_free(request.workflow);
-    if (exit_status != 0) {
-        return exit_status;
-    }
-    const sg_status_t status = action(job, &request, &error);
-    /* What a failed run did get done is worth seeing. */
-    const bool shown = status == SG_OK || print == print_run;
-    const sg_status_t published =
-        shown ? publish(job, &request, print, &later) : SG_OK;
-    sg_job_destroy(job);
-    exit_status = cli_status(published, &later);
-    return status != SG_OK ? cli_status(status, &error) : exit_status;
+    return status;
 }
 
 static void interrupt(int number)

@@ -138,7 +138,7 @@ int sg_command_schema(int argc, char **argv)
     json_object *schema = json_tokener_parse(skeleton);
     for (size_t i = 0; status == SG_OK && (module = item_of(modules, i)); i++) {
         if (!member(module, "error") &&
-            strcmp(text_of(module, "kind"), "runtime") != 0) {
+            !strstr("runtime service", text_of(module, "kind"))) {
             status =
                 add_plugin(at(schema, "/definitions/step"), module, &error);
         }

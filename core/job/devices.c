@@ -77,6 +77,20 @@ static sg_status_t use_device(sg_heap_t *heap, replica_t *replica,
     return SG_OK;
 }
 
+/* Processes on one machine take its devices in turn. */
+static uint32_t own_device(sg_job_t *job, const char *backend)
+{
+    module_t runtime;
+    sg_error_t ignored;
+    uint32_t count = 0;
+    return job->options.local_rank &&
+                   backend_load(&job->heap, backend, &runtime, &count,
+                                &ignored) == SG_OK &&
+                   count
+               ? job->options.local_rank % count
+               : 0;
+}
+
 static sg_status_t open_replica(sg_job_t *job, replica_t *replica,
                                 uint32_t wanted, bool only_cpu,
                                 sg_error_t *error)
@@ -93,6 +107,7 @@ static sg_status_t open_replica(sg_job_t *job, replica_t *replica,
         }
         /* The workflow's device is not meant for CPU steps among GPU ones. */
         uint32_t index = only_cpu || strcmp(backend, "cpu") != 0 ? wanted : 0;
+        index = index == SG_NONE ? own_device(job, backend) : index;
         index = step->device_index == SG_NONE ? index : step->device_index;
         SG_TRY_AT(use_device(&job->heap, replica, backend, index,
                              &replica->device_of[i], error),
@@ -115,8 +130,11 @@ sg_status_t devices_open(sg_job_t *job, const sg_workflow_t *workflow,
     for (uint32_t i = 0; i < indices.count; i++) {
         replica_t *replica = &job->replicas[job->n_replicas++];
         replica->index = i;
-        SG_TRY(open_replica(job, replica, (uint32_t)indices.items[i], only_cpu,
-                            error));
+        SG_TRY(open_replica(job, replica,
+                            node_find(&workflow->top, "device")
+                                ? (uint32_t)indices.items[i]
+                                : SG_NONE,
+                            only_cpu, error));
     }
     return SG_OK;
 }

@@ -100,6 +100,13 @@ sg_status_t output_write(sg_job_t *job, const char *name, const void *data,
                        "or leading dot",
                        name);
     }
+    char own[2 * NAME_MAX];
+    if (!attached) {
+        const int stem = (int)strcspn(name, ".");
+        (void)snprintf(own, sizeof own, "%.*s%s%s", stem, name,
+                       job->output->shard, name + stem);
+        name = own;
+    }
     SG_TRY(check_vacant(job, name, error));
     SG_TRY(write_aside(job->output, name, data, bytes, error));
     if (!attached) {
@@ -135,7 +142,9 @@ static sg_status_t log_event(output_t *output, event_t *event,
     char *line;
     SG_PRINT(heap, line, "%" PRIu64 "\t%" PRIu64, event->id.run,
              event->id.event);
-    if (event->status != SG_OK) {
+    if (event->adopted) {
+        SG_PRINT(heap, line, "%s\t%s", line, event->adopted);
+    } else if (event->status != SG_OK) {
         SG_PRINT(heap, line, "%s\tskipped\t%.*s", line,
                  (int)strcspn(event->error.text, "\t\n"), event->error.text);
     } else {
@@ -217,14 +226,14 @@ sg_status_t output_open(sg_job_t *job, sg_error_t *error)
     SG_NEW(&job->heap, output, 1);
     *output = (output_t){.path = job->options.output, .folder = -1, .log = -1};
     job->output = output;
-    char shard[32] = "";
+    char *shard = output->shard;
     if (job->options.n_shards > 1) {
         (void)sprintf(shard, "-%u-of-%u", job->options.shard,
                       job->options.n_shards);
     }
-    (void)sprintf(output->record, "sagitta-run%s.json", shard);
-    (void)sprintf(output->log_name, "sagitta-log%s.txt", shard);
-    (void)sprintf(output->aside, ".sagitta-partial%s", shard);
+    SG_PRINT(&job->heap, output->record, "sagitta-run%s.json", shard);
+    SG_PRINT(&job->heap, output->log_name, "sagitta-log%s.txt", shard);
+    SG_PRINT(&job->heap, output->aside, ".sagitta-partial%s", shard);
     SG_TRY(make_folder(&job->heap, output, error));
     output->log = openat(output->folder, output->log_name,
                          O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
@@ -240,7 +249,11 @@ sg_status_t output_open(sg_job_t *job, sg_error_t *error)
     if (mkdirat(output->folder, output->aside, 0777) != 0) {
         return output_failed(output, output->aside, error);
     }
-    return record_begin(job, error);
+    /* Shards take turns, as one may clear away an earlier run for them all. */
+    (void)flock(output->folder, LOCK_EX);
+    const sg_status_t status = record_begin(job, error);
+    (void)flock(output->folder, LOCK_UN);
+    return status;
 }
 
 /* A run that failed before its first event leaves nothing behind. */
@@ -260,6 +273,7 @@ void output_close(sg_job_t *job, bool succeeded)
             (void)rmdir(output->path);
         }
     }
+    free(output->adopted);
     if (output->log >= 0) {
         (void)close(output->log);
     }

@@ -12,14 +12,24 @@ typedef struct staged_file {
     const char *name;
 } staged_file_t;
 
+typedef struct {
+    sg_event_id_t id;
+    const char *line; /* of its log, after the id */
+} adopted_t;
+
 typedef struct output {
     const char *path;
     int folder;
     /* Within the folder. Shards that share it have names of their own. */
-    char record[64], log_name[64], aside[64];
+    char shard[32];
+    const char *record, *log_name, *aside;
     int log;
     uint64_t log_bytes;
     bool made_folder, locked;
+    /* Events that an earlier run with other shards finished, by ascending id.
+     */
+    adopted_t *adopted;
+    size_t n_adopted;
 } output_t;
 
 /* output.c */
@@ -39,6 +49,9 @@ sg_status_t output_failed(const output_t *output, const char *name,
 /* record.c: deals with what earlier runs left, as the job's flags say, and
  * writes this run's record. */
 sg_status_t record_begin(sg_job_t *job, sg_error_t *error);
+
+/* The rest of the event's line in an adopted log, or NULL. */
+const char *record_adopted(const sg_job_t *job, sg_event_id_t id);
 
 /* run.c, under the job's lock. */
 void note_skipped(sg_job_t *job, sg_event_id_t id, const char *reason);

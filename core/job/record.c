@@ -9,8 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Returns false to stop at this line. */
-typedef bool line_fn(sg_job_t *job, sg_event_id_t id, char *rest, bool skipped);
+/* `rest` follows the id. Returns false to stop at this line. */
+typedef bool line_fn(sg_job_t *job, sg_event_id_t id, const char *rest);
 
 /* Gives the bytes of the whole lines that were accepted. */
 static sg_status_t read_log(sg_job_t *job, const char *name, line_fn *accept,
@@ -31,9 +31,7 @@ static sg_status_t read_log(sg_job_t *job, const char *name, line_fn *accept,
         char *rest;
         sg_event_id_t id = {.run = strtoull(line, &rest, 10)};
         id.event = strtoull(rest, &rest, 10);
-        rest += *rest == '\t';
-        const bool skipped = strcmp(strsep(&rest, "\t"), "skipped") == 0;
-        if (!accept(job, id, rest, skipped)) {
+        if (!accept(job, id, rest + (*rest == '\t'))) {
             break;
         }
     }
@@ -42,37 +40,49 @@ static sg_status_t read_log(sg_job_t *job, const char *name, line_fn *accept,
     return SG_OK;
 }
 
-static bool remove_event(sg_job_t *job, sg_event_id_t id, char *files,
-                         bool skipped)
+static bool is_skip(const char *rest)
 {
-    (void)id;
-    for (const char *name; !skipped && (name = strsep(&files, "\t"));) {
-        if (!strchr(name, '/')) {
+    return strstr(rest, "skipped\t") == rest;
+}
+
+/* Removes the files that a line names, or tells if they are all there. */
+static bool visit_files(const sg_job_t *job, const char *rest, bool removing)
+{
+    bool there = true;
+    while ((rest = strchr(rest, '\t'))) {
+        char name[NAME_MAX + 1];
+        rest++;
+        (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(rest, "\t"),
+                       rest);
+        if (removing && !strchr(name, '/')) {
             (void)unlinkat(job->output->folder, name, 0);
         }
+        there = there && faccessat(job->output->folder, name, F_OK, 0) == 0;
     }
+    return there;
+}
+
+static bool remove_event(sg_job_t *job, sg_event_id_t id, const char *rest)
+{
+    (void)id;
+    (void)visit_files(job, is_skip(rest) ? "" : rest, true);
     return true;
 }
 
 /* Accepts the job's next event, if all its files are there. */
-static bool keep_event(sg_job_t *job, sg_event_id_t id, char *rest,
-                       bool skipped)
+static bool keep_event(sg_job_t *job, sg_event_id_t id, const char *rest)
 {
     sg_event_id_t next;
     sg_error_t ignored;
     if (job->next_event >= job->n_events ||
         events_identify(job, job->next_event, &next, &ignored) != SG_OK ||
         memcmp(&id, &next, sizeof id) != 0 ||
-        (skipped && !job->skips_bad_events)) {
+        (is_skip(rest) ? !job->skips_bad_events
+                       : !visit_files(job, rest, false))) {
         return false;
     }
-    for (const char *name; !skipped && (name = strsep(&rest, "\t"));) {
-        if (faccessat(job->output->folder, name, F_OK, 0) != 0) {
-            return false;
-        }
-    }
-    if (skipped) {
-        note_skipped(job, id, rest ? rest : "");
+    if (is_skip(rest)) {
+        note_skipped(job, id, rest + strlen("skipped\t"));
     }
     job->next_event += job->options.n_shards;
     job->n_resumed++;
@@ -93,46 +103,15 @@ static sg_status_t refuse(const sg_job_t *job, sg_error_t *error)
     return SG_FAIL(error, SG_ERROR_IO,
                    "%s holds the output of another run; use another folder, "
                    "--overwrite to replace it, or --resume with the same "
-                   "workflow and shards to finish it",
+                   "workflow to finish it",
                    job->output->path);
 }
 
-static sg_status_t remove_run(sg_job_t *job, const char *log, sg_error_t *error)
-{
-    uint64_t bytes;
-    char record[NAME_MAX + 8];
-    SG_TRY(read_log(job, log, remove_event, &bytes, error));
-    const char *shard = log + strlen("sagitta-log");
-    (void)snprintf(record, sizeof record, "sagitta-run%.*s.json",
-                   (int)strcspn(shard, "."), shard);
-    (void)unlinkat(job->output->folder, record, 0);
-    (void)unlinkat(job->output->folder, log, 0);
-    return SG_OK;
-}
-
-static sg_status_t clear_foreign_runs(sg_job_t *job, sg_error_t *error)
-{
-    DIR *listing = opendir(job->output->path);
-    if (!listing) {
-        return output_failed(job->output, "", error);
-    }
-    sg_status_t status = SG_OK;
-    for (struct dirent *entry; status == SG_OK && (entry = readdir(listing));) {
-        if (is_foreign_log(job, entry->d_name)) {
-            status = job->options.flags & SG_OVERWRITE
-                         ? remove_run(job, entry->d_name, error)
-                         : refuse(job, error);
-        }
-    }
-    (void)closedir(listing);
-    return status;
-}
-
-static bool is_same_job(const sg_job_t *job, json_object *record)
+static bool is_same_job(const sg_job_t *job, const char *name,
+                        json_object *record)
 {
     char path[2 * PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/%s", job->output->path,
-                   job->output->record);
+    (void)snprintf(path, sizeof path, "%s/%s", job->output->path, name);
     json_object *earlier = json_object_from_file(path);
     const char *was = sg_json_show(json_object_object_get(earlier, "workflow"));
     const char *is = sg_json_show(json_object_object_get(record, "workflow"));
@@ -154,16 +133,97 @@ static bool can_skip_ahead(const sg_job_t *job)
     return true;
 }
 
+static bool adopt_event(sg_job_t *job, sg_event_id_t id, const char *rest)
+{
+    output_t *output = job->output;
+    const size_t n = output->n_adopted;
+    if (is_skip(rest) || !visit_files(job, rest, false)) {
+        return true;
+    }
+    if ((n & (n - 1)) == 0) {
+        adopted_t *more = realloc(output->adopted, (2 * n + 1) * sizeof *more);
+        if (!more) {
+            return false;
+        }
+        output->adopted = more;
+    }
+    output->adopted[n] = (adopted_t){id, sg_heap_print(&job->heap, "%s", rest)};
+    output->n_adopted++;
+    return true;
+}
+
+static int by_id(const void *a, const void *b)
+{
+    const sg_event_id_t *x = a, *y = b;
+    return x->run != y->run ? (x->run > y->run) - (x->run < y->run)
+                            : (x->event > y->event) - (x->event < y->event);
+}
+
+const char *record_adopted(const sg_job_t *job, sg_event_id_t id)
+{
+    const output_t *output = job->output;
+    const adopted_t *found =
+        output && output->n_adopted
+            ? bsearch(&id, output->adopted, output->n_adopted, sizeof *found,
+                      by_id)
+            : NULL;
+    return found ? found->line : NULL;
+}
+
+static sg_status_t meet_foreign_run(sg_job_t *job, const char *log,
+                                    json_object *record, sg_error_t *error)
+{
+    uint64_t bytes;
+    char theirs[NAME_MAX + 8];
+    const char *shard = log + strlen("sagitta-log");
+    (void)snprintf(theirs, sizeof theirs, "sagitta-run%.*s.json",
+                   (int)strcspn(shard, "."), shard);
+    if (job->options.flags & SG_RESUME && is_same_job(job, theirs, record)) {
+        return can_skip_ahead(job)
+                   ? read_log(job, log, adopt_event, &bytes, error)
+                   : SG_OK;
+    }
+    if (!(job->options.flags & SG_OVERWRITE)) {
+        return refuse(job, error);
+    }
+    SG_TRY(read_log(job, log, remove_event, &bytes, error));
+    (void)unlinkat(job->output->folder, theirs, 0);
+    (void)unlinkat(job->output->folder, log, 0);
+    return SG_OK;
+}
+
+static sg_status_t meet_foreign_runs(sg_job_t *job, json_object *record,
+                                     sg_error_t *error)
+{
+    output_t *output = job->output;
+    DIR *listing = opendir(output->path);
+    if (!listing) {
+        return output_failed(output, "", error);
+    }
+    sg_status_t status = SG_OK;
+    for (struct dirent *entry; status == SG_OK && (entry = readdir(listing));) {
+        if (is_foreign_log(job, entry->d_name)) {
+            status = meet_foreign_run(job, entry->d_name, record, error);
+        }
+    }
+    (void)closedir(listing);
+    if (output->n_adopted) {
+        qsort(output->adopted, output->n_adopted, sizeof *output->adopted,
+              by_id);
+    }
+    return status;
+}
+
 static sg_status_t take_over(sg_job_t *job, json_object *record,
                              sg_error_t *error)
 {
     output_t *output = job->output;
     const uint32_t flags = job->options.flags;
     uint64_t removed;
-    SG_TRY(clear_foreign_runs(job, error));
+    SG_TRY(meet_foreign_runs(job, record, error));
     if (lseek(output->log, 0, SEEK_END) == 0) {
         (void)unlinkat(output->folder, output->record, 0);
-    } else if (flags & SG_RESUME && is_same_job(job, record)) {
+    } else if (flags & SG_RESUME && is_same_job(job, output->record, record)) {
         if (can_skip_ahead(job)) {
             SG_TRY(read_log(job, output->log_name, keep_event,
                             &output->log_bytes, error));
@@ -179,7 +239,7 @@ static sg_status_t take_over(sg_job_t *job, json_object *record,
     const char *text = sg_json_show(record);
     SG_GOT(text);
     SG_PRINT(&job->heap, text, "%s\n", text);
-    return output_write(job, output->record, text, strlen(text), error);
+    return output_write(job, "sagitta-run.json", text, strlen(text), error);
 }
 
 /* It holds nothing that differs between two runs with the same results. */

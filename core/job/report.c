@@ -119,6 +119,7 @@ sg_status_t sg_job_report(const sg_job_t *job, char **json, sg_error_t *error)
     sg_json_count(report, "replays", job->n_replays);
     sg_json_count(report, "memory_bytes", job->peak_memory[device->space]);
     sg_json_count(report, "host_memory_bytes", job->peak_memory[HOST]);
+    sg_json_count(report, "n_skipped", job->n_skipped);
     sg_json_put(report, "skipped", json_object_get(job->skipped));
     sg_json_put(report, "steps", report_steps(job, true));
     sg_json_put(report, "workflow", report_workflow(job));

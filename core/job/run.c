@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum { NOTHING_TO_DO = -1 }; /* in place of an event's status */
 enum { GPU_STREAMS = 4, GPU_BATCH = 8, MAX_LISTED_SKIPS = 1000 };
 
 typedef struct {
@@ -94,7 +95,9 @@ static void count_event(slot_t *slot, const event_t *event, uint32_t index)
 {
     sg_job_t *job = slot->job;
     pthread_mutex_lock(&job->lock);
-    if (event->status != SG_OK) {
+    if (event->adopted) {
+        job->n_resumed++;
+    } else if (event->status != SG_OK) {
         note_skipped(job, event->id, event->error.text);
     } else {
         job->n_done++;
@@ -125,7 +128,7 @@ static void hand_over(run_t *run, slot_t *slot, event_t *event, uint32_t index)
             output_discard(job, event);
             error = event->error;
         }
-        if (status == SG_OK || skip) {
+        if (status == SG_OK || skip || event->adopted) {
             status = output_commit(job, event, &error);
         }
         if (status == SG_OK) {
@@ -186,6 +189,11 @@ static void work(void *data, uint32_t index, uint32_t end)
         pthread_mutex_unlock(&job->lock);
         if (slot->n_claimed == 0) {
             return;
+        }
+        for (uint32_t i = 0; i < slot->n_claimed; i++) {
+            event_t *event = &slot->claimed[i];
+            event->adopted = record_adopted(job, event->id);
+            event->status = event->adopted ? NOTHING_TO_DO : event->status;
         }
         events_read(slot);
         process(run, slot, slot->claimed, slot->n_claimed);

@@ -68,7 +68,8 @@ struct event {
     call_t *calls;     /* by step */
     staged_t **staged; /* by product and field */
     uint32_t checksum;
-    sg_heap_t heap; /* for `files` */
+    const char *adopted; /* from an earlier run's log, if that did the event */
+    sg_heap_t heap;      /* for `files` */
     struct staged_file *files;
 };
 

@@ -124,9 +124,10 @@ static sg_status_t load_step(step_t *step, const sg_workflow_t *workflow,
     SG_GOT(name);
     SG_TRY_AT(module_load_any(heap, name, &step->module, error),
               "%s: ", plugin->where);
-    if (step_kind(step) == SG_KIND_RUNTIME) {
+    if (step_kind(step) > SG_KIND_PROVIDER) {
         return SG_FAIL(error, SG_ERROR_WORKFLOW,
-                       "%s: found a runtime, expected a plugin", plugin->where);
+                       "%s: found a %s, expected a plugin", plugin->where,
+                       kind_name(step_kind(step)));
     }
     bool swap = true;
     if (step_kind(step) != SG_KIND_ALGORITHM || is_module_file(name)) {

@@ -139,6 +139,24 @@ sg_status_t sg_describe_plugin(const char *name, char **json, sg_error_t *error)
     return finish(status, &heap, to, json, error);
 }
 
+sg_status_t sg_find_service(const char *file, const char *extension,
+                            const void **service, sg_error_t *error)
+{
+    sg_heap_t heap = {0};
+    module_t module;
+    const sg_status_t status = module_load(&heap, file, &module, error);
+    sg_heap_free(&heap);
+    SG_TRY(status);
+    const void *found =
+        module.vtable.extension ? module.vtable.extension(extension) : NULL;
+    if (!found) {
+        return SG_FAIL(error, SG_ERROR_MODULE, "%s does not offer %s", file,
+                       extension);
+    }
+    *service = found;
+    return SG_OK;
+}
+
 static void list_backend(sg_heap_t *heap, json_object *list, const char *name)
 {
     module_t runtime;

@@ -9,8 +9,8 @@
 
 const char *kind_name(uint32_t kind)
 {
-    static const char *const names[] = {NULL,   "algorithm", "source",
-                                        "sink", "provider",  "runtime"};
+    static const char *const names[] = {
+        NULL, "algorithm", "source", "sink", "provider", "runtime", "service"};
     return kind < SG_COUNT(names) ? names[kind] : NULL;
 }
 
@@ -140,6 +140,8 @@ static const char *missing_slots(const module_t *module)
                                                   : "count, identify and read";
     case SG_KIND_SINK:
         return v->write ? NULL : "write";
+    case SG_KIND_SERVICE:
+        return v->extension ? NULL : "extension";
     case SG_KIND_PROVIDER:
         return v->provide ? NULL : "provide";
     default:

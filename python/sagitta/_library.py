@@ -67,6 +67,8 @@ class Options(ctypes.Structure):
         ("progress_data", c_void_p),
         ("inputs", POINTER(c_char_p)),
         ("results", POINTER(c_char_p)),
+        ("local_rank", c_uint32),
+        ("reserved", c_uint32),
     ]
 
 

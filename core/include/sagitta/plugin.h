@@ -14,7 +14,8 @@ enum {
     SG_KIND_SOURCE = 2,    /* makes events, on the host */
     SG_KIND_SINK = 3,      /* takes finished events, on the host */
     SG_KIND_PROVIDER = 4,  /* makes conditions, such as a detector */
-    SG_KIND_RUNTIME = 5    /* a back end */
+    SG_KIND_RUNTIME = 5,   /* a back end */
+    SG_KIND_SERVICE = 6    /* no step; has only extensions */
 };
 
 /* Flags of a module. */

@@ -27,6 +27,11 @@ SG_API sg_status_t sg_list_devices(char **json, sg_error_t *error);
 SG_API sg_status_t sg_describe_plugin(const char *name, char **json,
                                       sg_error_t *error);
 
+/* Loads a module and finds an extension of it, which lasts as long as the
+ * process. */
+SG_API sg_status_t sg_find_service(const char *module, const char *extension,
+                                   const void **service, sg_error_t *error);
+
 SG_API sg_status_t sg_workflow_load(const char *path, sg_workflow_t **workflow,
                                     sg_error_t *error);
 /* `key` is "STEP.PARAMETER", or "backend", "device" or "on_error". `value` is
@@ -72,6 +77,9 @@ typedef struct sg_options {
      * take). */
     const char *const *inputs;
     const char *const *results;
+    /* If the workflow names no device: its index, modulo the number of them. */
+    uint32_t local_rank;
+    uint32_t reserved;
 } sg_options_t;
 
 /* Checks the workflow, then opens its devices and sets up its steps. The job
