@@ -1,6 +1,8 @@
 /* The `ccl` plugin: its ports and parameters, its memory and its launches. */
 #include "ccl.h"
 
+#define MOST_CELLS (1u << 30) /* in a batch */
+
 typedef struct {
     double min_cell_charge;
     double min_cluster_charge;
@@ -53,92 +55,128 @@ static uint64_t expected_clusters(uint32_t n_cells)
     return sg_min_u32(n_cells, n_cells / 3 + 4096);
 }
 
-static void reserve_outputs(sg_batch_t *batch, uint32_t n_cells)
+/* Returns the rows for which all outputs by measurement have room. */
+static uint32_t reserve_outputs(sg_batch_t *batch, uint32_t n_cells)
 {
-    sg_estimate(batch, MEASUREMENTS, "rows", expected_clusters(n_cells));
-    sg_estimate(batch, CLUSTER_SIZES, "rows", expected_clusters(n_cells));
     sg_reserve(batch, CLUSTERS, "rows", n_cells);
     sg_reserve(batch, CELL_LABELS, "rows", n_cells);
+    const uint64_t expected = expected_clusters(n_cells);
+    const uint32_t measurements =
+        sg_estimate(batch, MEASUREMENTS, "rows", expected);
+    const uint32_t sizes = sg_estimate(batch, CLUSTER_SIZES, "rows", expected);
+    return batch->tables[CLUSTER_SIZES] ? sg_min_u32(measurements, sizes)
+                                        : measurements;
 }
 
-/* Returns how many bytes, from `totals` on, must start as zeros. */
-static uint64_t take_scratch(sg_batch_t *batch, ccl_args_t *a)
+static uint32_t piece_bound(const ccl_args_t *a)
 {
-    const uint32_t n_cells = SG_CAPACITY(a->cells.rows);
-    const uint32_t n_modules = SG_CAPACITY(a->cells.modules);
-    const uint32_t n_tiles = tile_bound(a->cells.rows, CCL_TILE);
+    return 2 * tile_bound(a->cells.rows, CCL_TILE);
+}
 
+/* Returns how many bytes it took, from `totals` on. */
+static uint64_t take_counters(sg_batch_t *batch, ccl_args_t *a)
+{
     const uint64_t before = batch->scratch_used;
     a->totals = SG_TAKE(batch, ccl_totals_t, 1);
     a->events = SG_TAKE(batch, ccl_event_t, batch->n_events);
-    a->cursors = SG_TAKE(batch, uint32_t, n_modules);
-    const uint64_t zeroed = batch->scratch_used - before;
+    a->event_reports = SG_TAKE(batch, uint32_t, batch->n_events);
+    a->piece_reports = SG_TAKE(batch, uint32_t, piece_bound(a));
+    a->counts = SG_TAKE(batch, uint32_t, SG_CAPACITY(a->cells.modules));
+    a->cursors = SG_TAKE(batch, uint32_t, SG_CAPACITY(a->cells.modules));
+    return batch->scratch_used - before;
+}
 
-    a->modules = SG_TAKE(batch, ccl_module_t, n_modules);
-    a->readouts = SG_TAKE(batch, ccl_readout_t, n_modules);
-    a->kinds = SG_TAKE(batch, uint8_t, n_modules);
-    a->n_lookup_tiles = sg_pieces(n_modules, CCL_LOOKUP_TILE);
-    a->tiles = SG_TAKE(batch, ccl_tile_t, n_tiles);
-    a->n_kept = SG_TAKE(batch, uint32_t, n_tiles);
-    a->large_tiles = SG_TAKE(batch, uint32_t, n_cells / CCL_ROOM);
-    a->regrouped = SG_TAKE(batch, uint32_t, n_cells);
-    a->work =
-        SG_TAKE(batch, uint32_t,
-                (uint64_t)n_cells * CCL_WORK_ARRAYS + n_tiles * CCL_KEY_MARGIN);
-    if (batch->tables[CELL_LABELS] && !batch->tables[CLUSTERS]) {
-        a->members = SG_TAKE(batch, uint32_t, n_cells);
+#define TAKE_COLUMN(type, name, unit, help)                                    \
+    SG_IF_##type((void)0, view->name = SG_TAKE(batch, SG_TYPE_##type, rows));
+
+static void take_staging(sg_batch_t *batch, ccl_table_t *staging, uint32_t rows)
+{
+    {
+        sg_measurements_t *view = &staging->measurements;
+        SG_MEASUREMENTS(TAKE_COLUMN)
     }
+    if (batch->tables[CLUSTER_SIZES]) {
+        sg_cluster_sizes_t *view = &staging->sizes;
+        SG_CLUSTER_SIZES(TAKE_COLUMN)
+    }
+}
 
-    a->staged =
-        sg_estimate_scratch(batch, "clusters", expected_clusters(n_cells));
-    a->positions = SG_TAKE(batch, ccl_position_t, a->staged.capacity);
-    a->summaries = SG_TAKE(batch, ccl_summary_t, a->staged.capacity);
-    a->ends = SG_TAKE(batch, uint32_t, a->staged.capacity);
-    return zeroed;
+static void take_scratch(sg_batch_t *batch, ccl_args_t *a)
+{
+    const uint32_t n_cells = SG_CAPACITY(a->cells.rows);
+    const uint32_t n_modules = SG_CAPACITY(a->cells.modules);
+    const uint32_t n_pieces = piece_bound(a);
+    a->firsts = SG_TAKE(batch, uint32_t, n_modules);
+    a->spreads = SG_TAKE(batch, ccl_spread_t, n_modules);
+    a->readouts = SG_TAKE(batch, ccl_readout_t, n_modules);
+    a->pieces = SG_TAKE(batch, ccl_piece_t, n_pieces);
+    a->large = SG_TAKE(batch, uint32_t, n_cells / CCL_ROOM);
+    a->deferred = SG_TAKE(batch, ccl_deferred_t, n_pieces);
+    a->regrouped = SG_TAKE(batch, uint32_t, n_cells);
+    a->work = SG_TAKE(batch, uint32_t,
+                      (uint64_t)n_cells * CCL_WORK_ARRAYS +
+                          n_pieces * CCL_KEY_MARGIN);
+    if (batch->tables[CELL_LABELS] && !batch->tables[CLUSTERS]) {
+        a->clusters.measurement = SG_TAKE(batch, uint32_t, n_cells);
+        a->clusters.cell = SG_TAKE(batch, uint32_t, n_cells);
+    }
+    a->room = reserve_outputs(batch, n_cells);
+    take_staging(batch, &a->tables[CCL_STAGING], a->room);
 }
 
 static sg_status_t plan(const void *self, sg_batch_t *batch, sg_error_t *error)
 {
     (void)self;
     ccl_args_t a = {.cells = sg_cells_const_view(batch->tables[CELLS])};
-    const uint32_t n_cells = SG_CAPACITY(a.cells.rows);
-    if (n_cells > INT32_MAX / 2) {
+    if (SG_CAPACITY(a.cells.rows) > MOST_CELLS) {
         return SG_FAIL(error, SG_ERROR_INPUT,
-                       "a batch has %u cells, expected at most %d", n_cells,
-                       INT32_MAX / 2);
+                       "a batch has %u cells, expected at most %u",
+                       SG_CAPACITY(a.cells.rows), MOST_CELLS);
     }
-    reserve_outputs(batch, n_cells);
+    take_counters(batch, &a);
     take_scratch(batch, &a);
     return SG_OK;
+}
+
+static void launch(sg_batch_t *batch, ccl_args_t *a)
+{
+    const uint32_t n_survey = tile_bound(a->cells.rows, CCL_SURVEY_TILE);
+    const uint32_t n_units = sg_max_u32(batch->device->compute_units, 1);
+    a->n_module_tiles = tile_bound(a->cells.modules, CCL_MODULE_TILE);
+    a->n_large_groups =
+        sg_min_u32(SG_CAPACITY(a->cells.rows) / CCL_ROOM, 2 * n_units);
+    a->n_settle_groups = sg_min_u32(piece_bound(a), 4 * n_units);
+
+    SG_LAUNCH(batch, ccl_survey, a, a->n_module_tiles + n_survey, NULL);
+    SG_LAUNCH(batch, ccl_cut, a, a->n_module_tiles, NULL);
+    SG_LAUNCH(batch, ccl_regroup, a, n_survey, &a->totals->n_regroup_tiles);
+    SG_LAUNCH(batch, ccl_cluster_large, a, a->n_large_groups,
+              &a->totals->n_large);
+    SG_LAUNCH(batch, ccl_cluster, a, piece_bound(a), &a->totals->n_pieces);
+    SG_LAUNCH(batch, ccl_settle, a, a->n_settle_groups, NULL);
+    if (batch->tables[CELL_LABELS]) {
+        SG_LAUNCH(batch, ccl_label, a, n_survey, NULL);
+    }
 }
 
 static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
 {
     (void)error;
     const settings_t *settings = self;
-    ccl_args_t a = {
-        .cells = sg_cells_const_view(batch->tables[CELLS]),
-        .detector = batch->conditions[MODULES]->device,
-        .min_cell_charge = (float)settings->min_cell_charge,
-        .min_cluster_charge = (float)settings->min_cluster_charge,
-        .diameter_strategy = settings->diameter_strategy,
-        .measurements = sg_measurements_view(batch->tables[MEASUREMENTS]),
-        .clusters = sg_clusters_view(batch->tables[CLUSTERS]),
-        .sizes = sg_cluster_sizes_view(batch->tables[CLUSTER_SIZES]),
-        .labels = sg_cell_labels_view(batch->tables[CELL_LABELS])};
-    a.members = a.clusters.cell;
-    const uint64_t zeroed = take_scratch(batch, &a);
-    const uint32_t n_survey = tile_bound(a.cells.rows, CCL_SURVEY_TILE);
-    const uint32_t n_tiles = tile_bound(a.cells.rows, CCL_TILE);
-
-    batch->host->fill(batch, a.totals, 0, zeroed);
-    SG_LAUNCH(batch, ccl_survey, &a, a.n_lookup_tiles + n_survey, NULL);
-    SG_LAUNCH(batch, ccl_cut, &a, batch->n_events, NULL);
-    SG_LAUNCH(batch, ccl_regroup, &a, n_survey, &a.totals->n_regroup_tiles);
-    SG_LAUNCH(batch, ccl_cluster, &a, n_tiles, &a.totals->n_tiles);
-    SG_LAUNCH(batch, ccl_cluster_large, &a,
-              SG_CAPACITY(a.cells.rows) / CCL_ROOM, &a.totals->n_large_tiles);
-    SG_LAUNCH(batch, ccl_emit, &a, n_tiles, &a.totals->n_tiles);
+    ccl_args_t a = {.cells = sg_cells_const_view(batch->tables[CELLS]),
+                    .detector = batch->conditions[MODULES]->device,
+                    .min_cell_charge = (float)settings->min_cell_charge,
+                    .min_cluster_charge = (float)settings->min_cluster_charge,
+                    .diameter_strategy = settings->diameter_strategy,
+                    .tables[CCL_OUTPUT] =
+                        {sg_measurements_view(batch->tables[MEASUREMENTS]),
+                         sg_cluster_sizes_view(batch->tables[CLUSTER_SIZES])},
+                    .clusters = sg_clusters_view(batch->tables[CLUSTERS]),
+                    .labels = sg_cell_labels_view(batch->tables[CELL_LABELS])};
+    const uint64_t counter_bytes = take_counters(batch, &a);
+    take_scratch(batch, &a);
+    batch->host->fill(batch, a.totals, 0, counter_bytes);
+    launch(batch, &a);
     return SG_OK;
 }
 

@@ -3,12 +3,14 @@
  * An event's cells, put in order of their modules, are cut between modules into
  * pieces. One group takes a piece from cells to measurements:
  *
- *   ccl_survey   counts each module's cells and finds its sensor
- *   ccl_cut      turns the counts into places, and cuts the pieces
- *   ccl_regroup  lists the cells by module, in events that need it
- *   ccl_cluster  sorts, labels and measures a piece, into a staging area
- *   ccl_cluster_large  the same for modules that shared memory cannot hold
- *   ccl_emit     moves the measurements to their rows, which are now known */
+ *   ccl_survey         counts each module's cells and finds its sensor
+ *   ccl_cut            turns the counts into places, and cuts the pieces
+ *   ccl_regroup        lists the cells by module, in events that need it
+ *   ccl_cluster_large  sorts, labels and measures a module that is too large
+ *                      for shared memory
+ *   ccl_cluster        does the same for all other pieces
+ *   ccl_settle         moves staged measurements to their rows; see rows.h
+ *   ccl_label          turns the lists of cells into a label per cell */
 #ifndef CCL_CCL_H
 #define CCL_CCL_H
 
@@ -25,7 +27,7 @@
 #define CCL_ROOM 2016u /* a larger module is handled in device memory */
 #endif
 #define CCL_SURVEY_TILE 4096u
-#define CCL_LOOKUP_TILE 256u /* modules per group of the survey */
+#define CCL_MODULE_TILE 256u
 #define CCL_WORK_ARRAYS 7u
 #define CCL_KEY_MARGIN 12u
 
@@ -57,54 +59,60 @@ enum {
     CCL_DIAMETER_DIAGONAL
 };
 
-/* A place is a cell's number within its event, once cells ascend by module. */
+/* What sorting needs of a module. */
 typedef struct __attribute__((aligned(16))) {
-    uint32_t first; /* place */
-    uint32_t n_cells;
-    uint32_t bins0;
+    uint32_t n_cells, bins0;
     float per_channel; /* 1 / (bins0 * bins1) */
-} ccl_module_t;
+} ccl_spread_t;
 
-/* All that the common cluster needs of its sensor, in two loads. */
+/* All that the common cluster needs of its module. */
 typedef struct __attribute__((aligned(16))) {
     float low[2], pitch[2], shift[2];
-    uint32_t last_key; /* the highest channels, packed as in a cell's key */
+    uint32_t last_key; /* the highest channels */
     uint32_t sensor;
+    uint64_t geometry_id;
+    uint32_t dimensions, subspace;
 } ccl_readout_t;
 
-/* The modules that start within CCL_TILE places. They form one piece, or two if
- * the last of them would overfill the first. */
-typedef struct __attribute__((aligned(16))) {
-    uint32_t cuts[3]; /* places: piece k reaches from cut k to cut k + 1 */
+/* The event of a piece, copied so that a group starts after one load. */
+typedef struct {
     uint32_t event;
-    /* Of the event, copied so that a group starts after one load. */
-    uint32_t first_row, first_module, scattered, full_width;
-    uint32_t first_staged[2], n_staged[2];
-} ccl_tile_t;
+    uint32_t first_row, first_module, first_piece; /* in the batch */
+    uint32_t scattered, full_width;                /* see ccl_event_t */
+} ccl_owner_t;
+
+/* A place is a cell's number within its event, once cells ascend by module.
+ * The modules that start within a tile of places form one piece. A second, most
+ * often empty, takes the last of them if that would overfill the first. */
+typedef struct __attribute__((aligned(16))) {
+    uint32_t begin, end; /* places */
+    ccl_owner_t owner;
+} ccl_piece_t;
 
 typedef struct {
     uint32_t scattered;  /* 1 unless the cells ascend by module */
     uint32_t full_width; /* 1 if a module has all possible channels in a row */
-    uint32_t n_measurements;
+    uint64_t progress;   /* cells counted << 32 | their measurements */
 } ccl_event_t;
 
 typedef struct {
-    uint32_t n_tiles;
+    uint32_t n_pieces, n_large, n_deferred;
     uint32_t n_regroup_tiles; /* 0 if no event is scattered */
-    uint32_t n_large_tiles;
     uint32_t n_staged;
 } ccl_totals_t;
 
-/* A staged cluster is one of each of these, and the place where it ends. */
-typedef struct __attribute__((aligned(16))) {
-    float local[2], variance[2];
-} ccl_position_t;
+/* A piece whose measurements wait in the staging area. */
+typedef struct {
+    uint32_t piece, first_staged;
+} ccl_deferred_t;
 
-typedef struct __attribute__((aligned(16))) {
-    float charge, diameter;
-    uint32_t n_cells; /* 0 if a threshold drops it */
-    uint32_t module;  /* counted from the start of the batch */
-} ccl_summary_t;
+/* The outputs with a row per measurement, or their staging area. */
+typedef struct {
+    sg_measurements_t measurements;
+    sg_cluster_sizes_t sizes; /* NULL columns if nobody asks */
+} ccl_table_t;
+
+enum { CCL_OUTPUT, CCL_STAGING };
 
 typedef struct {
     sg_cells_const_t cells;
@@ -112,38 +120,38 @@ typedef struct {
     float min_cell_charge, min_cluster_charge; /* 0 for no threshold */
     uint32_t diameter_strategy;
 
-    sg_measurements_t measurements;
-    sg_clusters_t clusters;
-    sg_cluster_sizes_t sizes;
+    ccl_table_t tables[2];
+    uint32_t room;          /* rows that all their columns have */
+    sg_clusters_t clusters; /* in scratch if only the labels are asked for */
     sg_cell_labels_t labels;
-    uint32_t *members; /* `clusters.cell`, scratch, or NULL if nobody asks */
 
-    /* These three start as zeros. */
+    /* These start as zeros. */
     ccl_totals_t *totals;
     ccl_event_t *events;
-    uint32_t *cursors; /* by module: first its count, then its next place */
+    uint32_t *event_reports, *piece_reports; /* see rows.h */
+    uint32_t *counts, *cursors;              /* of cells, by module */
 
-    ccl_module_t *modules;
+    uint32_t *firsts; /* by module: its first place */
+    ccl_spread_t *spreads;
     ccl_readout_t *readouts;
-    uint8_t *kinds; /* by module: 2 * dimensions + subspace */
-    uint32_t n_lookup_tiles;
-    ccl_tile_t *tiles;
-    uint32_t *n_kept;      /* by tile: its measurements */
-    uint32_t *large_tiles; /* those that end in a module beyond CCL_ROOM */
-    uint32_t *regrouped;   /* by place, in scattered events: the cell */
-    uint32_t *work; /* CCL_WORK_ARRAYS words per cell, and a margin per tile */
+    ccl_piece_t *pieces;
+    uint32_t *large; /* the pieces beyond CCL_ROOM */
+    ccl_deferred_t *deferred;
+    uint32_t *regrouped; /* by place, in scattered events: the cell */
+    uint32_t *work; /* CCL_WORK_ARRAYS words per cell, and a margin per piece */
 
-    sg_extent_t staged;
-    ccl_position_t *positions;
-    ccl_summary_t *summaries;
-    uint32_t *ends;
+    uint32_t n_module_tiles;
+    /* The groups that share out `large` and `deferred`. Those are mostly empty,
+     * and a group for every possible entry would take long to find that out. */
+    uint32_t n_large_groups, n_settle_groups;
 } ccl_args_t;
 
 SG_KERNEL(ccl_survey, ccl_args_t);
 SG_KERNEL(ccl_cut, ccl_args_t);
 SG_KERNEL(ccl_regroup, ccl_args_t);
-SG_KERNEL(ccl_cluster, ccl_args_t);
 SG_KERNEL(ccl_cluster_large, ccl_args_t);
-SG_KERNEL(ccl_emit, ccl_args_t);
+SG_KERNEL(ccl_cluster, ccl_args_t);
+SG_KERNEL(ccl_settle, ccl_args_t);
+SG_KERNEL(ccl_label, ccl_args_t);
 
 #endif

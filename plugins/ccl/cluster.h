@@ -1,112 +1,146 @@
-/* Takes a piece through all phases, from its cells to its staged clusters. */
+/* Takes a piece through all phases, from its cells to its measurements. */
 #ifndef CCL_CLUSTER_H
 #define CCL_CLUSTER_H
 
 #include "label.h"
 #include "load.h"
-#include "measure.h"
+#include "members.h"
+#include "rows.h"
+#include "thresholds.h"
 
-/* In shared memory. */
+/* Where a piece's measurements go. */
 typedef struct {
-    uint32_t n_pending;
-    uint32_t first_staged;
-} counters_t;
+    const ccl_table_t *table;
+    uint32_t first_row, first_number;
+    uint32_t n_kept;
+    uint32_t n_written; /* 0 if there is no room, as the batch will run again */
+} target_t;
 
-/* Makes each cluster a bucket, with its `start` and `size` at its root, and
- * returns the number that pass the thresholds. */
-SG_FN uint32_t measure_clusters(sg_ctx_t ctx, const piece_t *p, range_t staged,
-                                uint32_t *longest)
+/* Looks up to `tries` times for the reports of all earlier pieces. */
+SG_FN bool find_rows(sg_ctx_t ctx, const piece_t *p, uint32_t tries)
 {
     const ccl_args_t *a = p->args;
-    uint32_t placed = 0, mine = 0, n_kept = staged.end - staged.begin;
-    for (uint32_t base = staged.begin; base < staged.end; base += ctx.lanes) {
-        const uint32_t slot = base + ctx.lane;
-        uint32_t root = 0, size = 0, total;
-        if (slot < staged.end) {
-            root = p->roots[slot - staged.begin];
-            size = measure_cluster(ctx, p, root, slot, &mine);
-        }
-        const uint32_t start = placed + sg_group_scan(ctx, size, &total);
-        if (slot < staged.end) {
-            p->start[root] = start;
-            p->size[root] = (cell_t)size;
-            a->ends[slot] = p->first_place + start + size;
-        }
-        placed += total;
-        *longest = sg_max_u32(*longest, size);
-    }
-    if (a->min_cell_charge != 0 || a->min_cluster_charge != 0) {
-        sg_group_scan(ctx, mine, &n_kept);
-    }
-    return n_kept;
-}
-
-/* Lists the rows cluster by cluster, each in the order of its keys. */
-SG_FN void list_rows(sg_ctx_t ctx, const piece_t *p, uint32_t *to)
-{
     ROLLED
-    SG_FOR_LANES (ctx, i, 0, p->n_cells) {
-        const uint32_t root = p->bucket[i], rank = p->start[i];
-        to[p->start[root] + (root == i ? 0 : rank)] = p->row[i];
-    }
-}
-
-/* Writes each cluster's rows in ascending order. */
-SG_FN void write_members(sg_ctx_t ctx, const piece_t *p, bool in_order,
-                         uint32_t longest)
-{
-    uint32_t *members = p->args->members + (p->first_row + p->first_place);
-    const bool any_long = sg_group_any(ctx, longest > LONG_BUCKET);
-    if (in_order) {
-        list_rows(ctx, p, members);
-    } else if (any_long) {
-        list_by_network(ctx, p, false);
-        ROLLED
-        SG_FOR_LANES (ctx, i, 0, p->n_cells) {
-            members[i] = p->row[p->list[i]];
-        }
-    } else {
-        list_rows(ctx, p, p->list);
-        sg_barrier(ctx);
-        ROLLED
-        SG_FOR_LANES (ctx, i, 0, p->n_cells) {
-            members[place_in_bucket(p, false, p->bucket[i], p->row[i])] =
-                p->row[i];
+    for (uint32_t i = 0; i < tries; i++) {
+        bool missing = false;
+        const uint32_t in_pieces = sum_reports(
+            ctx, a->piece_reports, p->owner.first_piece, p->index, &missing);
+        const uint32_t in_events =
+            sum_reports(ctx, a->event_reports, 0, p->owner.event, &missing);
+        if (!sg_group_any(ctx, missing)) {
+            sg_shared_add(&p->counters->in_pieces, in_pieces);
+            sg_shared_add(&p->counters->in_events, in_events);
+            return true;
         }
     }
+    return false;
 }
 
-SG_FN void cluster_piece(sg_ctx_t ctx, const piece_t *p, counters_t *counters,
-                         uint32_t tile_index, uint32_t k)
+/* Includes a barrier. */
+SG_FN target_t find_target(sg_ctx_t ctx, const piece_t *p, uint32_t n_kept,
+                           uint32_t tries)
 {
     const ccl_args_t *a = p->args;
-    ccl_tile_t *tile = &a->tiles[tile_index];
-    const bool strict = tile->full_width || a->min_cell_charge != 0;
-    if (ctx.lane == 0) {
-        counters->n_pending = 0;
-    }
-    const bool in_order = load_cells(ctx, p, tile->scattered);
-    grow_trees(ctx, p, strict, &counters->n_pending);
-    const uint32_t n_clusters = label_cells(ctx, p);
-    if (ctx.lane == 0) {
-        counters->first_staged = tile->first_staged[k] =
-            sg_atomic_add(&a->totals->n_staged, n_clusters);
-        tile->n_staged[k] = n_clusters;
+    counters_t *counters = p->counters;
+    const bool found = find_rows(ctx, p, tries);
+    if (!found && ctx.lane == 0) {
+        const ccl_deferred_t deferred = {
+            p->index, sg_atomic_add(&a->totals->n_staged, n_kept)};
+        a->deferred[sg_atomic_add(&a->totals->n_deferred, 1)] = deferred;
+        counters->first_staged = deferred.first_staged;
     }
     sg_barrier(ctx);
-    const range_t staged = {counters->first_staged,
-                            counters->first_staged + n_clusters};
-    if (!sg_fits(ctx, a->staged, staged.end)) {
-        return;
+    const uint32_t row = found ? counters->in_events + counters->in_pieces
+                               : counters->first_staged;
+    const target_t target = {&a->tables[found ? CCL_OUTPUT : CCL_STAGING], row,
+                             counters->in_pieces, n_kept,
+                             row + n_kept <= a->room ? n_kept : 0};
+    return target;
+}
+
+/* Each warp measures a run of clusters. It sets their `size` and `number`, and
+ * their `start` counted from its own first. Returns whether any is long. */
+SG_FN bool measure_clusters(sg_ctx_t ctx, const piece_t *p, range_t mine,
+                            const target_t *target)
+{
+    uint32_t placed = 0, longest = 0;
+    ROLLED
+    for (uint32_t base = mine.begin; base < mine.end; base += SG_WARP) {
+        const uint32_t c = base + sg_warp_lane(ctx);
+        uint32_t root = 0, size = 0, total;
+        if (c < mine.end) {
+            root = p->roots[c];
+            size = measure_cluster(ctx, p, root, &target->table->measurements,
+                                   c < target->n_written ? target->first_row + c
+                                                         : SG_NONE);
+        }
+        const uint32_t start = placed + sg_warp_scan(ctx, size, &total);
+        if (c < mine.end) {
+            p->start[root] = start;
+            p->size[root] = (cell_t)size;
+            p->number[root] =
+                c < target->n_kept ? target->first_number + c : SG_NONE;
+        }
+        placed += total;
+        longest = sg_max_u32(longest, size);
     }
-    uint32_t longest = 0;
-    const uint32_t n_kept = measure_clusters(ctx, p, staged, &longest);
-    if (ctx.lane == 0) {
-        sg_atomic_add(&a->n_kept[tile_index], n_kept);
-        sg_atomic_add(&a->events[p->event].n_measurements, n_kept);
+    if (sg_warp_lane(ctx) == 0) {
+        p->counters->rows[sg_warp_index(ctx)] = placed;
     }
-    if (a->members) {
-        write_members(ctx, p, in_order, longest);
+    return sg_group_any(ctx, longest > LONG_BUCKET);
+}
+
+/* Counts each `start` from the piece's first cell, and writes the sizes. */
+SG_FN void place_clusters(sg_ctx_t ctx, const piece_t *p, range_t mine,
+                          const target_t *target)
+{
+    const sg_cluster_sizes_t *sizes = &target->table->sizes;
+    uint32_t total;
+    const uint32_t before = sum_before_warp(ctx, p->counters->rows, &total);
+    ROLLED
+    SG_FOR_WARP_LANES (ctx, c, mine.begin,
+                       SG_GPU || sizes->size ? mine.end : 0) {
+        const uint32_t root = p->roots[c];
+        p->start[root] += before;
+        if (sizes->size && c < target->n_written) {
+            sizes->first[target->first_row + c] =
+                p->first_place + p->start[root];
+            sizes->size[target->first_row + c] = p->size[root];
+        }
+    }
+    sg_barrier(ctx);
+}
+
+/* For a piece with cells. See find_rows for `tries`. */
+SG_FN void cluster_piece(sg_ctx_t ctx, const piece_t *p, uint32_t tries)
+{
+    const ccl_args_t *a = p->args;
+    SG_FOR_LANES (ctx, i, 0, sizeof(counters_t) / sizeof(uint32_t)) {
+        ((uint32_t *)p->counters)[i] = 0;
+    }
+    const bool in_order = load_cells(ctx, p);
+    grow_trees(ctx, p);
+    uint32_t n_clusters;
+    const uint32_t first_of_warp =
+        sum_before_warp(ctx, p->counters->trees, &n_clusters);
+
+    const bool filters = a->min_cell_charge != 0 || a->min_cluster_charge != 0;
+    if (!filters && ctx.lane == ctx.lanes - 1) {
+        report(a, p->index, n_clusters);
+    }
+    label_cells(ctx, p, first_of_warp);
+    const uint32_t n_kept =
+        filters ? apply_thresholds(ctx, p, n_clusters) : n_clusters;
+    if (filters && ctx.lane == 0) {
+        report(a, p->index, n_kept);
+    }
+
+    const target_t target = find_target(ctx, p, n_kept, tries);
+    const range_t mine = warp_share(ctx, n_clusters);
+    const bool any_long = measure_clusters(ctx, p, mine, &target);
+    place_clusters(ctx, p, mine, &target);
+    if (a->clusters.cell) {
+        write_members(ctx, p, in_order, any_long);
     }
 }
 

@@ -41,32 +41,21 @@ SG_FN void jump_ahead(sg_ctx_t ctx, const piece_t *p)
     sg_barrier(ctx);
 }
 
-SG_FN uint32_t list_roots(sg_ctx_t ctx, const piece_t *p)
-{
-    const range_t mine = lane_share(ctx, p->n_cells);
-    uint32_t count = 0, total;
-    ROLLED
-    for (uint32_t i = mine.begin; i < mine.end; i++) {
-        count += p->bucket[i] == i;
-    }
-    cell_t *root = p->roots + sg_group_scan(ctx, count, &total);
-    ROLLED
-    for (uint32_t i = mine.begin; i < mine.end; i++) {
-        if (p->bucket[i] == i) {
-            *root++ = (cell_t)i;
-        }
-    }
-    return total;
-}
-
 /* The cell before another in its cluster is in the same row or the one above,
- * and most often the very last. */
-SG_FN void chain_cells(sg_ctx_t ctx, const piece_t *p)
+ * and most often the very last. `first` numbers this warp's first root. */
+SG_FN void chain_cells(sg_ctx_t ctx, const piece_t *p, uint32_t first)
 {
+    const range_t mine = warp_share(ctx, p->n_cells);
     ROLLED
-    SG_FOR_LANES (ctx, i, 0, p->n_cells) {
-        const uint32_t root = p->bucket[i];
-        if (root != i) {
+    for (uint32_t base = mine.begin; base < mine.end; base += SG_WARP) {
+        const uint32_t i = base + sg_warp_lane(ctx);
+        const uint32_t root = i < mine.end ? p->bucket[i] : SG_NONE;
+        const sg_mask_t are_roots = sg_warp_ballot(ctx, root == i);
+        if (root == i) {
+            p->roots[first + sg_mask_rank(ctx, are_roots)] = (cell_t)i;
+        }
+        first += sg_mask_count(are_roots);
+        if (root < i) {
             uint32_t before = i - 1;
             while (p->bucket[before] != root) {
                 before--;
@@ -76,35 +65,17 @@ SG_FN void chain_cells(sg_ctx_t ctx, const piece_t *p)
     }
 }
 
-/* A lane that is alone meets every parent before its children. It keeps each
- * cluster's latest cell as the parent of the root. */
-SG_FN uint32_t label_alone(const piece_t *p)
-{
-    uint32_t n_clusters = 0;
-    for (uint32_t i = 0; i < p->n_cells; i++) {
-        p->bucket[i] = (cell_t)i;
-        const uint32_t root = p->bucket[p->parent[i]];
-        p->bucket[i] = (cell_t)root;
-        p->next[p->parent[root]] = (cell_t)i;
-        p->next[i] = 0;
-        p->parent[root] = i;
-        p->roots[n_clusters] = (cell_t)i;
-        n_clusters += root == i;
-    }
-    return n_clusters;
-}
-
-/* Returns the number of clusters. A barrier must follow. */
-SG_FN uint32_t label_cells(sg_ctx_t ctx, const piece_t *p)
+/* A barrier must follow. */
+SG_FN void label_cells(sg_ctx_t ctx, const piece_t *p, uint32_t first_of_warp)
 {
     if (!SG_GPU) {
-        return label_alone(p);
+        label_alone(p);
+        return;
     }
     while (walk_to_roots(ctx, p)) {
         jump_ahead(ctx, p);
     }
-    chain_cells(ctx, p);
-    return list_roots(ctx, p);
+    chain_cells(ctx, p, first_of_warp);
 }
 
 #endif

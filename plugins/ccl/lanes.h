@@ -31,4 +31,32 @@ SG_FN range_t lane_share(sg_ctx_t ctx, uint32_t count)
     return share;
 }
 
+/* The length of each warp's run, if the warps share `count` items in order. */
+SG_FN uint32_t warp_length(sg_ctx_t ctx, uint32_t count)
+{
+    return (count + ctx.lanes - 1) / ctx.lanes * SG_WARP;
+}
+
+SG_FN range_t warp_share(sg_ctx_t ctx, uint32_t count)
+{
+    const uint32_t length = warp_length(ctx, count);
+    const uint32_t begin = sg_warp_index(ctx) * length;
+    const range_t share = {begin, sg_min_u32(begin + length, count)};
+    return share;
+}
+
+/* Of a number per warp: the sum over the lower warps, and over all. */
+SG_FN uint32_t sum_before_warp(sg_ctx_t ctx, const uint32_t *by_warp,
+                               uint32_t *total)
+{
+    uint32_t before = 0, sum = 0;
+    SG_UNROLL
+    for (uint32_t warp = 0; warp < sg_warp_count(ctx); warp++) {
+        before = warp == sg_warp_index(ctx) ? sum : before;
+        sum += by_warp[warp];
+    }
+    *total = sum;
+    return before;
+}
+
 #endif

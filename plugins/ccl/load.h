@@ -3,28 +3,49 @@
 #ifndef CCL_LOAD_H
 #define CCL_LOAD_H
 
+#include "alone.h"
 #include "order.h"
+
+#define LOAD_DEPTH 4u /* cells that a lane has in flight */
 
 /* Loads the rows as they lie, and returns whether they are in order. */
 SG_FN bool load_in_place(sg_ctx_t ctx, const piece_t *p)
 {
     const sg_cells_const_t *cells = &p->args->cells;
-    const uint32_t first = p->first_row + p->first_place;
-    const ccl_module_t *modules = p->args->modules + p->first_module;
+    const uint32_t *firsts = p->args->firsts + p->owner.first_module;
     uint32_t falls = 0;
-    SG_FOR_LANES (ctx, i, 0, p->n_cells) {
-        const uint16_t *channel0 = cells->channel0 + (first + i);
-        const uint16_t *channel1 = cells->channel1 + (first + i);
-        const uint32_t key = make_key(channel0[0], channel1[0]);
-        const uint32_t before =
-            i > 0 ? make_key(channel0[-1], channel1[-1]) : 0;
-        const uint32_t start =
-            modules[cells->module[first + i]].first - p->first_place;
-        p->charge[i] = sg_float_bits(cells->value[first + i]);
-        p->key[i] = key;
-        p->row[i] = p->first_place + i;
-        p->module_start[i] = (cell_t)start;
-        falls |= (start != i) & (before > key);
+    ROLLED
+    for (uint32_t base = ctx.lane; base < p->n_cells;
+         base += LOAD_DEPTH * ctx.lanes) {
+        const size_t row = p->owner.first_row + p->first_place + base;
+        const uint16_t *channel0 = cells->channel0 + row;
+        const uint16_t *channel1 = cells->channel1 + row;
+        uint32_t key[LOAD_DEPTH], before[LOAD_DEPTH], module[LOAD_DEPTH];
+        float charge[LOAD_DEPTH];
+        SG_UNROLL
+        for (uint32_t k = 0; k < LOAD_DEPTH; k++) {
+            const uint32_t ahead = k * ctx.lanes;
+            const bool exists = base + ahead < p->n_cells;
+            module[k] = exists ? cells->module[row + ahead] : 0;
+            charge[k] = exists ? cells->value[row + ahead] : 0.0f;
+            key[k] = exists ? make_key(channel0[ahead], channel1[ahead]) : 0;
+            before[k] =
+                exists && (k > 0 || base > 0)
+                    ? make_key((channel0 + ahead)[-1], (channel1 + ahead)[-1])
+                    : 0;
+        }
+        SG_UNROLL
+        for (uint32_t k = 0; k < LOAD_DEPTH; k++) {
+            const uint32_t i = base + k * ctx.lanes;
+            const uint32_t start = firsts[module[k]] - p->first_place;
+            falls |= (start != i) & (before[k] > key[k]);
+            if (i < p->n_cells) {
+                p->key[i] = key[k];
+                p->row[i] = p->first_place + i;
+                p->charge[i] = sg_float_bits(charge[k]);
+                p->module_start[i] = (cell_t)start;
+            }
+        }
     }
     return !sg_group_any(ctx, falls);
 }
@@ -34,26 +55,26 @@ SG_FN void load_regrouped(sg_ctx_t ctx, const piece_t *p)
     const ccl_args_t *a = p->args;
     ROLLED
     SG_FOR_LANES (ctx, i, 0, p->n_cells) {
-        const uint32_t row = a->regrouped[p->first_row + p->first_place + i];
-        p->key[i] = make_key(a->cells.channel0[p->first_row + row],
-                             a->cells.channel1[p->first_row + row]);
+        const uint32_t row =
+            a->regrouped[p->owner.first_row + p->first_place + i];
+        p->key[i] = make_key(a->cells.channel0[p->owner.first_row + row],
+                             a->cells.channel1[p->owner.first_row + row]);
         p->row[i] = row;
         p->module_start[i] =
-            (cell_t)(a->modules[module_of(p, row)].first - p->first_place);
+            (cell_t)(a->firsts[module_of(p, row)] - p->first_place);
     }
 }
 
 /* A module has as many buckets as cells, spread evenly over its channels. */
 SG_FN uint32_t channel_bucket(const piece_t *p, uint32_t cell)
 {
-    const ccl_module_t module = p->args->modules[module_of(p, p->row[cell])];
-    const uint32_t key = p->key[cell];
+    const ccl_spread_t spread = p->args->spreads[module_of(p, p->row[cell])];
+    const uint32_t key = p->key[cell], start = p->module_start[cell];
     const uint32_t channel =
-        key_channel(key, 1) * module.bins0 + key_channel(key, 0);
-    const float fraction = sg_minf((float)channel * module.per_channel, 1.0f);
-    return module.first - p->first_place +
-           sg_min_u32((uint32_t)(fraction * (float)module.n_cells),
-                      module.n_cells - 1);
+        key_channel(key, 1) * spread.bins0 + key_channel(key, 0);
+    const float fraction = sg_minf((float)channel * spread.per_channel, 1.0f);
+    return start + sg_min_u32((uint32_t)(fraction * (float)spread.n_cells),
+                              spread.n_cells - 1);
 }
 
 /* Sets each cell's `bucket` and each bucket's `size`, and puts the bucket's end
@@ -128,20 +149,21 @@ SG_FN void sort_cells(sg_ctx_t ctx, const piece_t *p)
         const uint32_t row = rows[i];
         p->key[i] = keys[i];
         p->row[i] = row;
-        p->charge[i] = sg_float_bits(p->args->cells.value[p->first_row + row]);
+        p->charge[i] =
+            sg_float_bits(p->args->cells.value[p->owner.first_row + row]);
     }
     sg_barrier(ctx);
 }
 
 /* Returns whether the cells have kept the caller's order. */
-SG_FN bool load_cells(sg_ctx_t ctx, const piece_t *p, bool scattered)
+SG_FN bool load_cells(sg_ctx_t ctx, const piece_t *p)
 {
     SG_FOR_LANES (ctx, i, 0, CCL_KEY_MARGIN) {
         (p->key - CCL_KEY_MARGIN)[i] = 0;
     }
-    if (scattered) {
+    if (p->owner.scattered) {
         load_regrouped(ctx, p);
-    } else if (load_in_place(ctx, p)) {
+    } else if (SG_GPU ? load_in_place(ctx, p) : load_alone(p)) {
         return true;
     }
     sort_cells(ctx, p);

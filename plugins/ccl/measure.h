@@ -20,42 +20,34 @@ typedef struct {
     uint32_t low[2], high[2]; /* its extreme channels */
 } moments_t;
 
-SG_FN void add_cell(moments_t *m, uint32_t first, uint32_t key, float charge)
-{
-    m->charge += charge;
-    m->n_cells++;
-    SG_UNROLL
-    for (uint32_t axis = 0; axis < 2; axis++) {
-        const float offset = (float)((int32_t)key_channel(key, axis) -
-                                     (int32_t)key_channel(first, axis));
-        const float weighted = charge * offset;
-        m->linear[axis] += weighted;
-        m->square[axis] += weighted * offset;
-    }
-    m->low[0] = sg_min_u32(m->low[0], key_channel(key, 0));
-    m->high[0] = sg_max_u32(m->high[0], key_channel(key, 0));
-}
-
-/* Also leaves each cell's rank within the cluster in `start`. */
+/* Also leaves each later cell's rank within the cluster in `start`. Repeats are
+ * added one by one, which comes to the same as merging them. */
 SG_FN moments_t sum_cells(const piece_t *p, uint32_t root)
 {
-    const uint32_t first = p->key[root];
-    moments_t m = {0, {0, 0}, {0, 0}, 1, 0, {CCL_KEY_ROW, 0}, {0, 0}};
-    uint32_t key = first;
-    float charge = sg_bits_float(p->charge[root]);
+    const uint32_t first = p->key[root], column = key_channel(first, 0);
+    moments_t m = {sg_bits_float(p->charge[root]),  {0, 0},     {0, 0}, 1, 1,
+                   {column, key_channel(first, 1)}, {column, 0}};
+    uint32_t last = first;
     ROLLED
     for (uint32_t cell = p->next[root]; cell; cell = p->next[cell]) {
-        if (p->key[cell] != key) {
-            add_cell(&m, first, key, charge);
-            key = p->key[cell];
-            charge = 0;
+        const uint32_t key = p->key[cell];
+        const float charge = sg_bits_float(p->charge[cell]);
+        SG_UNROLL
+        for (uint32_t axis = 0; axis < 2; axis++) {
+            const float offset = (float)((int32_t)key_channel(key, axis) -
+                                         (int32_t)key_channel(first, axis));
+            const float weighted = charge * offset;
+            m.linear[axis] += weighted;
+            m.square[axis] += weighted * offset;
         }
-        charge += sg_bits_float(p->charge[cell]);
+        m.charge += charge;
+        m.low[0] = sg_min_u32(m.low[0], key_channel(key, 0));
+        m.high[0] = sg_max_u32(m.high[0], key_channel(key, 0));
+        m.n_cells += key != last;
+        last = key;
         p->start[cell] = m.n_rows++;
     }
-    add_cell(&m, first, key, charge);
-    m.low[1] = key_channel(first, 1);
-    m.high[1] = key_channel(key, 1);
+    m.high[1] = key_channel(last, 1);
     return m;
 }
 
@@ -74,10 +66,8 @@ SG_FN bool quick_profile(const moments_t *m, const ccl_readout_t *readout,
     const float square = m->square[axis] * per_charge;
     const float spread = sg_maxf(square - mean * mean, 0.0f);
     const float low = readout->low[axis];
-    const float channel = (float)key_channel(first, axis);
-    const float centre = 0.5f * ((low + sg_mulf(channel, pitch)) +
-                                 (low + sg_mulf(channel + 1.0f, pitch)));
-    profile->mean = centre + mean * pitch;
+    profile->mean =
+        low + ((float)key_channel(first, axis) + 0.5f) * pitch + mean * pitch;
     profile->spread = spread * pitch * pitch;
     profile->width = (low + sg_mulf((float)(m->high[axis] + 1), pitch)) -
                      (low + sg_mulf((float)m->low[axis], pitch));
@@ -98,18 +88,6 @@ SG_FN void kahan_add(kahan_t *k, float term)
     k->sum = sum;
 }
 
-/* Moves on from `*cell` and its repeats, and returns their charge. */
-SG_FN float take_charge(const piece_t *p, uint32_t *cell)
-{
-    const uint32_t key = p->key[*cell];
-    float charge = 0;
-    do {
-        charge += sg_bits_float(p->charge[*cell]);
-        *cell = p->next[*cell];
-    } while (*cell && p->key[*cell] == key);
-    return charge;
-}
-
 /* For any bins, size and charges: a pass for the mean, then one about it. A
  * cell weighs its share of `total`, or 1 if that is 0. */
 SG_FN profile_t careful_profile(const piece_t *p, uint32_t root,
@@ -124,11 +102,12 @@ SG_FN profile_t careful_profile(const piece_t *p, uint32_t root,
             const uint32_t channel = key_channel(p->key[cell], axis);
             const float offset =
                 0.5f * (edges[channel] + edges[channel + 1]) - profile.mean;
-            const float charge = take_charge(p, &cell);
-            const float weight = total != 0 ? charge / total : 1.0f;
+            const float weight =
+                total != 0 ? sg_bits_float(p->charge[cell]) / total : 1.0f;
             kahan_add(&weights, weight);
             kahan_add(&linear, weight * offset);
             kahan_add(&square, weight * offset * offset);
+            cell = p->next[cell];
         } while (cell);
         const float shift = linear.sum / weights.sum;
         profile.mean += shift;
@@ -137,12 +116,16 @@ SG_FN profile_t careful_profile(const piece_t *p, uint32_t root,
     return profile;
 }
 
-SG_FN float careful_charge(const piece_t *p, uint32_t root)
+SG_FN float total_charge(const piece_t *p, uint32_t cell, const moments_t *m)
 {
+    if (m->n_rows <= SMALL_CLUSTER || !sg_finitef(m->charge)) {
+        return m->charge;
+    }
     kahan_t charge = {0, 0};
     do {
-        kahan_add(&charge, take_charge(p, &root));
-    } while (root);
+        kahan_add(&charge, sg_bits_float(p->charge[cell]));
+        cell = p->next[cell];
+    } while (cell);
     return charge.sum;
 }
 
@@ -182,13 +165,21 @@ SG_FN bool check_cells(sg_ctx_t ctx, const piece_t *p, uint32_t root,
     do {
         const bool outside = is_outside(p->key[cell], last_key);
         if (outside || !sg_finitef(sg_bits_float(p->charge[cell]))) {
-            sg_fault(ctx, p->event, p->row[cell],
+            sg_fault(ctx, p->owner.event, p->row[cell],
                      outside ? CCL_FAULT_CHANNEL : CCL_FAULT_CHARGE);
             valid = false;
         }
         cell = p->next[cell];
     } while (cell);
     return valid;
+}
+
+SG_FN float variance_of(const moments_t *m, const profile_t *profiles,
+                        uint32_t axis)
+{
+    const float pitch = sg_fast_divf(profiles[axis].width,
+                                     (float)(m->high[axis] - m->low[axis] + 1));
+    return profiles[axis].spread + pitch * pitch * (1.0f / 12);
 }
 
 SG_FN float diameter_of(uint32_t strategy, float width0, float width1)
@@ -202,18 +193,10 @@ SG_FN float diameter_of(uint32_t strategy, float width0, float width1)
     return strategy == CCL_DIAMETER_CHANNEL0 ? width0 : width1;
 }
 
-/* A cell under its threshold is a cluster of one. */
-SG_FN bool is_kept(const ccl_args_t *a, const moments_t *m)
-{
-    const float least = sg_maxf(a->min_cluster_charge,
-                                m->n_cells == 1 ? a->min_cell_charge : 0.0f);
-    return least == 0 || m->charge >= least;
-}
-
-/* Stages the cluster in `slot`, but for its end, and returns its number of
- * rows. Counts it in `*n_kept` if it passes the thresholds. */
+/* Writes the measurement to `row` of `out`, unless that is SG_NONE. Returns the
+ * cluster's number of input rows. */
 SG_FN uint32_t measure_cluster(sg_ctx_t ctx, const piece_t *p, uint32_t root,
-                               uint32_t slot, uint32_t *n_kept)
+                               const sg_measurements_t *out, uint32_t row)
 {
     const ccl_args_t *a = p->args;
     const uint32_t first = p->key[root], module = module_of(p, p->row[root]);
@@ -226,28 +209,24 @@ SG_FN uint32_t measure_cluster(sg_ctx_t ctx, const piece_t *p, uint32_t root,
     quick &= quick_profile(&m, &readout, first, 0, &profiles[0]);
     quick &= quick_profile(&m, &readout, first, 1, &profiles[1]);
     if (!quick && check_cells(ctx, p, root, readout.last_key)) {
-        m.charge = sg_finitef(m.charge) ? careful_charge(p, root) : m.charge;
+        m.charge = total_charge(p, root, &m);
         profiles[0] = any_profile(p, root, readout.sensor, &m, 0);
         profiles[1] = any_profile(p, root, readout.sensor, &m, 1);
     }
 
-    ccl_position_t position;
-    SG_UNROLL
-    for (uint32_t axis = 0; axis < 2; axis++) {
-        const float pitch = sg_fast_divf(
-            profiles[axis].width, (float)(m.high[axis] - m.low[axis] + 1));
-        position.local[axis] = profiles[axis].mean + readout.shift[axis];
-        position.variance[axis] =
-            profiles[axis].spread + pitch * pitch * (1.0f / 12);
+    if (row != SG_NONE) {
+        out->geometry_id[row] = readout.geometry_id;
+        out->local0[row] = profiles[0].mean + readout.shift[0];
+        out->local1[row] = profiles[1].mean + readout.shift[1];
+        out->var_local0[row] = variance_of(&m, profiles, 0);
+        out->var_local1[row] = variance_of(&m, profiles, 1);
+        out->n_cells[row] = m.n_cells;
+        out->dimensions[row] = (uint8_t)readout.dimensions;
+        out->subspace[row] = (uint8_t)readout.subspace;
+        out->diameter[row] = diameter_of(a->diameter_strategy,
+                                         profiles[0].width, profiles[1].width);
+        out->charge[row] = m.charge;
     }
-    const bool kept = is_kept(a, &m);
-    const ccl_summary_t summary = {
-        m.charge,
-        diameter_of(a->diameter_strategy, profiles[0].width, profiles[1].width),
-        kept ? m.n_cells : 0, module};
-    a->positions[slot] = position;
-    a->summaries[slot] = summary;
-    *n_kept += kept;
     return m.n_rows;
 }
 

@@ -16,7 +16,8 @@ SG_FN uint64_t key_and_row(const piece_t *p, uint32_t cell)
 SG_FN bool precedes(const piece_t *p, bool by_key, uint32_t a, uint32_t b)
 {
     if (p->bucket[a] != p->bucket[b]) {
-        return p->bucket[a] < p->bucket[b];
+        return by_key ? p->bucket[a] < p->bucket[b]
+                      : p->start[p->bucket[a]] < p->start[p->bucket[b]];
     }
     return by_key ? key_and_row(p, a) < key_and_row(p, b)
                   : p->row[a] < p->row[b];

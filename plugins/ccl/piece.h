@@ -1,24 +1,35 @@
 /* A piece: whole modules of one event, which one group works on.
  *
  * The phases are compiled twice: for shared memory and for device memory. The
- * file that includes them first defines `cell_t`, which numbers a piece's
- * cells. */
+ * file that includes them first defines LANES, and `cell_t`, which numbers a
+ * piece's cells. */
 #ifndef CCL_PIECE_H
 #define CCL_PIECE_H
 
 #include "ccl.h"
 #include "lanes.h"
 
+/* In shared memory. All start as 0. */
+typedef struct __attribute__((aligned(16))) {
+    uint32_t trees[SG_WARPS(LANES)]; /* with their roots in each warp's share */
+    uint32_t rows[SG_WARPS(LANES)];  /* of each warp's clusters */
+    uint32_t n_pending;
+    uint32_t in_events, in_pieces; /* measurements before the piece's */
+    uint32_t first_staged;
+} counters_t;
+
 /* The arrays have an entry per cell. Later phases reuse some of them. */
 typedef struct {
     const ccl_args_t *args;
-    uint32_t event;
-    uint32_t first_row;    /* the event's, in the batch's cells */
-    uint32_t first_module; /* the event's, in the batch's modules */
-    uint32_t first_place;
-    uint32_t n_cells;
+    counters_t *counters;
+    uint32_t index; /* of the piece, in the batch */
+    ccl_owner_t owner;
+    uint32_t first_place, n_cells;
 
-    uint32_t *key; /* may be read CCL_KEY_MARGIN entries before its start */
+    union {
+        uint32_t *key; /* may be read CCL_KEY_MARGIN entries before its start */
+        uint32_t *number; /* by root: the cluster's measurement */
+    };
     uint32_t *row; /* in the caller's event */
     union {
         uint32_t *charge; /* the bits of a float */
@@ -42,23 +53,26 @@ typedef struct {
     };
 } piece_t;
 
-/* Piece `k` of a tile, as yet without its arrays. */
-SG_FN piece_t make_piece(const ccl_args_t *a, uint32_t tile, uint32_t k)
+/* As yet without its arrays. */
+SG_FN piece_t make_piece(const ccl_args_t *a, counters_t *counters,
+                         uint32_t index)
 {
     piece_t p;
     p.args = a;
-    p.event = a->tiles[tile].event;
-    p.first_row = a->tiles[tile].first_row;
-    p.first_module = a->tiles[tile].first_module;
-    p.first_place = a->tiles[tile].cuts[k];
-    p.n_cells = a->tiles[tile].cuts[k + 1] - p.first_place;
+    p.counters = counters;
+    p.index = index;
+    const ccl_piece_t piece = a->pieces[index];
+    p.owner = piece.owner;
+    p.first_place = piece.begin;
+    p.n_cells = piece.end - piece.begin;
     return p;
 }
 
 /* Counted from the start of the batch. */
 SG_FN uint32_t module_of(const piece_t *p, uint32_t row)
 {
-    return p->first_module + p->args->cells.module[p->first_row + row];
+    return p->owner.first_module +
+           p->args->cells.module[p->owner.first_row + row];
 }
 
 #endif

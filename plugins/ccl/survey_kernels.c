@@ -1,15 +1,14 @@
 /* From cells in any order to pieces of whole modules. */
-#include "ccl.h"
-#include "lanes.h"
+#define SG_CPU_VECTORS
+#include "rows.h"
 
 #define SURVEY_LANES 256
-#define SURVEY_DEPTH (SG_GPU ? 8 : 1) /* loads that a lane keeps in flight */
-#define CUT_LANES 1024
+#define SURVEY_DEPTH 16u /* cells that a lane looks at in one go */
 
-SG_FN void look_up(sg_ctx_t ctx, const ccl_args_t *a, uint32_t module)
+SG_FN void look_up(sg_ctx_t ctx, const ccl_args_t *a, const tile_t *tile,
+                   uint32_t row)
 {
-    const uint32_t event = SG_EVENT_OF(a->cells.modules, module);
-    const uint32_t row = module - a->cells.modules.offsets[event];
+    const uint32_t event = tile->event, module = tile->first_row + row;
     const uint64_t id = a->cells.geometry_id[module];
     if (row > 0 && a->cells.geometry_id[module - 1] >= id) {
         sg_fault(ctx, event, row, CCL_FAULT_MODULE_ORDER);
@@ -27,15 +26,14 @@ SG_FN void look_up(sg_ctx_t ctx, const ccl_args_t *a, uint32_t module)
         {axes[0].pitch, axes[1].pitch},
         {sensor->shift[0], sensor->shift[1]},
         make_key(axes[0].bins - 1, axes[1].bins - 1),
-        found};
+        found,
+        id,
+        sensor->dimensions,
+        sensor->swapped};
     a->readouts[module] = readout;
-    a->modules[module].bins0 = axes[0].bins;
-    a->modules[module].per_channel =
-        1.0f / ((float)axes[0].bins * (float)axes[1].bins);
     if (axes[0].bins == CCL_KEY_ROW) {
         sg_atomic_swap(&a->events[event].full_width, 1);
     }
-    a->kinds[module] = (uint8_t)(2 * sensor->dimensions + sensor->swapped);
 }
 
 /* A run of cells adds its end to its module's count and takes off its start,
@@ -44,7 +42,7 @@ SG_FN void count_change(sg_ctx_t ctx, const ccl_args_t *a, const tile_t *tile,
                         uint32_t row, uint32_t before, uint32_t after)
 {
     const uint32_t n_modules = SG_EVENT_SIZE(a->cells.modules, tile->event);
-    uint32_t *counts = a->cursors + a->cells.modules.offsets[tile->event];
+    uint32_t *counts = a->counts + a->cells.modules.offsets[tile->event];
     if (before < n_modules) {
         sg_atomic_add(&counts[before], row);
     }
@@ -70,19 +68,22 @@ SG_FN bool count_cells(sg_ctx_t ctx, const ccl_args_t *a, const tile_t *tile)
     bool falls = false;
     for (uint32_t base = tile->begin + ctx.lane; base < last;
          base += SURVEY_DEPTH * ctx.lanes) {
-        uint32_t before[SURVEY_DEPTH], after[SURVEY_DEPTH];
-        SG_UNROLL
-        for (uint32_t k = 0; k < SURVEY_DEPTH; k++) {
-            const uint32_t row = base + k * ctx.lanes;
-            before[k] = row < last ? module[row] : 0;
-            after[k] = row < last ? module[row + 1] : 0;
+        uint32_t changes = 0;
+        if (base + (SURVEY_DEPTH - 1) * ctx.lanes < last) {
+            SG_UNROLL
+            for (uint32_t k = 0; k < SURVEY_DEPTH; k++) {
+                const uint32_t *at = module + base + (size_t)k * ctx.lanes;
+                changes |= at[0] != at[1] ? 1u << k : 0;
+            }
+        } else {
+            changes = (1u << sg_pieces(last - base, ctx.lanes)) - 1;
         }
-        SG_UNROLL
-        for (uint32_t k = 0; k < SURVEY_DEPTH; k++) {
-            if (before[k] != after[k]) {
-                count_change(ctx, a, tile, base + k * ctx.lanes + 1, before[k],
-                             after[k]);
-                falls |= after[k] < before[k];
+        for (; changes; changes &= changes - 1) {
+            const uint32_t row = base + sg_mask_first(changes) * ctx.lanes;
+            if (module[row] != module[row + 1]) {
+                count_change(ctx, a, tile, row + 1, module[row],
+                             module[row + 1]);
+                falls |= module[row + 1] < module[row];
             }
         }
     }
@@ -94,16 +95,15 @@ SG_FN void ccl_survey(sg_ctx_t ctx, const ccl_args_t *a, nothing_t *shared,
                       uint32_t group)
 {
     (void)shared;
-    if (group < a->n_lookup_tiles) {
-        const uint32_t end = sg_min_u32((group + 1) * CCL_LOOKUP_TILE,
-                                        SG_SIZE(a->cells.modules));
-        SG_FOR_LANES (ctx, module, group * CCL_LOOKUP_TILE, end) {
-            look_up(ctx, a, module);
+    if (group < a->n_module_tiles) {
+        const tile_t tile = find_tile(a->cells.modules, CCL_MODULE_TILE, group);
+        SG_FOR_LANES (ctx, row, tile.begin, tile.end) {
+            look_up(ctx, a, &tile, row);
         }
         return;
     }
     const tile_t tile =
-        find_tile(a->cells.rows, CCL_SURVEY_TILE, group - a->n_lookup_tiles);
+        find_tile(a->cells.rows, CCL_SURVEY_TILE, group - a->n_module_tiles);
     const bool falls = tile.begin < tile.end && count_cells(ctx, a, &tile);
     if (sg_group_any(ctx, falls) && ctx.lane == 0) {
         sg_atomic_swap(&a->events[tile.event].scattered, 1);
@@ -112,80 +112,106 @@ SG_FN void ccl_survey(sg_ctx_t ctx, const ccl_args_t *a, nothing_t *shared,
 }
 SG_GROUP_KERNEL(ccl_survey, ccl_args_t, nothing_t, SURVEY_LANES, 4)
 
-/* A module that reaches a multiple of CCL_TILE ends the tile in which it starts
- * and leaves those that it covers empty. */
-SG_FN void cut_after(const ccl_args_t *a, uint32_t first, uint32_t begin,
-                     uint32_t end)
+/* What an event's pieces have in common. */
+SG_FN ccl_piece_t blank_piece(const ccl_args_t *a, const tile_t *modules)
 {
-    ccl_tile_t *tiles = a->tiles + first;
-    if (end - begin > CCL_ROOM) {
-        a->large_tiles[sg_atomic_add(&a->totals->n_large_tiles, 1)] =
-            first + begin / CCL_TILE;
+    const uint32_t event = modules->event;
+    const ccl_piece_t piece = {
+        0,
+        0,
+        {event, a->cells.rows.offsets[event], modules->first_row,
+         2 * first_tile(a->cells.rows, CCL_TILE, event),
+         a->events[event].scattered, a->events[event].full_width}};
+    return piece;
+}
+
+/* A module with the places `module` ends the tile in which it starts, and those
+ * after it, which stay empty, up to tile `last`. Where a tile begins is written
+ * by whoever ends the one before. */
+SG_FN void end_tiles(const ccl_args_t *a, ccl_piece_t piece, range_t module,
+                     uint32_t last, uint32_t n_tiles)
+{
+    const uint32_t first = module.begin / CCL_TILE;
+    if (module.end - module.begin > CCL_ROOM) {
+        a->large[sg_atomic_add(&a->totals->n_large, 1)] =
+            piece.owner.first_piece + 2 * first + 1;
     }
-    for (uint32_t t = begin / CCL_TILE; t < end / CCL_TILE; t++) {
+    for (uint32_t t = first; t < last; t++) {
         const bool overfills =
-            t == begin / CCL_TILE && end - t * CCL_TILE > CCL_ROOM;
-        tiles[t].cuts[1] = overfills ? begin : end;
-        tiles[t].cuts[2] = end;
-        tiles[t + 1].cuts[0] = end;
-    }
-}
-
-/* Writes the offsets of the outputs that have a row per cell. */
-SG_FN void copy_offset(const ccl_args_t *a, uint32_t index)
-{
-    if (a->clusters.rows.offsets) {
-        a->clusters.rows.offsets[index] = a->cells.rows.offsets[index];
-    }
-    if (a->labels.rows.offsets) {
-        a->labels.rows.offsets[index] = a->cells.rows.offsets[index];
-    }
-}
-
-SG_FN void ccl_cut(sg_ctx_t ctx, const ccl_args_t *a, nothing_t *shared,
-                   uint32_t event)
-{
-    (void)shared;
-    const uint32_t n_cells = SG_EVENT_SIZE(a->cells.rows, event);
-    const uint32_t first = first_tile(a->cells.rows, CCL_TILE, event);
-    const uint32_t last = first_tile(a->cells.rows, CCL_TILE, event + 1);
-    const uint32_t base = a->cells.modules.offsets[event];
-    SG_FOR_LANES (ctx, t, first, last) {
-        const ccl_tile_t empty = {{t == first ? 0 : n_cells, n_cells, n_cells},
-                                  event,
-                                  a->cells.rows.offsets[event],
-                                  base,
-                                  a->events[event].scattered,
-                                  a->events[event].full_width,
-                                  {0},
-                                  {0}};
-        a->tiles[t] = empty;
-        a->n_kept[t] = 0;
-    }
-    if (ctx.lane == 0) {
-        copy_offset(a, event);
-        if (event + 1 == a->cells.rows.n_events) {
-            copy_offset(a, event + 1);
-            a->totals->n_tiles = last;
+            t == first && module.end - t * CCL_TILE > CCL_ROOM;
+        ccl_piece_t *pair = a->pieces + piece.owner.first_piece + 2 * t;
+        piece.begin = overfills ? module.begin : module.end;
+        piece.end = module.end;
+        pair[1] = piece;
+        pair[0].end = piece.begin;
+        pair[0].owner = piece.owner;
+        if (t + 1 < n_tiles) {
+            pair[2].begin = module.end;
         }
     }
+}
 
-    const range_t mine =
-        lane_share(ctx, SG_EVENT_SIZE(a->cells.modules, event));
-    uint32_t sum = 0, total;
-    for (uint32_t m = base + mine.begin; m < base + mine.end; m++) {
-        sum += a->cursors[m];
+/* Does what is left for an event once its modules have ended their tiles. */
+SG_FN void close_event(const ccl_args_t *a, ccl_piece_t piece, uint32_t n_tiles)
+{
+    const uint32_t event = piece.owner.event;
+    const uint32_t n_cells = SG_EVENT_SIZE(a->cells.rows, event);
+    const range_t rest = {n_cells, n_cells};
+    a->pieces[piece.owner.first_piece].begin = 0;
+    end_tiles(a, piece, rest, n_tiles, n_tiles);
+    if (n_cells == 0) {
+        a->event_reports[event] = report_of(0);
     }
-    uint32_t place = sg_group_scan(ctx, sum, &total);
-    for (uint32_t m = base + mine.begin; m < base + mine.end; m++) {
-        const uint32_t count = a->cursors[m];
-        a->cursors[m] = a->modules[m].first = place;
-        a->modules[m].n_cells = count;
-        cut_after(a, first, place, place + count);
-        place += count;
+    if (event + 1 == a->cells.rows.n_events) {
+        a->totals->n_pieces = piece.owner.first_piece + 2 * n_tiles;
     }
 }
-SG_GROUP_KERNEL(ccl_cut, ccl_args_t, nothing_t, CUT_LANES, 1)
+
+SG_FN void place_module(const ccl_args_t *a, uint32_t module, range_t places)
+{
+    const uint32_t last_key = a->readouts[module].last_key;
+    const uint32_t bins0 = key_channel(last_key, 0) + 1;
+    const float channels = (float)bins0 * (float)(key_channel(last_key, 1) + 1);
+    const ccl_spread_t spread = {places.end - places.begin, bins0,
+                                 1.0f / channels};
+    a->firsts[module] = places.begin;
+    a->spreads[module] = spread;
+}
+
+/* A group per tile of modules. Each adds up the counts before its own, which is
+ * quicker than another launch. */
+SG_FN void ccl_cut(sg_ctx_t ctx, const ccl_args_t *a, nothing_t *shared,
+                   uint32_t group)
+{
+    (void)shared;
+    const tile_t tile = find_tile(a->cells.modules, CCL_MODULE_TILE, group);
+    const ccl_piece_t piece = blank_piece(a, &tile);
+    const uint32_t n_tiles =
+        first_tile(a->cells.rows, CCL_TILE, tile.event + 1) -
+        piece.owner.first_piece / 2;
+    if (ctx.lane == 0 &&
+        group == first_tile(a->cells.modules, CCL_MODULE_TILE, tile.event)) {
+        close_event(a, piece, n_tiles);
+    }
+    const uint32_t *counts = a->counts + tile.first_row;
+    uint32_t mine = 0, placed, total;
+    SG_FOR_LANES (ctx, row, 0, tile.begin) {
+        mine += counts[row];
+    }
+    sg_group_scan(ctx, mine, &placed);
+    for (uint32_t base = tile.begin; base < tile.end; base += ctx.lanes) {
+        const uint32_t row = base + ctx.lane;
+        const uint32_t count = row < tile.end ? counts[row] : 0;
+        const uint32_t first = placed + sg_group_scan(ctx, count, &total);
+        const range_t places = {first, first + count};
+        if (row < tile.end) {
+            place_module(a, tile.first_row + row, places);
+            end_tiles(a, piece, places, places.end / CCL_TILE, n_tiles);
+        }
+        placed += total;
+    }
+}
+SG_GROUP_KERNEL(ccl_cut, ccl_args_t, nothing_t, SURVEY_LANES, 4)
 
 /* The order within a module is left to chance; ccl_cluster sorts it. */
 SG_FN void ccl_regroup(sg_ctx_t ctx, const ccl_args_t *a, nothing_t *shared,
@@ -196,10 +222,13 @@ SG_FN void ccl_regroup(sg_ctx_t ctx, const ccl_args_t *a, nothing_t *shared,
     if (!a->events[tile.event].scattered) {
         return;
     }
-    uint32_t *cursors = a->cursors + a->cells.modules.offsets[tile.event];
+    const uint32_t first_module = a->cells.modules.offsets[tile.event];
     SG_FOR_LANES (ctx, row, tile.begin, tile.end) {
-        const uint32_t module = a->cells.module[tile.first_row + row];
-        a->regrouped[tile.first_row + sg_atomic_add(&cursors[module], 1)] = row;
+        const uint32_t module =
+            first_module + a->cells.module[tile.first_row + row];
+        const uint32_t place =
+            a->firsts[module] + sg_atomic_add(&a->cursors[module], 1);
+        a->regrouped[tile.first_row + place] = row;
     }
 }
 SG_GROUP_KERNEL(ccl_regroup, ccl_args_t, nothing_t, SURVEY_LANES, 4)

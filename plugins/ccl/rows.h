@@ -1,0 +1,52 @@
+/* Finding the rows of a piece's measurements, which follow those of all earlier
+ * pieces.
+ *
+ * Each piece reports its count as soon as it knows it, and the last to do so
+ * reports for the event. Groups start in order in practice, so by the time a
+ * piece has measurements to write, the reports before it are usually there.
+ * Nothing depends on that: a piece that misses one writes to a staging area,
+ * and ccl_settle moves the rows later. The bytes are the same either way. */
+#ifndef CCL_ROWS_H
+#define CCL_ROWS_H
+
+#include "ccl.h"
+#include "lanes.h"
+
+/* A report is one word, so that it needs no fence. It is 0 until made. */
+SG_FN uint32_t report_of(uint32_t count)
+{
+    return count + 1;
+}
+
+/* For one lane of the group of a piece with cells. */
+SG_FN void report(const ccl_args_t *a, uint32_t index, uint32_t count)
+{
+    sg_atomic_swap(&a->piece_reports[index], report_of(count));
+    const ccl_piece_t *piece = &a->pieces[index];
+    const uint32_t n_cells = piece->end - piece->begin,
+                   event = piece->owner.event;
+    const uint32_t n_event_cells = SG_EVENT_SIZE(a->cells.rows, event);
+    const uint64_t step = (uint64_t)n_cells << 32 | count;
+    const uint64_t progress =
+        sg_atomic_add64(&a->events[event].progress, step) + step;
+    if (progress >> 32 == n_event_cells) {
+        sg_atomic_swap(&a->event_reports[event], report_of((uint32_t)progress));
+    }
+}
+
+/* This lane's part of the sum of some reports. Sets `*missing` if it is short.
+ */
+SG_FN uint32_t sum_reports(sg_ctx_t ctx, const uint32_t *reports,
+                           uint32_t begin, uint32_t end, bool *missing)
+{
+    uint32_t sum = 0;
+    ROLLED
+    SG_FOR_LANES (ctx, i, begin, end) {
+        const uint32_t word = sg_atomic_load(&reports[i]);
+        *missing |= word == 0;
+        sum += word - 1;
+    }
+    return sum;
+}
+
+#endif
