@@ -15,13 +15,16 @@ SG_FN bool load_alone(const piece_t *p)
                  n_cells = p->n_cells;
     const uint16_t *channel0 = a->cells.channel0 + first;
     const uint16_t *channel1 = a->cells.channel1 + first;
-    memcpy(p->charge, a->cells.value + first, n_cells * sizeof(float));
+    const float *value = a->cells.value + first;
+    uint32_t row = p->first_place;
     for (size_t i = 0; i < n_cells; i++) {
         p->key[i] = make_key(channel0[i], channel1[i]);
-        p->row[i] = p->first_place + (uint32_t)i;
+        p->charge[i] = sg_float_bits(value[i]);
+        p->row[i] = row++;
     }
+    const uint32_t *counts = &a->counts[module_of(p, p->first_place)];
     for (size_t start = 0, end; start < n_cells; start = end) {
-        end = start + a->counts[module_of(p, p->row[start])];
+        end = start + *counts++;
         for (size_t i = start; i < end; i++) {
             p->module_start[i] = (cell_t)start;
         }

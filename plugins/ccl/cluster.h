@@ -4,6 +4,7 @@
 
 #include "label.h"
 #include "load.h"
+#include "measure.h"
 #include "members.h"
 #include "rows.h"
 #include "thresholds.h"
@@ -58,54 +59,64 @@ SG_FN target_t find_target(sg_ctx_t ctx, const piece_t *p, uint32_t n_kept,
     return target;
 }
 
-/* Each warp measures a run of clusters. It sets their `size` and `number`, and
- * their `start` counted from its own first. Returns whether any is long. */
+SG_FN uint32_t row_of(const target_t *target, uint32_t cluster)
+{
+    return cluster < target->n_written ? target->first_row + cluster : SG_NONE;
+}
+
+/* Each warp measures a run of clusters, and leaves the number of each one's
+ * rows in its root's `start`. Returns whether any is long. */
 SG_FN bool measure_clusters(sg_ctx_t ctx, const piece_t *p, range_t mine,
                             const target_t *target)
 {
-    uint32_t placed = 0, longest = 0;
+    const sg_measurements_t *out = &target->table->measurements;
+    uint32_t n_rows = 0, longest = 0;
+    ROLLED
+    SG_FOR_WARP_LANES (ctx, c, mine.begin, mine.end) {
+        const uint32_t root = p->roots[c];
+        const uint32_t size = measure_quickly(p, root, out, row_of(target, c));
+        p->start[root] = size;
+        n_rows += size & ~NEEDS_CARE;
+        longest = sg_max_u32(longest, size);
+    }
+    sg_shared_add(&p->counters->rows[sg_warp_index(ctx)], n_rows);
+    if (longest & NEEDS_CARE) {
+        longest = 0;
+        ROLLED
+        SG_FOR_WARP_LANES (ctx, c, mine.begin, mine.end) {
+            const uint32_t root = p->roots[c];
+            if (p->start[root] & NEEDS_CARE) {
+                measure_carefully(ctx, p, root, out, row_of(target, c));
+                p->start[root] ^= NEEDS_CARE;
+            }
+            longest = sg_max_u32(longest, p->start[root]);
+        }
+    }
+    return sg_group_any(ctx, longest > LONG_BUCKET);
+}
+
+/* Sets each root's `start`, `size` and `number`, and writes the sizes. */
+SG_FN void place_clusters(sg_ctx_t ctx, const piece_t *p, range_t mine,
+                          const target_t *target)
+{
+    const sg_cluster_sizes_t *sizes = &target->table->sizes;
+    uint32_t total, placed = sum_before_warp(ctx, p->counters->rows, &total);
     ROLLED
     for (uint32_t base = mine.begin; base < mine.end; base += SG_WARP) {
         const uint32_t c = base + sg_warp_lane(ctx);
-        uint32_t root = 0, size = 0, total;
-        if (c < mine.end) {
-            root = p->roots[c];
-            size = measure_cluster(ctx, p, root, &target->table->measurements,
-                                   c < target->n_written ? target->first_row + c
-                                                         : SG_NONE);
-        }
+        const uint32_t root = c < mine.end ? p->roots[c] : 0;
+        const uint32_t size = c < mine.end ? p->start[root] : 0;
         const uint32_t start = placed + sg_warp_scan(ctx, size, &total);
+        placed += total;
         if (c < mine.end) {
             p->start[root] = start;
             p->size[root] = (cell_t)size;
             p->number[root] =
                 c < target->n_kept ? target->first_number + c : SG_NONE;
         }
-        placed += total;
-        longest = sg_max_u32(longest, size);
-    }
-    if (sg_warp_lane(ctx) == 0) {
-        p->counters->rows[sg_warp_index(ctx)] = placed;
-    }
-    return sg_group_any(ctx, longest > LONG_BUCKET);
-}
-
-/* Counts each `start` from the piece's first cell, and writes the sizes. */
-SG_FN void place_clusters(sg_ctx_t ctx, const piece_t *p, range_t mine,
-                          const target_t *target)
-{
-    const sg_cluster_sizes_t *sizes = &target->table->sizes;
-    uint32_t total;
-    const uint32_t before = sum_before_warp(ctx, p->counters->rows, &total);
-    ROLLED
-    SG_FOR_WARP_LANES (ctx, c, mine.begin,
-                       SG_GPU || sizes->size ? mine.end : 0) {
-        const uint32_t root = p->roots[c];
-        p->start[root] += before;
         if (sizes->size && c < target->n_written) {
-            sizes->first[target->first_row + c] =
-                p->first_place + p->start[root];
-            sizes->size[target->first_row + c] = p->size[root];
+            sizes->first[target->first_row + c] = p->first_place + start;
+            sizes->size[target->first_row + c] = size;
         }
     }
     sg_barrier(ctx);
@@ -115,6 +126,7 @@ SG_FN void place_clusters(sg_ctx_t ctx, const piece_t *p, range_t mine,
 SG_FN void cluster_piece(sg_ctx_t ctx, const piece_t *p, uint32_t tries)
 {
     const ccl_args_t *a = p->args;
+    ROLLED
     SG_FOR_LANES (ctx, i, 0, sizeof(counters_t) / sizeof(uint32_t)) {
         ((uint32_t *)p->counters)[i] = 0;
     }

@@ -12,7 +12,6 @@
 SG_FN bool load_in_place(sg_ctx_t ctx, const piece_t *p)
 {
     const sg_cells_const_t *cells = &p->args->cells;
-    const uint32_t *firsts = p->args->firsts + p->owner.first_module;
     uint32_t falls = 0;
     ROLLED
     for (uint32_t base = ctx.lane; base < p->n_cells;
@@ -37,7 +36,9 @@ SG_FN bool load_in_place(sg_ctx_t ctx, const piece_t *p)
         SG_UNROLL
         for (uint32_t k = 0; k < LOAD_DEPTH; k++) {
             const uint32_t i = base + k * ctx.lanes;
-            const uint32_t start = firsts[module[k]] - p->first_place;
+            const uint32_t start =
+                p->args->firsts[p->owner.first_module + module[k]] -
+                p->first_place;
             falls |= (start != i) & (before[k] > key[k]);
             if (i < p->n_cells) {
                 p->key[i] = key[k];
@@ -158,6 +159,7 @@ SG_FN void sort_cells(sg_ctx_t ctx, const piece_t *p)
 /* Returns whether the cells have kept the caller's order. */
 SG_FN bool load_cells(sg_ctx_t ctx, const piece_t *p)
 {
+    ROLLED
     SG_FOR_LANES (ctx, i, 0, CCL_KEY_MARGIN) {
         (p->key - CCL_KEY_MARGIN)[i] = 0;
     }

@@ -10,7 +10,7 @@
 SG_FN uint32_t place_by_key(const piece_t *p, uint32_t cell)
 {
     const uint32_t root = p->bucket[cell], rank = p->start[cell];
-    return p->start[root] + (root == cell ? 0 : rank);
+    return p->start[root] + rank * (root != cell);
 }
 
 SG_FN void write_member(const piece_t *p, uint32_t place, uint32_t cell)

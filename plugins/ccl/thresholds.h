@@ -2,7 +2,7 @@
 #ifndef CCL_THRESHOLDS_H
 #define CCL_THRESHOLDS_H
 
-#include "measure.h"
+#include "careful.h"
 
 /* A cell under its own threshold is a cluster of one. */
 SG_FN bool is_kept(const piece_t *p, uint32_t root)
