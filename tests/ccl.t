@@ -239,6 +239,16 @@ def the_diameter_follows_its_strategy(backend):
 
 
 @test
+def centroid_errors_are_a_share_of_the_pitch(backend):
+    prepare([on(module(SHIFTED), [(1, 1), (2, 1), (3, 1), (9, 9)]) + on(module(SHIFTED, 2), block(10, 10))])
+    run("w.yaml", backend=backend, settings={"clusters.errors": "centroid", "clusters.centroid_error": 0.1})
+    found = [float(row[key]) for row in result("measurements") for key in ("var_local0", "var_local1")]
+    assert len(found) == 6
+    for variance, share in zip(found, (0.01, 1 / 12, 1 / 12, 1 / 12, 0.01, 0.01)):
+        assert math.isclose(variance, share * 0.1 ** 2, rel_tol=1e-4), found
+
+
+@test
 def a_cell_under_the_threshold_joins_nothing(backend):
     def line(*cells):
         return [(module(PIXELS), x, 5, value) for x, value in cells]

@@ -3,10 +3,14 @@
 
 #define MOST_CELLS (1u << 30) /* in a batch */
 
+enum { ERRORS_SPREAD, ERRORS_CENTROID };
+
 typedef struct {
     double min_cell_charge;
     double min_cluster_charge;
     uint32_t diameter_strategy;
+    uint32_t errors;
+    double centroid_error;
 } settings_t;
 
 static const sg_param_t params[] = {
@@ -19,6 +23,13 @@ static const sg_param_t params[] = {
               "channel0|channel1|maximum|diagonal",
               "the diameter is a cluster's width along one axis, the larger "
               "width, or the root of the sum of their squares"),
+    SG_CHOICE(settings_t, errors, "spread", "spread|centroid",
+              "the variances are the charge's spread plus pitch^2 / 12, or "
+              "those of the centre of charge, which a track fit needs"),
+    SG_REAL(
+        settings_t, centroid_error, "0.2", "", 1e-3, 1e3,
+        "with errors: centroid, the error in pitches along an axis on which "
+        "the cluster has several channels"),
 };
 
 enum { CELLS, MODULES, MEASUREMENTS, CLUSTERS, CLUSTER_SIZES, CELL_LABELS };
@@ -168,6 +179,9 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
                     .min_cell_charge = (float)settings->min_cell_charge,
                     .min_cluster_charge = (float)settings->min_cluster_charge,
                     .diameter_strategy = settings->diameter_strategy,
+                    .centroid_error = settings->errors == ERRORS_CENTROID
+                                          ? (float)settings->centroid_error
+                                          : 0,
                     .tables[CCL_OUTPUT] =
                         {sg_measurements_view(batch->tables[MEASUREMENTS]),
                          sg_cluster_sizes_view(batch->tables[CLUSTER_SIZES])},

@@ -119,6 +119,7 @@ typedef struct {
     const sg_modules_t *detector;
     float min_cell_charge, min_cluster_charge; /* 0 for no threshold */
     uint32_t diameter_strategy;
+    float centroid_error; /* in pitches; 0 for variances from the spread */
 
     ccl_table_t tables[2];
     uint32_t room;          /* rows that all their columns have */

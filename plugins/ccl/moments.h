@@ -56,13 +56,15 @@ SG_FN bool is_outside(uint32_t key, uint32_t last_key)
     return (key_channel(key, 0) > key_channel(last_key, 0)) | (key > last_key);
 }
 
-SG_FN float variance_of(const moments_t *m, const profile_t *profiles,
-                        uint32_t axis)
+SG_FN float variance_of(const ccl_args_t *a, const moments_t *m,
+                        const profile_t *profiles, uint32_t axis)
 {
-    const float pitch =
-        sg_fast_divf(profiles[axis].width,
-                     (float)(int32_t)(m->high[axis] - m->low[axis] + 1));
-    return profiles[axis].spread + pitch * pitch * (1.0f / 12);
+    const int32_t n_channels = (int32_t)(m->high[axis] - m->low[axis] + 1);
+    const float pitch = sg_fast_divf(profiles[axis].width, (float)n_channels);
+    const float error = a->centroid_error * pitch;
+    return a->centroid_error > 0 && n_channels > 1
+               ? error * error
+               : profiles[axis].spread + pitch * pitch * (1.0f / 12);
 }
 
 SG_FN float diameter_of(uint32_t strategy, float width0, float width1)
@@ -83,8 +85,8 @@ SG_FN void write_measurement(const ccl_args_t *a, const sg_measurements_t *out,
     out->geometry_id[row] = readout->geometry_id;
     out->local0[row] = profiles[0].mean + readout->shift[0];
     out->local1[row] = profiles[1].mean + readout->shift[1];
-    out->var_local0[row] = variance_of(m, profiles, 0);
-    out->var_local1[row] = variance_of(m, profiles, 1);
+    out->var_local0[row] = variance_of(a, m, profiles, 0);
+    out->var_local1[row] = variance_of(a, m, profiles, 1);
     out->n_cells[row] = m->n_cells;
     out->dimensions[row] = (uint8_t)readout->dimensions;
     out->subspace[row] = (uint8_t)readout->subspace;
