@@ -110,6 +110,16 @@ def warnings_do_not_fail():
 
 
 @test
+def impossible_material_gets_a_warning():
+    planes = [surface(SENSITIVE, RECTANGLE, (5, 5), centre=(0, 0, z)) for z in range(3)]
+    material = [slab(0, 1), slab(1, 1, params=[93.7, 465, 28, 14, 2.33, 0, 0]),
+                slab(2, 1, params=[93.7, 465, 14, 28, 1.3e21, 0, 0])]
+    validate("detector", write_files(geometry={"volumes": volumes_of(planes + can())}, homogeneous_material={
+        "volumes": [{"volume_link": 0, "surface_material": material}]}))
+    assert findings() == {("warning", "material", "0", "1"), ("warning", "material", "0", "2")}
+
+
+@test
 def names_stay_text_in_findings_and_pictures():
     volumes = three_volumes()
     volumes[0].update(name='=1,"2"\n<b>', surfaces=volumes[0]["surfaces"][:2])

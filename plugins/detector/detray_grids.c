@@ -156,7 +156,7 @@ static sg_status_t check_content(const detray_volume_t *volume,
 static sg_status_t check_grid(const detray_volume_t *volume, json_object *grid,
                               sg_error_t *error)
 {
-    detray_axis_t axes[DETRAY_MAX_AXES];
+    detray_axis_t axes[DETRAY_MAX_AXES] = {{0}};
     json_object *bins = NULL;
     uint32_t n_axes = 0, n_bins = 0, at[DETRAY_MAX_AXES];
     SG_TRY(detray_read_axes(grid, axes, &n_axes, error));

@@ -1,8 +1,6 @@
 /* Material and portals for detectors whose source has none. */
 #include "settings.h"
 
-#define GRAM_PER_CM3 (1e-3 / 1.782662e-24) /* GeV / mm^3 */
-
 static sg_detector_slab_t slab_of(sg_reals_t material, double thickness)
 {
     const double *m = material.items;

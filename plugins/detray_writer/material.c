@@ -1,7 +1,6 @@
 /* The files of homogeneous material and of material maps. */
 #include "writer.h"
 
-#define GEV_IN_GRAMS 1.782662e-24
 #define UNKNOWN_STATE 3
 
 uint32_t material_type(const sg_detector_surface_t *surface)

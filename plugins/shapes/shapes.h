@@ -6,6 +6,9 @@
 
 #include "vector.h"
 
+#define GEV_IN_GRAMS 1.782662e-24
+#define GRAM_PER_CM3 (1e-3 / GEV_IN_GRAMS) /* GeV / mm^3 */
+
 typedef enum { FORM_PLANE, FORM_CYLINDER, FORM_LINE } shape_form_t;
 
 typedef struct {

@@ -141,7 +141,8 @@ static sg_status_t store(const settings_t *settings, const starts_t *starts,
     SG_TRY(batch->host->resize(batch, 0, "elements",
                                SG_BUFFER_COUNT(starts->elements, double),
                                error));
-    const sg_tracks_t tracks = sg_tracks_view(batch->tables[0]);
+    const sg_table_t table = *batch->tables[0];
+    const sg_tracks_t tracks = sg_tracks_view(&table);
     for (size_t i = 0; i < count; i++) {
         store_row(&tracks, i, &SG_BUFFER_ITEMS(starts->rows, start_t)[i]);
     }

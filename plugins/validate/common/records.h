@@ -26,6 +26,14 @@ SG_HOST_INLINE double column_rounding(column_t column)
     return column.type == SG_FIELD_F32 ? 0x1p-24 : 0x1p-53;
 }
 
+/* The view of a port that is connected. */
+SG_HOST_INLINE sg_tracks_const_t tracks_at(const sg_batch_t *batch,
+                                           uint32_t port)
+{
+    const sg_table_t table = *batch->tables[port];
+    return sg_tracks_const_view(&table);
+}
+
 /* The columns of `crossings` that are read here. */
 enum { TRACK_ID, STEP, SURFACE, PATH, X, Y, Z, PX, PY, PZ, CROSSING_COLUMNS };
 

@@ -66,8 +66,7 @@ static sg_status_t add_tracks(const settings_t *settings,
         return SG_FAIL(error, SG_ERROR_WORKFLOW,
                        "crossings: these need the input 'tracks' too");
     }
-    const sg_tracks_const_t tracks =
-        sg_tracks_const_view(batch->tables[PORT_TRACKS]);
+    const sg_tracks_const_t tracks = tracks_at(batch, PORT_TRACKS);
     SG_TRY(crossings_open(crossings, batch->tables[PORT_CROSSINGS], &tracks,
                           picture->detector, error));
     for (uint64_t i = 0; i < settings->track_ids.count; i++) {

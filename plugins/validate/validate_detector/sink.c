@@ -51,6 +51,7 @@ static sg_status_t survey_all(const sg_detector_t *detector,
             }
         }
         survey_reach(&survey);
+        survey_material(&survey);
         survey_ids(&survey);
     }
     scanner_free(&scanner);

@@ -30,6 +30,9 @@ void survey_contents(const survey_t *survey, uint32_t volume);
 /* Checks that links lead from volume 0 to every other. */
 void survey_reach(const survey_t *survey);
 
+/* Checks that each material could exist. */
+void survey_material(const survey_t *survey);
+
 /* Checks that no two sensors have one foreign id. */
 void survey_ids(const survey_t *survey);
 

@@ -171,8 +171,7 @@ static sg_status_t write_event(void *data, sg_batch_t *batch, sg_error_t *error)
 {
     state_t *self = data;
     event_t event = {.settings = self->verdict.settings,
-                     .tracks =
-                         sg_tracks_const_view(batch->tables[PORT_TRACKS])};
+                     .tracks = tracks_at(batch, PORT_TRACKS)};
     tally_t tally = {0};
     const sg_status_t status = validate(self, batch, &event, &tally, error);
     tally_free(&tally);

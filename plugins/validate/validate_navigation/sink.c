@@ -155,8 +155,7 @@ static sg_status_t validate_both(state_t *self, const scanner_t *scanner,
                                  sg_error_t *error)
 {
     const settings_t *settings = self->verdict.settings;
-    const sg_tracks_const_t tracks =
-        sg_tracks_const_view(batch->tables[PORT_TRACKS]);
+    const sg_tracks_const_t tracks = tracks_at(batch, PORT_TRACKS);
     navigation_t navigation = {.name = "ray",
                                .scanner = scanner,
                                .tracks = &tracks,
