@@ -34,12 +34,20 @@ all-local: $(PRODUCT_MODULES)
 
 include tests/tests.am
 
+# The modules of one back end: make backend-modules BACKEND=hip
+.PHONY: backend-modules bench
+backend-modules: $(filter modules/$(BACKEND)_% modules/%_$(BACKEND).so,$(SAGITTA_MODULES))
+
+bench: all
+	python3 -B $(srcdir)/tools/bench.py ./sagitta \
+	    "$${SAGITTA_DATA:-$(srcdir)/../shared}" bench $(BENCH_FLAGS)
+
 include share/install.am
 
 clean-local:
 	rm -rf modules objects test-modules test-programs core/share
 
-EXTRA_DIST = LICENSE README.md bootstrap config core/include core/text docs \
+EXTRA_DIST = LICENSE README.md abi bootstrap config core/include core/text docs \
     examples plugins python tests tools mk/module.mk mk/module.map \
     mk/plugin.mk.in share/sagitta.bash share/sagitta.pc.in
 

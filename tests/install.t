@@ -58,6 +58,15 @@ def a_new_project_builds_and_passes_its_checks():
 
 
 @test
+def the_tutorial_works_as_written():
+    blocks = re.findall("```sh\n(.*?)```", (ROOT / "docs/writing-a-plugin.md").read_text(), re.S)
+    said = user("".join(blocks), SAGITTA_BACKENDS="")
+    before, after = map(int, re.findall(r"kept_hits (\d+)", said)[:2])
+    assert before > after > 0
+    expect(said, "min_r: number in mm", "ok 9 - repeats itself", "throughput")
+
+
+@test
 def the_examples_build_and_run():
     shutil.copytree(prefix() / "share/sagitta/examples", "examples")
     outputs = {folder.name: user(f"make -C {folder} check SAGITTA_BACKENDS=") for folder in Path("examples").iterdir()}
@@ -80,7 +89,9 @@ def each_header_compiles_alone_as_c_and_as_cxx():
     for header in headers:
         Path(header.name + ".c").write_text(f"#include <{header}>\nint unit;\n")
     for compiler in ("cc -std=c11", "c++ -std=c++17 -x c++"):
-        shell(f"{compiler} -Wall -Wextra -Wpedantic -Werror -I{include} -fsyntax-only *.c")
+        said = shell(f"{compiler} -Wall -Wextra -Wpedantic -I{include} -fsyntax-only *.c 2>&1")
+        # Whoever includes the propagation loop defines its hooks.
+        assert not [line for line in re.findall("warning: .*", said) if not re.search("sg_actors_.*never defined", line)], said
 
 
 @test

@@ -127,7 +127,7 @@ class Workflow:
                 raise Error("the events do not make one batch; loop over events()")
             return first
         kinds = {_arrays.kind_of(a) for each in inputs.values() for a in each.values()}
-        kind = arrays or min(kinds - {"numpy"}, default="numpy")
+        kind: str = arrays or min(kinds - {"numpy"} or {"numpy"})
         key = (tuple(inputs), tuple(results), kind)
         if key not in self._fed_jobs:
             self._fed_jobs[key] = self._job(list(inputs), results, kind, 0)

@@ -1,0 +1,164 @@
+"""The benchmarks, and the inputs that are made for them.
+
+The peers' rates are those that docs/performance.md gives, for an H100 and its
+host.
+"""
+
+import gzip
+import math
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Optional
+
+EVENT = "event000021000"
+
+
+@dataclass
+class Inputs:
+    root: Path
+    scratch: Path
+
+    def lines(self, name: str) -> list[str]:
+        with gzip.open(self.root / name, "rt") as file:
+            return file.read().splitlines()
+
+    def write(self, name: str, lines: list[str]) -> Path:
+        path = self.scratch / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("\n".join(lines) + "\n")
+        return path
+
+    @cached_property
+    def tenfold_points(self) -> Path:
+        """The full event overlaid with nine copies turned in phi."""
+        rows = self.lines(f"reference/traccc/{EVENT}-spacepoints.csv.gz")[1:]
+        points = [tuple(map(float, row.split(","))) for row in rows]
+        lines = ["x,y,z"]
+        for copy in range(10):
+            c, s = math.cos(0.61 * copy), math.sin(0.61 * copy)
+            lines += [f"{c*x - s*y:.8g},{s*x + c*y:.8g},{z}" for x, y, z in points]
+        return self.write("points.csv", lines)
+
+    @cached_property
+    def tenfold_cells(self) -> Path:
+        """The sorted event ten times over, each time on modules of its own."""
+        header, *rows = self.lines(f"data/trackml/sorted/{EVENT}-cells.csv.gz")
+        cells = [row.split(",", 1) for row in rows]
+        copies = [(int(i) + (k << 24), rest) for k in range(10) for i, rest in cells]
+        copies.sort(key=lambda cell: cell[0])
+        return self.write("cells.csv", [header, *(f"{i},{r}" for i, r in copies)])
+
+    @cached_property
+    def plain_events(self) -> Path:
+        """The full event as plain CSV, under 200 event numbers."""
+        for part in ("cells", "hits"):
+            lines = self.lines(f"data/trackml/full/{EVENT}-{part}.csv.gz")
+            first = self.write(f"plain/event{0:09d}-{part}.csv", lines)
+            for number in range(1, 200):
+                os.link(first, first.with_name(f"event{number:09d}-{part}.csv"))
+        return self.scratch / "plain"
+
+
+Settings = Callable[[Inputs], list[str]]
+
+
+@dataclass
+class Case:
+    name: str
+    workflow: str
+    settings: Settings
+    flags: tuple[str, ...]
+    peer: Optional[float] = None
+    unit: str = "events/s"
+    command: str = "bench"
+
+
+def given(*texts: str) -> Settings:
+    """In a text, {root} is the data folder, and {made.NAME} a made input."""
+    return lambda inputs: [t.format(root=inputs.root, made=inputs) for t in texts]
+
+
+PIXELS = "detector.path={root}/data/trackml/pixel-digitization.json"
+TRACKML = "detector.path={root}/data/trackml/detectors.csv.gz"
+FULL = "events.path={root}/data/trackml/full"
+
+
+def event_cases(on_cpu: bool) -> Iterator[Case]:
+    one = ("--threads", "1") if on_cpu else ()
+    seeds, clusters = ("--step", "seeds"), ("--step", "clusters")
+    points = given(f"events.path={{root}}/reference/traccc/{EVENT}-spacepoints.csv.gz")
+    in_order = given(PIXELS, "events.path={root}/data/trackml/sorted")
+    raw = given(PIXELS, f"events.path={{root}}/reference/traccc/{EVENT}-cells.csv.gz")
+    peers = (1 / 2.563, 1 / 0.0184, None) if on_cpu else (677, 46039, 26536)
+    yield Case("seeding", "seeding", points, seeds + one, peers[0])
+    yield Case("clustering, sorted", "clustering", in_order, clusters + one, peers[1])
+    yield Case("clustering, unsorted", "clustering", raw, clusters + one, peers[2])
+    yield Case("cells to tracks", "trackml-tracking", given(TRACKML, FULL), one)
+    if on_cpu:
+        yield Case("seeding, all cores", "seeding", points, seeds)
+        yield Case("clustering, sorted, all cores", "clustering", in_order, clusters)
+        return
+    more_points = given("events.path={made.tenfold_points}")
+    more_cells = given(PIXELS, "events.path={made.tenfold_cells}")
+    yield Case("seeding, ten times the points", "seeding", more_points, seeds)
+    yield Case("clustering, ten times the cells", "clustering", more_cells, clusters)
+    chain, only_seeds = "trackml-seeding", "output.collections=seeds"
+    resident = given(TRACKML, FULL, only_seeds)
+    files = given(TRACKML, "events.path={made.plain_events}", only_seeds)
+    yield Case("cells to seeds", chain, resident, ())
+    yield Case("cells to seeds, from pinned memory", chain, resident, ("--copies",))
+    yield Case("cells to seeds, CSV to CSV", chain, files, (), command="run")
+
+
+def track_cases(on_cpu: bool) -> Iterator[Case]:
+    def case(name: str, step: str, peer: Optional[float], *texts: str) -> Case:
+        workflow = {"propagate": "propagation", "navigate": "navigation"}
+        common = [
+            "detector.path={root}/data/detray/toy",
+            f"events.count={25_000 if on_cpu else 250_000}",
+            *([] if step == "material" else [f"{step}.record=final"]),
+        ]
+        one = ("--threads", "1") if on_cpu and "all cores" not in name else ()
+        return Case(
+            name,
+            workflow.get(step, "material-scan"),
+            given(*common, *texts),
+            ("--step", step, *one),
+            peer,
+            "tracks/s",
+        )
+
+    peers = (54.3e3, 139e3, 84.4e3, 52.9e3) if on_cpu else (27.2e6, 78.5e6, 58.3e6, 21.2e6)
+    yield case("Runge-Kutta, covariance and material", "propagate", peers[0])
+    yield case("Runge-Kutta, no actor", "navigate", peers[1])
+    yield case("line, no actor", "navigate", peers[2], "navigate.stepper=line")
+    yield case("material scan", "material", peers[3])
+    if on_cpu:
+        yield case("Runge-Kutta, all cores", "propagate", None)
+        return
+    detray = "detector.path={root}/data/detray/"
+    yield case("material scan, maps", "material", 16.1e6, detray + "toy-maps")
+    slow = "events.momentum=pt", "events.p_min=0.5", "events.p_max=0.5"
+    solenoid = "field.solenoid_radius=1200", "field.solenoid_length=5000"
+    beam = "events.eta_min=3.7", "events.eta_max=6", "events.vertex=0,0,-0.05"
+    central = "events.eta_min=-1.4", "events.eta_max=1.4"
+    for name, texts in {
+        "10,000 tracks": ("events.count=10000",),
+        "2,500,000 tracks": ("events.count=2500000",),
+        "pT of 0.5 GeV": slow,
+        "field map": solenoid,
+        "telescope": (detray + "telescope", *beam),
+        "wire chamber": (detray + "wire-chamber", *central),
+        "ODD surface list": ("detector.path={root}/data/odd/surfaces.csv.gz",),
+        "sync schedule": ("propagate.schedule=sync",),
+        "double precision": ("propagate.precision=double",),
+    }.items():
+        yield case(f"Runge-Kutta, {name}", "propagate", None, *texts)
+
+
+def cases(on_cpu: bool) -> Iterator[Case]:
+    yield from event_cases(on_cpu)
+    yield from track_cases(on_cpu)
