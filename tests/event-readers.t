@@ -104,9 +104,11 @@ def a_cluster_takes_the_hit_with_most_charge(backend):
     put("cells", CELLS, [], event=1)
     put("cells", "geometry_id,channel0,channel1,value", [(FIRST, 1, 1, 1), (FIRST, 5, 5, 1)], event=2)
     put("cells", CELLS, [(FIRST, 3, 0, 0, 0, 0)], event=3)
+    put("cells", CELLS, [(FIRST, i, i % 80, i // 80 % 40, 0, 1 + (i == 777)) for i in range(90000)], event=4)
     for arguments in [(), ("--force-replay", "--batch", 3)]:
         read("acts_events", *arguments, backend=backend)
-        assert [columns("hit_ids", "hit_id", event) for event in range(4)] == [[(BIG,), (6,), (4,)], [], [(0,), (1,)], [(3,)]]
+        assert [columns("hit_ids", "hit_id", event) for event in range(5)] == [
+            [(BIG,), (6,), (4,)], [], [(0,), (1,)], [(3,)], [(777,)]]
     assert columns("measurements", "n_cells charge") == [(2, 7), (2, 2), (1, 1)]
 
 

@@ -171,6 +171,24 @@ def the_files_read_back(backend):
 
 
 @test
+def particles_from_files_give_the_same_hits():
+    simulate(events__count=2)
+    Path("again.yaml").write_text("""version: 1
+steps:
+  detector: {plugin: detector, builtin: barrel}
+  field: {plugin: field, bz: 2}
+  events:
+    plugin: acts_events
+    path: out
+    outputs: {truth: a, cells: b, cell_hits: c, given_measurements: d, given_hit_ids: e}
+  simulate: {plugin: simulate}
+  output: {plugin: acts_writer}
+""")
+    run("again.yaml", output="again")
+    assert contents("again") == contents("out")
+
+
+@test
 def any_detector_can_be_simulated(backend):
     for path, keys, least in [("detray/toy", "\x06", 4), ("odd/surfaces.csv.gz", "\x06", 10), ("detray/wire-chamber", "\x02", 3)]:
         simulate(backend=backend, events__count=1, detector__path=data("data/" + path))

@@ -1,5 +1,6 @@
 /* Copies each measurement, and finds its hit. */
 #include <sagitta/kernel.h>
+#include <sagitta/physics/random.h>
 
 #include "measurements.h"
 
@@ -25,31 +26,51 @@ typedef struct {
     uint32_t size;
     const uint64_t *hits;
     const float *values;
+    measurements_share_t *shares; /* room for twice `size` */
 } cluster_t;
 
-/* Of hits with equal charge, the one with the lowest id. Hits are taken in
- * ascending order, with one pass over the cells for each. */
+/* The hit's entry in the cluster's hash table, or the empty one for it. */
+SG_FN measurements_share_t *share_of(cluster_t cluster, uint64_t hit)
+{
+    const uint32_t room = 2 * cluster.size;
+    uint32_t at = (uint32_t)((sg_scramble(hit) >> 32) * room >> 32);
+    while (cluster.shares[at].cell != SG_NONE &&
+           cluster.hits[cluster.shares[at].cell] != hit) {
+        at = at + 1 < room ? at + 1 : 0;
+    }
+    return &cluster.shares[at];
+}
+
+/* Of hits with equal charge, the one with the lowest id. */
 SG_FN uint64_t strongest_hit(cluster_t cluster)
 {
-    uint64_t best = SG_NO_HIT, hit = SG_NO_HIT;
-    for (uint32_t i = 0; i < cluster.size; i++) {
-        const uint64_t other = cluster.hits[cluster.cells[i]];
-        hit = other < hit ? other : hit;
+    uint64_t best = cluster.hits[cluster.cells[0]];
+    bool mixed = false;
+    for (uint32_t i = 1; i < cluster.size; i++) {
+        mixed |= cluster.hits[cluster.cells[i]] != best;
     }
-    float most = 0;
-    while (hit != SG_NO_HIT) {
-        uint64_t next = SG_NO_HIT;
-        float charge = 0;
-        for (uint32_t i = 0; i < cluster.size; i++) {
-            const uint64_t other = cluster.hits[cluster.cells[i]];
-            charge += other == hit ? cluster.values[cluster.cells[i]] : 0;
-            next = other > hit && other < next ? other : next;
+    if (!mixed) {
+        return best;
+    }
+    for (uint32_t i = 0; i < 2 * cluster.size; i++) {
+        cluster.shares[i].cell = SG_NONE;
+        cluster.shares[i].charge = 0;
+    }
+    for (uint32_t i = 0; i < cluster.size; i++) {
+        const uint32_t cell = cluster.cells[i];
+        measurements_share_t *share = share_of(cluster, cluster.hits[cell]);
+        share->cell = cell;
+        share->charge += cluster.values[cell];
+    }
+    float most = share_of(cluster, best)->charge;
+    for (uint32_t i = 0; i < 2 * cluster.size; i++) {
+        const measurements_share_t share = cluster.shares[i];
+        if (share.cell != SG_NONE &&
+            (share.charge > most ||
+             (share.charge == most && cluster.hits[share.cell] < best))) {
+            best = cluster.hits[share.cell];
+            most = share.charge;
         }
-        if (best == SG_NO_HIT || charge > most) {
-            best = hit;
-            most = charge;
-        }
-        hit = next;
     }
     return best;
 }
@@ -61,11 +82,11 @@ SG_FN uint64_t hit_of_cluster(const measurements_args_t *a, uint32_t event,
         return row;
     }
     const uint32_t at = a->sizes.rows.offsets[event] + row;
+    const uint32_t first = a->clusters.rows.offsets[event] + a->sizes.first[at];
     const cluster_t cluster = {
-        a->clusters.cell + a->clusters.rows.offsets[event] + a->sizes.first[at],
-        a->sizes.size[at],
+        a->clusters.cell + first, a->sizes.size[at],
         a->cell_hits.hit_id + a->cell_hits.rows.offsets[event],
-        a->cells.value + a->cells.rows.offsets[event]};
+        a->cells.value + a->cells.rows.offsets[event], a->shares + 2 * first};
     const uint64_t hit = strongest_hit(cluster);
     return hit == SG_NO_HIT ? row : hit;
 }

@@ -50,10 +50,10 @@ static sg_status_t create(const sg_setup_t *setup, void **self,
                          "or 'given_measurements', found none");
 }
 
-static measurements_args_t inputs_of(const sg_batch_t *batch)
+static measurements_args_t lay_out(sg_batch_t *batch)
 {
     const sg_table_t *const *tables = batch->tables;
-    return (measurements_args_t){
+    measurements_args_t a = {
         .n_events = batch->n_events,
         .clustered = sg_measurements_const_view(tables[CLUSTERED]),
         .given = sg_measurements_const_view(tables[GIVEN]),
@@ -62,17 +62,20 @@ static measurements_args_t inputs_of(const sg_batch_t *batch)
         .sizes = sg_cluster_sizes_const_view(tables[SIZES]),
         .cell_hits = sg_hit_ids_const_view(tables[CELL_HITS]),
         .given_ids = sg_hit_ids_const_view(tables[GIVEN_IDS])};
+    const uint64_t rows =
+        (uint64_t)SG_CAPACITY(a.clustered.rows) + SG_CAPACITY(a.given.rows);
+    sg_reserve(batch, OUT, "rows", rows);
+    sg_reserve(batch, IDS, "rows", rows);
+    a.shares = SG_TAKE(batch, measurements_share_t,
+                       tables[IDS] ? 2ull * SG_CAPACITY(a.clusters.rows) : 0);
+    return a;
 }
 
 static sg_status_t plan(const void *self, sg_batch_t *batch, sg_error_t *error)
 {
     (void)self;
     (void)error;
-    const measurements_args_t a = inputs_of(batch);
-    const uint64_t rows =
-        (uint64_t)SG_CAPACITY(a.clustered.rows) + SG_CAPACITY(a.given.rows);
-    sg_reserve(batch, OUT, "rows", rows);
-    sg_reserve(batch, IDS, "rows", rows);
+    lay_out(batch);
     return SG_OK;
 }
 
@@ -80,7 +83,7 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
 {
     (void)self;
     (void)error;
-    measurements_args_t a = inputs_of(batch);
+    measurements_args_t a = lay_out(batch);
     a.out = sg_measurements_view(batch->tables[OUT]);
     a.ids = sg_hit_ids_view(batch->tables[IDS]);
     SG_LAUNCH(batch, measurements_join, &a,

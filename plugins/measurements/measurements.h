@@ -7,6 +7,12 @@
 #include <sagitta/physics/measurements.h>
 #include <sagitta/physics/truth.h>
 
+/* What one hit gave to a cluster. */
+typedef struct {
+    uint32_t cell; /* one of the hit's, or SG_NONE */
+    float charge;
+} measurements_share_t;
+
 /* A view of a port that is not connected has no offsets. */
 typedef struct {
     uint32_t n_events;
@@ -15,6 +21,7 @@ typedef struct {
     sg_clusters_const_t clusters;
     sg_cluster_sizes_const_t sizes;
     sg_hit_ids_const_t cell_hits, given_ids;
+    measurements_share_t *shares; /* two for each row of `clusters` */
     sg_measurements_t out;
     sg_hit_ids_t ids;
 } measurements_args_t;

@@ -165,7 +165,7 @@ static sg_status_t smear(reading_t *reading, const sg_true_hit_t *hit,
     given.hit_id = hit->hit_id;
     sg_random_t random = sg_random_for(
         sg_random((uint64_t)settings->seed, event->batch->events[0].event),
-        hit->hit_id);
+        ~hit->hit_id); /* apart from the streams of a simulation */
     for (int k = 0; k < given.dimensions; k++) {
         const int i = k ^ given.subspace;
         const double sigma = settings->sigma.count

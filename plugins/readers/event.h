@@ -14,7 +14,7 @@ enum { MODULES, CELLS, CELL_HITS, MEASUREMENTS, HIT_IDS, PARTICLES, TRUTH };
 #define SG_WANTED (SG_OUTPUT | SG_OPTIONAL)
 #define SG_EVENT_PORTS                                                         \
     SG_MODULES_PORT(SG_INPUT | SG_OPTIONAL),                                   \
-        SG_PORT(SG_OUTPUT, "cells", sg_cells_schema,                           \
+        SG_PORT(SG_WANTED, "cells", sg_cells_schema,                           \
                 "in the file's order; none unless `from` is cells"),           \
         SG_PORT(SG_WANTED, "cell_hits", sg_hit_ids_schema,                     \
                 "the hit that the file names for each cell"),                  \
@@ -48,7 +48,7 @@ sg_status_t sg_find_kind(const char *path, sg_file_kind_t kind,
 sg_status_t sg_find_optional(const char *path, const char *suffix,
                              char **sibling, sg_error_t *error);
 
-/* Refuses a workflow that would ignore measurements, or cannot place hits, and
+/* Refuses a workflow that would ignore what is read, or cannot place hits, and
  * says in the summary which files are read. */
 sg_status_t sg_announce_kind(const sg_setup_t *setup, const char *suffix,
                              sg_error_t *error);
