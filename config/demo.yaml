@@ -17,6 +17,7 @@ steps:
   simulate: {plugin: simulate, readout: cells}
   clusters:
     plugin: ccl
+    errors: centroid
     outputs: {measurements: cluster_measurements}
   measurements: {plugin: measurements}
   spacepoints: {plugin: spacepoints}

@@ -78,6 +78,7 @@ def trackml_faults():
         (dict(modules=[]), "detectors.csv: found no modules"),
         (dict(modules=[MODULES[0][:-1] + (0,)]), "detectors.csv:2: found module_hv 10 and pitch_v 0"),
         (dict(modules=[MODULES[0][:6] + (1,) + MODULES[0][7:]]), "expected a rotation"),
+        (dict(events__from="hits"), "hits become 'given_measurements', which no step takes"),
         (dict(detector__shift_local0="[1, 2]"), "found 2 values, expected 1, one for each of shift_volumes"),
     ]:
         expect(trackml(status=1, **change), message)

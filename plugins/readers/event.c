@@ -75,11 +75,14 @@ sg_status_t sg_find_kind(const char *path, sg_file_kind_t kind,
 sg_status_t sg_announce_kind(const sg_setup_t *setup, const char *suffix,
                              sg_error_t *error)
 {
-    if (strcmp(suffix, "cells") != 0 && !setup->connected[MEASUREMENTS]) {
+    const bool cells = strcmp(suffix, "cells") == 0;
+    if (!setup->connected[cells ? CELLS : MEASUREMENTS] &&
+        setup->connected[cells ? MEASUREMENTS : CELLS]) {
         return SG_FAIL(error, SG_ERROR_WORKFLOW,
-                       "from: %s become 'given_measurements', which no step "
-                       "takes; add the plugin `measurements`",
-                       suffix);
+                       "from: %s become '%s', which no step takes; add the "
+                       "plugin `%s`",
+                       suffix, cells ? "cells" : "given_measurements",
+                       cells ? "ccl" : "measurements");
     }
     if (strcmp(suffix, "hits") == 0 && !setup->connected[MODULES]) {
         return SG_FAIL(error, SG_ERROR_WORKFLOW,
