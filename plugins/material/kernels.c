@@ -1,3 +1,4 @@
+#define SG_CPU_VECTORS
 #include "actors.h"
 
 TRANSPORT_KERNEL(scan_material, scan, SG_STRAIGHT, 8)

@@ -13,6 +13,13 @@
 #include <sagitta/physics/stepper.h>
 #include <sagitta/physics/tracks.h>
 
+/* The indices must be constants for the zeros to vanish, on the CPU too. */
+#if SG_GPU
+#define SG_UNROLL_FULLY SG_UNROLL
+#else
+#define SG_UNROLL_FULLY _Pragma("GCC unroll 6")
+#endif
+
 enum { SG_L0, SG_L1, SG_PHI, SG_THETA, SG_QOP, SG_TIME, SG_BOUND };
 
 /* The azimuth is undefined along z; this bounds its derivatives there. */
@@ -109,7 +116,7 @@ SG_FN void sg_jacobian_reset(sg_jacobian_t *jacobian, const sg_frame_t *frame)
         sg_div(SG_R(-1), sg_dot(frame->normal, frame->normal) + SG_TINY);
     jacobian->d[SG_PHI] = sg_scale(frame->sin_theta, frame->phi);
     jacobian->d[SG_THETA] = frame->theta;
-    SG_UNROLL
+    SG_UNROLL_FULLY
     for (int i = 0; i < 2; i++) {
         jacobian->r[i] = sg_scale(frame->scale[i], frame->axis[i]);
         jacobian->d[i] = zero;
@@ -138,7 +145,7 @@ SG_FN void sg_jacobian_follow(const sg_transport_config_t *config,
     SG_REAL_NAME(sg_bfield_gradient)(config->map, middle, b, g);
     const sg_vec_t current =
         sg_scale(sg_bending(track), sg_along(step->d, h / 2, step->k[1]));
-    SG_UNROLL
+    SG_UNROLL_FULLY
     for (int i = 0; i < 5; i++) {
         const sg_vec_t d = jacobian->d[i];
         const sg_vec_t shift = sg_along(jacobian->r[i], h / 2, d);
@@ -147,7 +154,7 @@ SG_FN void sg_jacobian_follow(const sg_transport_config_t *config,
                                      sg_dot(sg_vec(g[3], g[4], g[5]), shift),
                                      sg_dot(sg_vec(g[6], g[7], g[8]), shift)));
         sg_vec_t k[4];
-        SG_UNROLL
+        SG_UNROLL_FULLY
         for (int stage = 0; stage < 4; stage++) {
             const sg_vec_t ahead =
                 stage ? sg_along(d, stage == 3 ? h : h / 2, k[stage - 1]) : d;
@@ -196,7 +203,7 @@ SG_FN void sg_jacobian_turn(sg_jacobian_t *jacobian, sg_vec_t w, sg_vec_t d)
 {
     const sg_real_t s = jacobian->length;
     const sg_turning_t t = sg_turning(sg_dot(w, w), s);
-    SG_UNROLL
+    SG_UNROLL_FULLY
     for (int i = SG_PHI; i <= SG_THETA; i++) {
         const sg_vec_t k = sg_cross(jacobian->d[i], w), j = sg_cross(k, w);
         jacobian->r[i] =
@@ -245,7 +252,7 @@ SG_FN sg_bound_jacobian_t sg_bound_jacobian(const sg_transport_config_t *config,
     const sg_vec_t phi =
         sg_scale(sg_div(SG_R(1), frame->sin_theta), frame->phi);
     sg_bound_jacobian_t bound;
-    SG_UNROLL
+    SG_UNROLL_FULLY
     for (int i = 0; i < 5; i++) {
         const sg_real_t path = to_path * (sg_dot(frame->normal, jacobian.r[i]) +
                                           sg_dot(frame->offset, jacobian.d[i]));
@@ -264,7 +271,7 @@ SG_FN sg_bound_jacobian_t sg_bound_jacobian(const sg_transport_config_t *config,
         bound.at[SG_TIME][SG_QOP] += sg_div(s * ratio * ratio, track->clock);
     }
     const sg_real_t per_qop = sg_div(SG_R(1), track->qop);
-    SG_UNROLL
+    SG_UNROLL_FULLY
     for (int i = 0; i < SG_BOUND; i++) {
         bound.at[i][SG_QOP] *= i == SG_QOP ? 1 : per_qop;
     }
@@ -279,7 +286,7 @@ SG_FN sg_real_t sg_row_times(const sg_bound_jacobian_t *jacobian, int i,
         return vector[SG_QOP];
     }
     sg_real_t sum = jacobian->at[i][0] * vector[0];
-    SG_UNROLL
+    SG_UNROLL_FULLY
     for (int j = 1; j < 5; j++) {
         sum += jacobian->at[i][j] * vector[j];
     }
@@ -290,23 +297,26 @@ SG_FN sg_real_t sg_row_times(const sg_bound_jacobian_t *jacobian, int i,
 SG_FN sg_covariance_t sg_transport_covariance(
     const sg_bound_jacobian_t *jacobian, const sg_covariance_t *covariance)
 {
-    sg_covariance_t result;
-    SG_UNROLL
-    for (int i = 0; i < SG_BOUND; i++) {
-        sg_real_t product[SG_BOUND];
-        SG_UNROLL
-        for (int j = 0; j < SG_BOUND; j++) {
-            sg_real_t column[SG_BOUND];
-            SG_UNROLL
-            for (int k = 0; k < SG_BOUND; k++) {
-                column[k] = SG_ELEMENT(*covariance, j, k);
-            }
-            product[j] = sg_row_times(jacobian, i, column);
+    sg_real_t product[SG_BOUND][SG_BOUND];
+    SG_UNROLL_FULLY
+    for (int j = 0; j < SG_BOUND; j++) {
+        sg_real_t column[SG_BOUND];
+        SG_UNROLL_FULLY
+        for (int k = 0; k < SG_BOUND; k++) {
+            column[k] = SG_ELEMENT(*covariance, j, k);
         }
-        SG_UNROLL
+        SG_UNROLL_FULLY
+        for (int i = 0; i < SG_BOUND; i++) {
+            product[i][j] = sg_row_times(jacobian, i, column);
+        }
+    }
+    sg_covariance_t result;
+    SG_UNROLL_FULLY
+    for (int i = 0; i < SG_BOUND; i++) {
+        SG_UNROLL_FULLY
         for (int j = 0; j <= i; j++) {
             result.at[SG_COVARIANCE_AT(i, j)] =
-                sg_row_times(jacobian, j, product);
+                sg_row_times(jacobian, j, product[i]);
         }
     }
     return result;

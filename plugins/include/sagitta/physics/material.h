@@ -156,7 +156,7 @@ SG_FN void sg_apply_loss(sg_covariance_t *covariance,
         by_cosine * frame->sin_theta * sg_dot_xy(frame->normal, frame->phi);
     const sg_real_t by_theta = by_cosine * sg_dot(frame->normal, frame->theta);
     sg_real_t row[SG_BOUND];
-    SG_UNROLL
+    SG_UNROLL_FULLY
     for (int i = 0; i < SG_BOUND; i++) {
         row[i] = by_l0 * SG_ELEMENT(*covariance, SG_L0, i) +
                  by_phi * SG_ELEMENT(*covariance, SG_PHI, i) +
@@ -165,7 +165,7 @@ SG_FN void sg_apply_loss(sg_covariance_t *covariance,
     }
     row[SG_QOP] = by_l0 * row[SG_L0] + by_phi * row[SG_PHI] +
                   by_theta * row[SG_THETA] + interaction->by_qop * row[SG_QOP];
-    SG_UNROLL
+    SG_UNROLL_FULLY
     for (int i = 0; i < SG_BOUND; i++) {
         SG_ELEMENT(*covariance, SG_QOP, i) = row[i];
     }

@@ -26,7 +26,6 @@ typedef float sg_real_t;
 
 #define sg_size SG_REAL_NAME(sg_abs)
 #define sg_angle SG_REAL_NAME(sg_atan2)
-#define sg_ln SG_REAL_NAME(sg_log)
 
 /* A setting that the host gives to kernels of either precision. */
 typedef struct {
@@ -64,6 +63,23 @@ SG_INLINE sg_real_t sg_max(sg_real_t a, sg_real_t b)
 SG_INLINE sg_real_t sg_clamp(sg_real_t value, sg_real_t low, sg_real_t high)
 {
     return sg_min(sg_max(value, low), high);
+}
+
+/* The logarithm of a finite number of at least SG_TINY. */
+SG_INLINE sg_real_t sg_ln(sg_real_t value)
+{
+#ifdef SG_DOUBLE
+    return sg_log(value);
+#else
+    /* value = m 2^power with m^2 between 1/2 and 2; ln m is a series. */
+    const uint32_t bits = sg_float_bits(value);
+    const int32_t power = (int32_t)((bits + 0x004afb0du) >> 23) - 127;
+    const float m = sg_bits_float(bits - ((uint32_t)power << 23));
+    const float s = sg_div(m - 1, m + 1), s2 = s * s;
+    const float odd =
+        (2.0f / 3 + s2 * 0.4f) + s2 * s2 * (2.0f / 7 + s2 * (2.0f / 9));
+    return (float)power * 0.69314718f + s * (2 + s2 * odd);
+#endif
 }
 
 typedef struct {

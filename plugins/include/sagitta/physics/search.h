@@ -1,6 +1,7 @@
 /* Looks along an arc for the wall by which it leaves a zone, and for the
- * surfaces that it crosses before. Each root is found on a parabola and then
- * on a second one fitted there, so neither bending nor grazing loses it. */
+ * surfaces that it crosses before. Each root is found on a parabola and then,
+ * if that is not exact, on a second one fitted there, so that neither bending
+ * nor grazing loses it. */
 #ifndef SAGITTA_PHYSICS_SEARCH_H
 #define SAGITTA_PHYSICS_SEARCH_H
 
@@ -73,11 +74,16 @@ SG_FN void sg_try_walls(sg_tube_t tube, sg_point_t point, sg_real_t limit,
 }
 
 SG_FN void sg_find_exit(sg_tube_t tube, const sg_arc_t *arc, uint32_t motion,
-                        sg_candidates_t *found)
+                        sg_real_t tolerance, sg_candidates_t *found)
 {
     sg_try_walls(tube, arc->start, arc->length, found);
-    if (motion != SG_STRAIGHT && found->end > 0) {
-        const sg_real_t near = found->end;
+    const sg_real_t near = found->end;
+    /* Bending along z adds a cubic term to a cylinder's gap. */
+    const sg_real_t radius = tube.r_min > 0 ? tube.r_min : tube.r_max;
+    const bool is_exact =
+        sg_arc_is_parabola(arc, motion, near, tolerance) &&
+        near * near * near * sg_size(arc->start.k.z) < tolerance * radius;
+    if (motion != SG_STRAIGHT && near > 0 && !is_exact) {
         sg_try_walls(tube, sg_arc_at(arc, motion, near), arc->length - near,
                      found);
         found->end += near;
@@ -129,7 +135,10 @@ SG_FN void sg_try_root(const sg_transport_config_t *config, uint32_t motion,
         return;
     }
     sg_point_t point = sg_arc_at(arc, motion, distance);
-    if (motion != SG_STRAIGHT) {
+    if (motion != SG_STRAIGHT &&
+        (surface->flags & (SG_IS_CYLINDER | SG_IS_WIRE) ||
+         !sg_arc_is_parabola(arc, motion, distance,
+                             SG_NUMBER(config->step_tolerance)))) {
         rise = sg_rise(sg_gap_times(sense, sg_gap_to(surface, point)));
         distance += rise.distance;
         point.r = sg_along(point.r, rise.distance, point.d);
@@ -282,7 +291,8 @@ SG_FN sg_candidates_t sg_search(const sg_transport_config_t *config,
         found.distance[i] = SG_FAR;
         found.surface[i] = SG_NONE;
     }
-    sg_find_exit(zone.tube, arc, motion, &found);
+    sg_find_exit(zone.tube, arc, motion, SG_NUMBER(config->step_tolerance),
+                 &found);
     if (zone.n_rows == 0) {
         return found;
     }

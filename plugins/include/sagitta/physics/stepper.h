@@ -102,6 +102,15 @@ SG_FN sg_point_t sg_arc_at(const sg_arc_t *arc, uint32_t motion, sg_real_t s)
     return point;
 }
 
+/* Whether a parabola is as good as the arc up to s, to `tolerance`. */
+SG_FN bool sg_arc_is_parabola(const sg_arc_t *arc, uint32_t motion, sg_real_t s,
+                              sg_real_t tolerance)
+{
+    const sg_real_t cube = s * s * s;
+    return motion == SG_STRAIGHT ||
+           cube * cube * sg_dot(arc->j, arc->j) < tolerance * tolerance;
+}
+
 /* The stages of a step of length h in a map, and the field at its end. */
 SG_FN sg_step_t sg_stages(const sg_transport_config_t *config,
                           const sg_track_t *track, sg_real_t h, sg_vec_t *field)
