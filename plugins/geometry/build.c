@@ -74,12 +74,24 @@ static void write_table(const table_t *table, char *block)
     }
 }
 
+static double extent(const builder_t *builder)
+{
+    double largest = 0;
+    for (size_t i = 0; i < builder->volumes.count; i++) {
+        const sg_tube_t tube = ROWS(builder->volumes, sg_volume_t)[i].tube;
+        largest = sg_max(sg_max(largest, tube.r_max),
+                         sg_max(-tube.z_min, tube.z_max));
+    }
+    return sg_min(largest, SG_FAR);
+}
+
 static sg_status_t pack(const builder_t *builder, void **block, uint64_t *bytes)
 {
     sg_geometry_block_t header = {.n_volumes = (uint32_t)builder->volumes.count,
                                   .n_surfaces =
                                       (uint32_t)builder->surfaces.count,
-                                  .n_zones = (uint32_t)builder->zones.count};
+                                  .n_zones = (uint32_t)builder->zones.count,
+                                  .extent = (float)extent(builder)};
 #define TABLE(name, type, reals, words)                                        \
     {                                                                          \
         &builder->name, header.name##_at, sizeof(type), reals, words           \

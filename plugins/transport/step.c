@@ -64,7 +64,11 @@ static void configure(const settings_t *settings, const sg_batch_t *batch,
     config->sign = sg_number(settings->direction == DIRECTION_FORWARD ? 1 : -1);
     config->step_tolerance = has_field ? sg_number(settings->step_tolerance)
                                        : config->step_tolerance;
-    config->path_tolerance = sg_number(settings->path_tolerance);
+    /* A surface must not be lost within the error of a step. */
+    const double least = 10 * config->step_tolerance.value;
+    if (config->path_tolerance.value < least) {
+        config->path_tolerance = sg_number(least);
+    }
     config->path_limit = sg_number(settings->path_limit);
     config->max_step = settings->max_step > 0 ? sg_number(settings->max_step)
                                               : config->path_limit;

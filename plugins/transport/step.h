@@ -16,7 +16,7 @@ enum { COMPAT_NONE, COMPAT_DETRAY };
 typedef struct {
     uint32_t stepper, record, precision, schedule, direction, particle, compat;
     double mass, path_limit, min_momentum, max_step;
-    double step_tolerance, path_tolerance;
+    double step_tolerance;
     int64_t max_steps;
     bool covariance, material, sort;
 } settings_t;
@@ -25,7 +25,7 @@ typedef struct {
 #define TRANSPORT_PARAMS                                                       \
     SG_CHOICE(settings_t, precision, "single", "single|double",                \
               "of the arithmetic and of the real columns"),                    \
-    SG_CHOICE(settings_t, schedule, "unsync", "unsync|sync",                   \
+    SG_CHOICE(settings_t, schedule, "sync", "unsync|sync",                     \
               "whether a warp's tracks wait for each other before their "      \
               "actors run; the results are the same"),                         \
     SG_CHOICE(settings_t, direction, "forward", "forward|backward",            \
@@ -42,8 +42,6 @@ typedef struct {
             "no step is longer than this"),                                    \
     SG_INT(settings_t, max_steps, "100000", 1, 100000000,                      \
            "a track ends after this many steps"),                              \
-    SG_REAL(settings_t, path_tolerance, "0.001", "mm", 1e-9, 0.01,             \
-            "a start this near to a surface is on it"),                        \
     SG_BOOL(settings_t, sort, "true",                                          \
             "take tracks of like direction together, for speed; the results "  \
             "and their order are the same")
@@ -53,7 +51,7 @@ typedef struct {
               "adaptive Runge-Kutta-Nystrom, or straight lines"),              \
     SG_CHOICE(settings_t, record, "surfaces", "surfaces|steps|final",          \
               "a row for each surface, for each step, or for each track"),     \
-    SG_REAL(settings_t, step_tolerance, "0.0001", "mm", 1e-12, 0.01,           \
+    SG_REAL(settings_t, step_tolerance, "0.0001", "mm", 1e-12, 1e-3,           \
             "the error estimate that a Runge-Kutta step aims for")
 
 #define TRACKS_PORT                                                            \

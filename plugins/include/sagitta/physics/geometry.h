@@ -143,7 +143,8 @@ typedef struct __attribute__((aligned(16))) {
  * double precision. */
 #define SG_X_OFFSETS(type, name) uint64_t name##_at[2];
 typedef struct {
-    uint32_t n_volumes, n_surfaces, n_zones, reserved;
+    uint32_t n_volumes, n_surfaces, n_zones;
+    float extent; /* mm; no coordinate in any volume is larger */
     SG_GEOMETRY_TABLES(SG_X_OFFSETS)
 } sg_geometry_block_t;
 

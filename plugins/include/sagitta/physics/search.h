@@ -11,11 +11,13 @@
 #define SG_MASK_TOLERANCE SG_R(1e-5) /* mm */
 /* A path tolerance across a surface is at most this many along the track. */
 #define SG_GRAZING SG_R(50)
+#define SG_SETTLED SG_R(0.1) /* mm; a root that moved less needs no new fit */
+#define SG_MAX_FITS 5
 #define SG_MAX_ROWS 24u /* of a grid, in one search */
 
 /* What lies ahead, by distance along the arc. */
 typedef struct {
-    sg_real_t distance[SG_CANDIDATES]; /* ascending; SG_FAR if unused */
+    sg_real_t distance[SG_CANDIDATES]; /* ascending */
     uint32_t surface[SG_CANDIDATES];   /* SG_NONE if unused */
     sg_real_t end;                     /* of the part that was searched */
     uint32_t wall;                     /* there, or SG_WALLS for none */
@@ -46,37 +48,59 @@ SG_FN sg_gap_t sg_gap_to_wall(sg_tube_t tube, uint32_t wall, sg_point_t p)
                                sg_dot_xy(p.d, p.d) + sg_dot_xy(p.r, p.k)));
 }
 
-SG_FN void sg_try_wall(sg_tube_t tube, uint32_t wall, sg_point_t point,
-                       sg_candidates_t *found)
+/* A gap that rises towards zero and turns back may just reach it, which a
+ * parabola from afar cannot tell. The search then ends short of the turn, and
+ * the next one sees it from nearer. */
+SG_FN void sg_approach_turn(sg_gap_t gap, sg_vec_t k, sg_real_t tolerance,
+                            sg_candidates_t *found)
 {
-    const sg_real_t distance =
-        sg_rise(sg_gap_to_wall(tube, wall, point)).distance;
+    const sg_real_t most = SG_R(0.75) * gap.slope;
+    if (most + gap.bend * found->end < 0 && most > 0 && gap.value < 0) {
+        const sg_real_t s = sg_div(most, -gap.bend), cube = s * s * s;
+        if (cube * cube * sg_dot(k, k) > tolerance * tolerance) {
+            found->end = s;
+            found->wall = SG_WALLS;
+        }
+    }
+}
+
+/* `is_far` tells a first fit to a curve from a second, or from a line. */
+SG_FN void sg_try_wall(sg_tube_t tube, uint32_t wall, sg_point_t point,
+                       bool is_far, sg_real_t tolerance, sg_candidates_t *found)
+{
+    const sg_gap_t gap = sg_gap_to_wall(tube, wall, point);
+    const sg_real_t distance = sg_rise(gap).distance;
     found->wall = distance < found->end ? wall : found->wall;
     found->end = sg_min(distance, found->end);
+    if (is_far) {
+        sg_approach_turn(gap, point.k, tolerance, found);
+    }
 }
 
 /* Only outward crossings count, so a track on a wall needs no tolerance, and
  * one that rounding has put outside leaves at once. */
-SG_FN void sg_try_walls(sg_tube_t tube, sg_point_t point, sg_real_t limit,
-                        sg_candidates_t *found)
+SG_FN void sg_try_walls(sg_tube_t tube, sg_point_t point, bool is_far,
+                        sg_real_t tolerance, sg_candidates_t *found)
 {
     const bool up = point.d.z > 0;
-    found->end = limit;
     found->wall = SG_WALLS;
-    sg_try_wall(tube, SG_WALL_OUTER, point, found);
+    sg_try_wall(tube, SG_WALL_OUTER, point, is_far, tolerance, found);
     if (tube.r_min > 0) {
-        sg_try_wall(tube, SG_WALL_INNER, point, found);
+        sg_try_wall(tube, SG_WALL_INNER, point, is_far, tolerance, found);
     }
-    sg_try_wall(tube, up ? SG_WALL_HIGH : SG_WALL_LOW, point, found);
+    sg_try_wall(tube, up ? SG_WALL_HIGH : SG_WALL_LOW, point, is_far, tolerance,
+                found);
     if (up ? point.k.z < 0 : point.k.z > 0) {
-        sg_try_wall(tube, up ? SG_WALL_LOW : SG_WALL_HIGH, point, found);
+        sg_try_wall(tube, up ? SG_WALL_LOW : SG_WALL_HIGH, point, false, 0,
+                    found);
     }
 }
 
 SG_FN void sg_find_exit(sg_tube_t tube, const sg_arc_t *arc, uint32_t motion,
                         sg_real_t tolerance, sg_candidates_t *found)
 {
-    sg_try_walls(tube, arc->start, arc->length, found);
+    found->end = arc->length;
+    sg_try_walls(tube, arc->start, motion != SG_STRAIGHT, tolerance, found);
     const sg_real_t near = found->end;
     /* Bending along z adds a cubic term to a cylinder's gap. */
     const sg_real_t radius = tube.r_min > 0 ? tube.r_min : tube.r_max;
@@ -84,8 +108,10 @@ SG_FN void sg_find_exit(sg_tube_t tube, const sg_arc_t *arc, uint32_t motion,
         sg_arc_is_parabola(arc, motion, near, tolerance) &&
         near * near * near * sg_size(arc->start.k.z) < tolerance * radius;
     if (motion != SG_STRAIGHT && near > 0 && !is_exact) {
-        sg_try_walls(tube, sg_arc_at(arc, motion, near), arc->length - near,
-                     found);
+        /* The second fit is trusted only a little further. */
+        found->end =
+            found->wall == SG_WALLS ? 0 : sg_min(arc->length - near, near / 8);
+        sg_try_walls(tube, sg_arc_at(arc, motion, near), false, 0, found);
         found->end += near;
     }
     found->end = sg_max(found->end, 0);
@@ -107,6 +133,31 @@ SG_FN void sg_add_candidate(sg_candidates_t *found, sg_real_t distance,
             distance = other;
             surface = other_surface;
         }
+    }
+    /* The search ends at the first that there is no room for. */
+    if (!known && surface != SG_NONE) {
+        found->end = sg_min(distance, found->end);
+        found->wall = SG_WALLS;
+    }
+}
+
+/* Surfaces at one place must be found together. If the search ended among
+ * them, this leaves them all to a new one from that place. */
+SG_FN void sg_drop_last_place(sg_candidates_t *found, sg_real_t place)
+{
+    sg_real_t cut = found->end;
+    SG_UNROLL
+    for (int i = SG_CANDIDATES - 1; i >= 0; i--) {
+        cut = found->distance[i] > cut - place ? sg_min(found->distance[i], cut)
+                                               : cut;
+    }
+    /* Those at the start are kept, so that the track gets on. */
+    found->end = cut > place ? cut : found->end;
+    cut = cut > place ? cut : found->end + place / SG_GRAZING;
+    SG_UNROLL
+    for (int i = 0; i < SG_CANDIDATES; i++) {
+        found->surface[i] =
+            found->distance[i] < cut ? found->surface[i] : SG_NONE;
     }
 }
 
@@ -131,17 +182,24 @@ SG_FN void sg_try_root(const sg_transport_config_t *config, uint32_t motion,
     const sg_real_t limit = found->end + tolerance;
     sg_rise_t rise = sg_rise(sg_gap_times(sense, gap));
     sg_real_t distance = rise.distance;
-    if (!(distance > -1 && distance < SG_R(1.5) * limit + 1)) {
-        return;
-    }
-    sg_point_t point = sg_arc_at(arc, motion, distance);
-    if (motion != SG_STRAIGHT &&
-        (surface->flags & (SG_IS_CYLINDER | SG_IS_WIRE) ||
-         !sg_arc_is_parabola(arc, motion, distance,
-                             SG_NUMBER(config->step_tolerance)))) {
+    sg_point_t point;
+    for (int fits = 1;; fits++) {
+        if (!(distance > -1 && distance < SG_R(1.5) * limit + 1)) {
+            return;
+        }
+        point = sg_arc_at(arc, motion, distance);
+        if (motion == SG_STRAIGHT ||
+            (!(surface->flags & (SG_IS_CYLINDER | SG_IS_WIRE)) &&
+             sg_arc_is_parabola(arc, motion, distance,
+                                SG_NUMBER(config->step_tolerance)))) {
+            break;
+        }
         rise = sg_rise(sg_gap_times(sense, sg_gap_to(surface, point)));
         distance += rise.distance;
-        point.r = sg_along(point.r, rise.distance, point.d);
+        if (sg_size(rise.distance) < SG_SETTLED || fits == SG_MAX_FITS) {
+            point.r = sg_along(point.r, rise.distance, point.d);
+            break;
+        }
     }
     if (!(rise.slope > 0 && distance <= limit)) {
         return;
@@ -149,12 +207,13 @@ SG_FN void sg_try_root(const sg_transport_config_t *config, uint32_t motion,
     const sg_real_t excess =
         sg_surface_excess(&config->geometry, surface, point.r);
     const bool is_portal = surface->flags & SG_IS_PORTAL;
-    const sg_real_t width = surface->flags & SG_IS_SENSITIVE ? arc->width : 0;
+    const sg_real_t allowed =
+        SG_MASK_TOLERANCE + (surface->flags & SG_IS_SENSITIVE ? arc->width : 0);
     /* Portals overlap at their edges, and come after what they touch. */
-    if (is_portal
-            ? excess <= tolerance && distance > -SG_GRAZING * tolerance
-            : excess <= SG_MASK_TOLERANCE + width &&
-                  sg_is_ahead(behind, index, distance, rise.slope, tolerance)) {
+    if (is_portal ? excess <= tolerance && distance > -SG_GRAZING * tolerance
+                  : excess <= allowed && sg_is_ahead(behind, index, distance,
+                                                     rise.slope, tolerance)) {
+        distance = sg_size(distance) < tolerance ? 0 : distance;
         sg_add_candidate(found, distance + (is_portal ? tolerance : 0), index);
     }
 }
@@ -168,6 +227,10 @@ SG_FN void sg_try_surface(const sg_transport_config_t *config, uint32_t motion,
     const bool one_way = surface.flags & (SG_IS_WIRE | SG_IS_PORTAL);
     const bool falls = one_way ? surface.flags & SG_LEADS_IN : gap.slope < 0;
     sg_real_t sense = falls ? -1 : 1;
+    if (motion != SG_STRAIGHT) {
+        sg_approach_turn(sg_gap_times(sense, gap), arc->start.k,
+                         SG_NUMBER(config->step_tolerance), found);
+    }
     bool turns = !one_way && sense * (gap.slope + gap.bend * found->end) < 0;
     for (;; turns = false, sense = -sense) {
         sg_try_root(config, motion, arc, &surface, index, gap, sense, behind,
@@ -256,10 +319,10 @@ SG_FN uint32_t sg_window_next(const sg_geometry_t *geometry,
     }
 }
 
-/* The window around the arc up to `found->end`, which is lowered first if
- * that would take in many rows. */
+/* The window within `margin` of the arc up to `found->end`, which is lowered
+ * first if that would take in many rows. */
 SG_FN sg_window_t sg_window_around(const sg_zone_t *zone, const sg_arc_t *arc,
-                                   uint32_t motion, sg_real_t tolerance,
+                                   uint32_t motion, sg_real_t margin,
                                    sg_candidates_t *found)
 {
     const sg_vec_t d = arc->start.d, k = arc->start.k;
@@ -271,7 +334,7 @@ SG_FN sg_window_t sg_window_around(const sg_zone_t *zone, const sg_arc_t *arc,
         found->wall = SG_WALLS;
     }
     const sg_real_t s = found->end;
-    sg_real_t margin = SG_GRAZING * tolerance + arc->width;
+
     if (motion != SG_STRAIGHT) {
         /* A curve strays from its chord by at most s^2 max|k| / 8. */
         const sg_vec_t last = sg_along(k, s, arc->j);
@@ -297,7 +360,8 @@ SG_FN sg_candidates_t sg_search(const sg_transport_config_t *config,
         return found;
     }
     sg_window_t window = sg_window_around(
-        &zone, arc, motion, SG_NUMBER(config->path_tolerance), &found);
+        &zone, arc, motion,
+        SG_GRAZING * SG_NUMBER(config->path_tolerance) + arc->width, &found);
     for (;;) {
         const uint32_t surface = sg_window_next(&config->geometry, &window);
         if (surface == SG_NONE) {
@@ -305,9 +369,9 @@ SG_FN sg_candidates_t sg_search(const sg_transport_config_t *config,
         }
         sg_try_surface(config, motion, arc, surface, behind, &found);
     }
-    /* With a full list, there may be more before the wall. */
-    if (found.surface[SG_CANDIDATES - 1] != SG_NONE) {
-        found.wall = SG_WALLS;
+    if (found.wall == SG_WALLS) {
+        sg_drop_last_place(&found,
+                           SG_GRAZING * SG_NUMBER(config->path_tolerance));
     }
     return found;
 }

@@ -130,10 +130,14 @@ SG_FN void sg_transport_step(const sg_transport_config_t *config,
     const sg_real_t tolerance = SG_NUMBER(config->path_tolerance);
     const sg_real_t path_limit = SG_NUMBER(config->path_limit);
     if (sg_navigator_needs_init(config, navigator)) {
-        const sg_real_t limit = sg_min(SG_NUMBER(config->max_step),
-                                       path_limit - sg_size(track->path));
-        const sg_arc_t arc =
+        const sg_real_t gone = sg_size(track->path);
+        const sg_real_t limit =
+            sg_min(SG_NUMBER(config->max_step), path_limit - gone);
+        sg_arc_t arc =
             sg_plan_arc(config, motion, track, limit, &transport->proposal);
+        /* Many equal steps would all round the path the same way. */
+        const sg_real_t exact = (gone + arc.length) - gone;
+        arc.length = exact > 0 ? exact : arc.length;
         sg_navigator_init(config, motion, navigator, &arc);
     }
     const sg_step_t step =
@@ -144,7 +148,12 @@ SG_FN void sg_transport_step(const sg_transport_config_t *config,
     transport->n_steps++;
     if (navigator->surface != SG_NONE) {
         transport->n_surfaces++;
-        track->path = sg_size(track->path) < tolerance ? 0 : track->path;
+        if (SG_NUMBER(config->sign) * track->path < tolerance) {
+            /* The track started on this surface, so it stays at its start. */
+            navigator->gone -= SG_NUMBER(config->sign) * track->path;
+            sg_nudge(track, motion, sg_curvature(config, motion, track),
+                     -track->path);
+        }
     }
     if (transport->status != SG_TRACK_RUNNING) {
         return;

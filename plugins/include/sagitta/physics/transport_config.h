@@ -49,7 +49,11 @@ sg_transport_config(const sg_conditions_t *geometry,
     config.geometry = sg_geometry_view(geometry, is_double);
     config.sign = sg_number(1);
     config.step_tolerance = sg_number(1e-4);
-    config.path_tolerance = sg_number(1e-3);
+    /* In a large detector, single precision cannot tell a micron. */
+    const float noise =
+        3e-7f * ((const sg_geometry_block_t *)geometry->host)->extent;
+    config.path_tolerance =
+        sg_number(!is_double && noise > 1e-3f ? (double)noise : 1e-3);
     config.max_step = config.path_limit = sg_number(5000);
     config.mass = sg_number(SG_MUON_MASS);
     config.max_steps = 100000;
