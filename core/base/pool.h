@@ -10,7 +10,7 @@ typedef struct sg_pool sg_pool_t;
 /* The cores that this process may use. */
 uint32_t sg_core_count(void);
 
-sg_status_t sg_pool_create(uint32_t n_threads, sg_pool_t **pool,
+sg_status_t sg_pool_create(uint32_t n_threads, sg_pool_t **created,
                            sg_error_t *error);
 void sg_pool_destroy(sg_pool_t *pool);
 void sg_pool_for(sg_pool_t *pool, uint32_t count, uint32_t grain,

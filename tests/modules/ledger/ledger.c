@@ -42,8 +42,7 @@ static sg_status_t write_event(void *self, sg_batch_t *batch, sg_error_t *error)
     }
     (void)snprintf(ledger->text + used, sizeof ledger->text - used,
                    "%" PRIu64 " %" PRIu64 " %u\n", batch->events->run,
-                   batch->events->event,
-                   SG_SIZE(numbers_const_view(batch->tables[0]).rows));
+                   batch->events->event, batch->tables[0]->capacity[0]);
     ledger->count++;
     return SG_OK;
 }

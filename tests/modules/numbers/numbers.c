@@ -68,7 +68,7 @@ static sg_status_t read_event(const void *self, uint64_t index,
     }
     SG_TRY(batch->host->resize(batch, 0, "rows", rows, error));
     const numbers_t numbers = numbers_view(batch->tables[0]);
-    for (uint32_t i = 0; i < rows; i++) {
+    for (uint32_t i = 0; i < SG_CAPACITY(numbers.rows); i++) {
         const bool spoilt = (int64_t)index == settings->negative && i == 2;
         numbers.value[i] = spoilt ? -1 : (int32_t)(i % 11);
     }

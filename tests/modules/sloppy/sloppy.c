@@ -51,6 +51,9 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
     const numbers_t in = numbers_view(batch->tables[0]),
                     out = numbers_view(batch->tables[1]);
     int32_t *scratch = SG_TAKE(batch, int32_t, mistake == GREEDY ? 1 << 20 : 1);
+    if (!in.rows.offsets || !out.rows.offsets) {
+        return SG_FAIL(error, SG_ERROR_MODULE, "a port is not connected");
+    }
     const uint32_t n = SG_SIZE(in.rows);
     if (n == 0 && mistake == EMPTY) {
         (void)raise(SIGKILL);
