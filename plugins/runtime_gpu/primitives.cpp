@@ -39,7 +39,7 @@ sg_status_t gpu_scan(sg_stream_t *stream, const uint32_t *from, uint32_t *to,
                      uint32_t count, void *scratch, uint64_t *scratch_bytes,
                      sg_error_t *error)
 {
-    if (scratch && count == 0) {
+    if (scratch && (count == 0 || gpu_small_scan(stream, from, to, count))) {
         return SG_OK;
     }
     size_t bytes = scratch ? *scratch_bytes : 0;

@@ -128,7 +128,7 @@ static sg_status_t wait_stream(sg_stream_t *stream, sg_error_t *error)
 sg_status_t gpu_copy(sg_stream_t *stream, void *to, const void *from,
                      uint64_t bytes, sg_error_t *error)
 {
-    if (bytes == 0) {
+    if (bytes == 0 || gpu_small_copy(stream, to, from, bytes)) {
         return SG_OK;
     }
     return gpu_check(API(MemcpyAsync)(to, from, bytes, API(MemcpyDefault),

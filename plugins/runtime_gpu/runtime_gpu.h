@@ -36,6 +36,12 @@ sg_status_t gpu_scan(sg_stream_t *stream, const uint32_t *from, uint32_t *to,
                      sg_error_t *error);
 sg_status_t gpu_sort(sg_stream_t *stream, const sg_sort_t *sort, void *scratch,
                      uint64_t *scratch_bytes, sg_error_t *error);
+
+/* Each takes on a job that is small enough, and says whether it did. */
+bool gpu_small_copy(sg_stream_t *stream, void *to, const void *from,
+                    uint64_t bytes);
+bool gpu_small_scan(sg_stream_t *stream, const uint32_t *from, uint32_t *to,
+                    uint32_t count);
 #endif
 
 #endif

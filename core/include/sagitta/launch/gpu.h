@@ -55,6 +55,7 @@ typedef struct {
 SG_FN uint32_t sg_gpu_work(const sg_flags_t *flags, uint32_t launch,
                            uint32_t bound, const uint32_t *count)
 {
+    sg_gpu_await_previous();
     const uint32_t halted = flags->halted;
     const uint32_t n = count ? sg_min_u32(*count, bound) : bound;
     return halted && halted != launch ? 0 : n;

@@ -42,6 +42,8 @@ SG_FN uint32_t sg_warp_running_sum(sg_ctx_t ctx, uint32_t sum)
     return sum;
 }
 
+#define sg_gpu_await_previous() ((void)0)
+
 /* Returns NULL, or why it failed. */
 SG_HOST_INLINE const char *sg_gpu_enqueue(const void *kernel, uint32_t groups,
                                           uint32_t lanes, void **values,

@@ -11,10 +11,10 @@
 #define SG_GPU_API(name) cuda##name
 #endif
 
-#ifdef __CUDACC__
-#define SG_GPU_AMD 0
-#else
+#if defined(__HIP__) && !defined(__CUDACC__)
 #define SG_GPU_AMD 1
+#else
+#define SG_GPU_AMD 0
 #endif
 
 #if SG_GPU_AMD

@@ -30,14 +30,30 @@ SG_FN uint32_t sg_warp_running_sum(sg_ctx_t ctx, uint32_t sum)
     return sum;
 }
 
-/* Returns NULL, or why it failed. */
+/* From sm_90 on, a kernel is set up while the one before it drains, which saves
+ * about a microsecond per launch. It must call this before it touches memory.
+ */
+SG_FN void sg_gpu_await_previous(void)
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+/* Code built for an older card lacks that wait, also when a newer card runs it.
+ * The list of architectures ascends. Returns NULL, or why the launch failed. */
 SG_HOST_INLINE const char *sg_gpu_enqueue(const void *kernel, uint32_t groups,
                                           uint32_t lanes, void **values,
                                           sg_gpu_stream_t stream)
 {
-    const sg_gpu_result_t result = SG_GPU_API(LaunchKernel)(
-        kernel, dim3(groups), dim3(lanes), values, 0, stream);
-    return result ? SG_GPU_API(GetErrorString)(result) : NULL;
+    constexpr int architectures[] = {__CUDA_ARCH_LIST__};
+    cudaLaunchAttribute early = {};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t launch = {
+        dim3(groups), dim3(lanes), 0, stream, &early, architectures[0] >= 900};
+    const cudaError_t result = cudaLaunchKernelExC(&launch, kernel, values);
+    return result == cudaSuccess ? NULL : cudaGetErrorString(result);
 }
 
 #endif
