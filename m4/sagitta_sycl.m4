@@ -6,8 +6,8 @@ AC_ARG_WITH([sycl],
     [], [with_sycl=check])
 AC_ARG_WITH([sycl-warp],
     [AS_HELP_STRING([--with-sycl-warp=N],
-        [lanes in a sub-group: 8, 16, 32 or 64 @<:@default: 32@:>@])],
-    [], [with_sycl_warp=32])
+        [lanes in a sub-group: 8, 16, 32 or 64 @<:@default: 16@:>@])],
+    [], [with_sycl_warp=16])
 AC_ARG_VAR([SYCLCXX], [SYCL compiler])
 AC_ARG_VAR([SYCLFLAGS], [SYCL compiler flags, such as -fsycl-targets])
 
@@ -19,9 +19,10 @@ AS_CASE([$with_sycl],
 AC_PATH_PROG([SYCLCXX], [icpx], [], [$sycl_path])
 AS_IF([test "$with_sycl" != no && test -n "$SYCLCXX"], [
     sycl_root=`readlink -f "$SYCLCXX" | sed 's,/bin/[[^/]]*$,,'`
-    # The compiler's default is fast math, which reorders sums.
+    # The compiler's default is fast math, which reorders sums. Split by kernel,
+    # a module's first run compiles only the kernels that it launches.
     SYCL_LINK="$SYCLCXX -fsycl ${SYCLFLAGS--O2} -ffp-model=precise \
--ffp-contract=off -Wno-overriding-option"
+-ffp-contract=off -Wno-overriding-option -fsycl-device-code-split=per_kernel"
     SYCL_COMPILE="$SYCL_LINK -x c++ -std=c++17 -DSG_SYCL_WARP=$with_sycl_warp \
 -fPIC -fvisibility=hidden"
     SYCL_LIBS="-Wl,-rpath,$sycl_root/lib"

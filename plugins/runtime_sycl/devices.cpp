@@ -9,6 +9,13 @@ namespace info = sycl::info::device;
 /* Lowers the lanes per group, to try kernels as a smaller device runs them. */
 #define LANES_VARIABLE "SAGITTA_SYCL_LANES"
 
+/* Compiling a kernel for the device takes seconds. Unless told otherwise, keep
+ * the result for later runs, as CUDA's driver does. */
+__attribute__((constructor, used)) static void keep_compiled_kernels(void)
+{
+    (void)setenv("SYCL_CACHE_PERSISTENT", "1", 0);
+}
+
 sg_status_t sycl_count(uint32_t *n_devices, sg_error_t *error)
 {
     *n_devices = 0;
