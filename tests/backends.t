@@ -113,7 +113,7 @@ def primitives_give_plain_results(backend):
 
 @test
 def batches_of_one_event_and_long_keys(backend):
-    sizes = [0, 1, 5000, 300]
+    sizes = [0, 1, 1024, 1025, 5000, 8192, 8193, 300]
     run(workflow(sizes, key_bits=32), "--batch", 1, "--streams", 3, backend=backend)
     check_events(sizes, key_bits=32)
 
@@ -193,6 +193,63 @@ def one_back_end_does_not_hide_another():
                                 "--output", backend], capture_output=True)
         usable = any(line.startswith(backend) and "unavailable" not in line for line in listed)
         assert usable == (alone.returncode == 0), (backend, listed, alone.stderr)
+
+
+def mixed(navigate, material):
+    """The shipped mixed workflow on a small event, with these two modules."""
+    sets = {"detector.path": data("data/trackml/detectors.csv.gz"),
+            "events.path": data("data/trackml/small"),
+            "navigate.plugin": navigate, "material.plugin": material}
+    return [CONFIG / "mixed-backends.yaml",
+            *(word for key, value in sets.items() for word in ("--set", f"{key}={value}"))]
+
+
+def copies(job):
+    return [line.split(None, 1)[1] for line in sagitta("check", *job).stdout.splitlines()
+            if line.split()[1:2] == ["copy"]]
+
+
+def assert_like_the_cpu(job):
+    sagitta("run", *job, "--output", "mixed")
+    sagitta("run", *mixed("navigator.so", "material.so"), "--output", "cpu")
+    seeds, sums = (result(name, 1, "mixed") for name in ("seeds", "material"))
+    assert len(sums) == len(seeds) > 500
+    assert all(float(row["sX0"]) > 0 for row in sums)
+    sagitta("compare", "cpu", "mixed")
+
+
+@test
+def cuda_and_hip_chain_and_share_one_copy():
+    need("cuda", "hip")
+    job = mixed("cuda_navigator.so", "hip_material.so")
+    assert sum(line.startswith("copy tracks ") for line in copies(job)) == 1, copies(job)
+    assert_like_the_cpu(job)
+
+
+@test
+def a_step_on_sycl_chains_with_steps_on_the_cpu():
+    need("sycl")
+    assert not copies(mixed("navigator.so", "material.so"))
+    job = mixed("sycl_navigator.so", "material.so")
+    assert {line.split()[1] for line in copies(job)} == {"tracks", "crossings", "summary"}
+    assert_like_the_cpu(job)
+
+
+@test
+def a_back_end_without_its_libraries_is_named_and_the_rest_works():
+    need("sycl")
+    module = next(word for word in sagitta("describe", "sycl_lanes.so").stdout.split()
+                   if word.endswith("sycl_lanes.so"))
+    # It stands in for the runtime, and asks for a library that no machine has.
+    Path("runtime_sycl.so").write_bytes(
+        Path(module).read_bytes().replace(b"libsycl.so", b"libnone.so"))
+    env = {"SAGITTA_PLUGIN_PATH": f"{os.getcwd()}:{os.environ['SAGITTA_PLUGIN_PATH']}"}
+    [line] = [line for line in sagitta("devices", env=env).stdout.splitlines()
+              if line.startswith("sycl")]
+    expect(line, "unavailable", "libnone.so")
+    expect(run(workflow([5]), backend="sycl", env=env, status=1).stderr, "libnone.so")
+    run("lanes.yaml", backend="auto", env=env)
+    check_events([5])
 
 
 main()
