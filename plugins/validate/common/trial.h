@@ -16,7 +16,7 @@
 
 #define TOLERANCE_PARAM(settings_t)                                            \
     SG_REAL(settings_t, tolerance, "0.001", "mm", 1e-9, 0.1,                   \
-            "the navigator's path_tolerance, within which it is on a surface")
+            "the distance within which a track is on a surface")
 
 typedef struct {
     double fixed;
