@@ -3,15 +3,20 @@
 #ifndef KALMAN_MATRIX_H
 #define KALMAN_MATRIX_H
 
-#include "kalman/types.h"
 #include <sagitta/kernel.h>
 
-#if SG_GPU
-#define UNROLLED SG_UNROLL
-#else
-#define UNROLLED _Pragma("GCC unroll 6")
+/* A CPU compiler too has to inline and unroll everything, the transport headers
+ * included, or it keeps the track in memory. So this header comes first. */
+#if !SG_GPU
+#undef SG_FN
+#undef SG_UNROLL
+#define SG_FN static inline __attribute__((unused, always_inline))
+#define SG_UNROLL _Pragma("GCC unroll 6")
 #endif
-#define EACH(i, begin, end) UNROLLED for (int i = (begin); i < (end); i++)
+
+#include "kalman/types.h"
+
+#define EACH(i, begin, end) SG_UNROLL for (int i = (begin); i < (end); i++)
 
 SG_FN matrix_t diagonal_matrix(vector_t diagonal)
 {
