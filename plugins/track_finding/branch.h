@@ -20,7 +20,7 @@ typedef struct {
     uint32_t last_measured;
     float score, chi2;
     float gap_score; /* its share that came after the latest hit */
-    uint32_t n_hits, n_holes;
+    uint32_t n_hits, n_holes, n_taken;
     uint32_t n_missed; /* holes after the latest hit, which n_holes lacks */
 } branch_t;
 

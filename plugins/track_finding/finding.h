@@ -3,11 +3,11 @@
  *   list_hit, file_hit   sort the measurements by surface
  *   start_seed           filters a seed's three hits and scores it
  *   then in each round:
- *     bid_seed           drops seeds that earlier tracks explain
+ *     bid_seed           drops the seeds that earlier tracks explain
  *     pick_seed          of seeds that share hits, picks the best
  *     follow             takes the picked seeds outwards
- *   bid_track, pick_track  of tracks that share most hits, picks the best
- *   follow               takes those back inwards, choosing every hit anew
+ *     bid_track, pick_track   of tracks that share most hits, picks the best
+ *     follow             takes those back inwards, choosing every hit anew
  *   count_track, write_track */
 #ifndef TRACK_FINDING_H
 #define TRACK_FINDING_H
@@ -16,7 +16,7 @@
 #include <sagitta/physics/candidates.h>
 
 #define MAX_MEASUREMENTS 64
-#define MAX_ROUNDS 8
+#define MAX_ROUNDS 7
 #define VOLUME_WORDS 8 /* a bit for each volume of a geometry id */
 
 #define SEED_POINTS(X)                                                         \
@@ -61,6 +61,7 @@ typedef struct __attribute__((aligned(16))) {
     uint32_t event;
     float score;
     float ending; /* its share that is for how the track ends outwards */
+    float priority; /* of a WAITING seed */
     float chi2;
     uint32_t n_hits, n_holes, first_hit;
 } record_t;
@@ -76,7 +77,7 @@ typedef struct {
 
 /* All zero at first. */
 typedef struct {
-    uint32_t n_picked[MAX_ROUNDS + 1];
+    uint32_t n_picked[2 * MAX_ROUNDS];
     uint32_t pool_used;
 } counters_t;
 
@@ -108,7 +109,7 @@ typedef struct {
     counters_t *counters;
     uint32_t *track_starts, *member_starts; /* by seed */
 
-    uint32_t round, n_rounds; /* the inward pass is round `n_rounds` */
+    uint32_t pass, n_passes; /* two to a round: outwards, then inwards */
 } finding_t;
 
 SG_KERNEL(list_hit, finding_t);

@@ -9,6 +9,10 @@
 /* A branch ends this far below min_score, or at this share of min_pt. */
 #define HOPELESS 12.0f
 #define PT_SLACK 0.7f
+/* A track this far above min_score takes its hits. A seed that runs into this
+ * many taken hits has found that track again. */
+#define SURE 8.0f
+#define REPEATED 3u
 
 /* A branch on a sensor, and the option that it has yet to take. */
 typedef struct {
@@ -137,6 +141,12 @@ SG_FN bool go_on(const finding_t *a, search_t *s, memory_t *m, branch_t *b,
         take_hit(a, b, option, surface, frame);
         m->trail.hits[b->n_hits - 1] = option.hit;
         m->trail.scores[b->n_hits - 1] = b->score;
+        if (!s->inwards && (b->n_taken += a->taken[option.hit]) >= REPEATED) {
+            s->best.score = -SG_FAR;
+            s->n_forks = 0;
+            b->gap_score = -SG_FAR;
+            return false;
+        }
         if (is_overtaken(s, m, b, option.hit)) {
             return false;
         }
@@ -213,7 +223,7 @@ SG_FN fork_t first_fork(const finding_t *a, search_t *s, memory_t *m)
     b->surface = b->last_measured = a->surfaces[hit];
     b->covariance = state.covariance;
     b->gap_score = 0;
-    b->n_holes = b->n_missed = 0;
+    b->n_holes = b->n_missed = b->n_taken = 0;
     start_navigator(&a->world, &b->navigator, &b->track, b->surface);
     const sg_surface_t *surface = surface_of(a, b->surface);
     if (s->inwards) {
@@ -235,6 +245,7 @@ SG_FN fork_t first_fork(const finding_t *a, search_t *s, memory_t *m)
         EACH (i, 0, 2) {
             m->trail.hits[i] = record->seed_hits[i];
             m->trail.scores[i] = 0;
+            b->n_taken += a->taken[record->seed_hits[i]];
         }
     }
     return fork;
@@ -251,11 +262,11 @@ SG_FN void keep_track(sg_ctx_t ctx, const finding_t *a, search_t *s,
     if (!sg_fits(ctx, a->pool_extent, (uint64_t)record->first_hit + n)) {
         return;
     }
-    const bool is_sure = record->score > a->cuts.min_score + HOPELESS;
+    const bool is_sure = record->score > a->cuts.min_score + SURE;
     for (uint32_t i = 0; i < n; i++) {
         const uint32_t hit = m->best_trail.hits[s->inwards ? n - 1 - i : i];
         a->pool[record->first_hit + i] = hit;
-        if (is_sure && !s->inwards) {
+        if (is_sure && s->inwards) {
             sg_atomic_swap(&a->taken[hit], 1);
         }
     }
@@ -268,7 +279,7 @@ SG_FN void follow(sg_ctx_t ctx, const finding_t *a, uint32_t item)
     memory_t memory;
     search_t s;
     s.seed = a->picked[item];
-    s.inwards = a->round == a->n_rounds;
+    s.inwards = a->pass % 2;
     s.best = a->records[s.seed];
     fork_t fork = first_fork(a, &s, &memory);
     s.best.score = s.best_end = -SG_FAR;

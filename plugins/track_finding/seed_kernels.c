@@ -4,6 +4,9 @@
 /* The variance that a seed's position starts with, in those of its first hit.
  */
 #define START_WIDTH 100.0f
+/* Of the many seeds along one track, only the innermost should be followed. So
+ * a seed's priority falls by this much with the log of its squared radius. */
+#define INNER_FIRST 10.0f
 
 SG_FN uint32_t bin_of(const finding_t *a, uint32_t event, uint32_t row)
 {
@@ -105,6 +108,9 @@ SG_FN bool filter_seed(const finding_t *a, uint32_t seed, uint32_t row,
     record->chi2 = b.chi2;
     record->score = b.score + origin_score(a, record->event, &start,
                                            b.covariance.at[SIDEWAYS][SIDEWAYS]);
+    const sg_vec_t top = from_beam(&a->world, b.track.r);
+    record->priority =
+        record->score - INNER_FIRST * sg_logf(sg_dot_xy(top, top) + 1);
     return record->score >= a->cuts.min_seed_score;
 }
 

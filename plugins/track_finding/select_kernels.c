@@ -5,18 +5,18 @@
 /* What each hit that a good track already has takes from a seed's score. */
 #define TAKEN_SCORE 4.0f
 
-/* Later rounds outbid earlier ones, so that nothing need be cleared. */
+/* Later passes outbid earlier ones, so that nothing need be cleared. */
 SG_FN uint64_t bid_of(const finding_t *a, uint32_t seed, float score)
 {
     const uint32_t bits = sg_float_bits(score);
     const uint32_t ordered = bits >> 31 ? ~bits : bits | 0x80000000u;
-    return (uint64_t)(a->round + 1) << 60 | (uint64_t)(ordered >> 4) << 32 |
+    return (uint64_t)(a->pass + 1) << 60 | (uint64_t)(ordered >> 4) << 32 |
            ~seed;
 }
 
 SG_FN void pick(const finding_t *a, uint32_t seed)
 {
-    a->picked[sg_atomic_add(&a->counters->n_picked[a->round], 1)] = seed;
+    a->picked[sg_atomic_add(&a->counters->n_picked[a->pass], 1)] = seed;
 }
 
 SG_FN void bid_seed(sg_ctx_t ctx, const finding_t *a, uint32_t seed)
@@ -37,7 +37,7 @@ SG_FN void bid_seed(sg_ctx_t ctx, const finding_t *a, uint32_t seed)
     }
     EACH (i, 0, 3) {
         sg_atomic_max64(&a->bids[record.seed_hits[i]],
-                        bid_of(a, seed, record.score));
+                        bid_of(a, seed, record.priority));
     }
 }
 SG_ITEM_KERNEL(bid_seed, finding_t, 256, 4)
@@ -52,9 +52,9 @@ SG_FN void pick_seed(sg_ctx_t ctx, const finding_t *a, uint32_t seed)
     const record_t record = a->records[seed];
     bool wins = true;
     EACH (i, 0, 3) {
-        wins &= a->bids[record.seed_hits[i]] == bid_of(a, seed, record.score);
+        wins &= a->bids[record.seed_hits[i]] == bid_of(a, seed, record.priority);
     }
-    if (wins || a->round + 1 == a->n_rounds) {
+    if (wins || a->pass + 2 == a->n_passes) {
         pick(a, seed);
     }
 }
@@ -88,6 +88,8 @@ SG_FN void pick_track(sg_ctx_t ctx, const finding_t *a, uint32_t seed)
     }
     if (2 * n_won > record.n_hits) {
         pick(a, seed);
+    } else {
+        a->stages[seed] = DROPPED;
     }
 }
 SG_ITEM_KERNEL(pick_track, finding_t, 256, 4)

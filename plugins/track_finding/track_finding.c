@@ -161,7 +161,7 @@ static sg_status_t lay_out(const settings_t *s, sg_batch_t *batch, layout_t *l,
         .geometry_ids = l->table.input.geometry_id,
         .hits = l->table.hits,
         .surfaces = l->table.surfaces,
-        .n_rounds = (uint32_t)s->seed_rounds,
+        .n_passes = 2 * (uint32_t)s->seed_rounds,
     };
     l->n_hits = SG_CAPACITY(l->args.hit_rows);
     l->n_seeds = SG_CAPACITY(l->args.seeds.rows);
@@ -198,15 +198,18 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
     batch->host->fill(batch, a->counters, 0, l.zeroed);
     index_hits(batch, &l);
     SG_LAUNCH(batch, start_seed, a, n, n_seeds);
-    for (; a->round < a->n_rounds; a->round++) {
-        SG_LAUNCH(batch, bid_seed, a, n, n_seeds);
-        SG_LAUNCH(batch, pick_seed, a, n, n_seeds);
-        SG_LAUNCH(batch, follow, a, n, &a->counters->n_picked[a->round]);
+    for (; a->pass < a->n_passes; a->pass++) {
+        if (a->pass % 2 == 0) {
+            a->world = world_of(self, batch, 1);
+            SG_LAUNCH(batch, bid_seed, a, n, n_seeds);
+            SG_LAUNCH(batch, pick_seed, a, n, n_seeds);
+        } else {
+            a->world = world_of(self, batch, -1);
+            SG_LAUNCH(batch, bid_track, a, n, n_seeds);
+            SG_LAUNCH(batch, pick_track, a, n, n_seeds);
+        }
+        SG_LAUNCH(batch, follow, a, n, &a->counters->n_picked[a->pass]);
     }
-    a->world = world_of(self, batch, -1);
-    SG_LAUNCH(batch, bid_track, a, n, n_seeds);
-    SG_LAUNCH(batch, pick_track, a, n, n_seeds);
-    SG_LAUNCH(batch, follow, a, n, &a->counters->n_picked[a->round]);
 
     SG_LAUNCH(batch, count_track, a, n + 1, NULL);
     batch->host->scan(batch, a->track_starts, a->track_starts, n + 1);
