@@ -14,6 +14,7 @@ steps:
   events:   {plugin: acts_events, path: events/}
   clusters:
     plugin: ccl
+    errors: centroid
     outputs: {measurements: cluster_measurements}
   measurements: {plugin: measurements}
   spacepoints: {plugin: spacepoints}

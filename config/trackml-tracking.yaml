@@ -28,6 +28,7 @@ steps:
   events: {plugin: trackml_events, path: events/}
   clusters:
     plugin: ccl
+    errors: centroid
     outputs: {measurements: cluster_measurements}
   measurements: {plugin: measurements}
   spacepoints: {plugin: spacepoints}

@@ -131,7 +131,7 @@ def events_without_tracks_give_empty_files(backend):
 @test
 def a_measurement_without_an_error_is_refused(backend):
     simulate(events__count=1)
-    rewrite_measurements(lambda rows: [{**rows[0], "var_local0": 0}] + rows[1:])
+    rewrite_measurements(lambda rows: [{**rows[0], "var_local0": 1e-20}] + rows[1:])
     expect(reconstruct(backend=backend, status=1).stderr, "variance")
 
 
