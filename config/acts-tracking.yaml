@@ -25,9 +25,15 @@ steps:
     delta_r_min: 5 mm
     delta_r_max: 150 mm
     delta_z_max: 1000 mm
+    sigma_scattering: 4
+    max_pt_scattering: 1 GeV    # leaves room for the errors of the hits
   params: {plugin: track_params}
-  find: {plugin: track_finding, outputs: {candidates: found}}
+  find:
+    plugin: track_finding
+    scattering_scale: 3         # a surface list lacks supports and services
+    outputs: {candidates: found}
   resolve: {plugin: ambiguity, max_shared_meas: 4, max_shared_fraction: 0.3}
   fit: {plugin: track_fit}
   track_hits: {plugin: track_hits}
   output: {plugin: csv_writer, collections: [tracks, track_hits]}
+  performance: {plugin: performance}

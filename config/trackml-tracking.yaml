@@ -42,9 +42,11 @@ steps:
     delta_r_min: 10 mm
     delta_r_max: 110 mm
     rad_length_per_seed: 0.03
+    max_pt_scattering: 2 GeV    # leaves room for the errors of the hits
   params: {plugin: track_params}
   find: {plugin: track_finding, outputs: {candidates: found}}
   resolve: {plugin: ambiguity, max_shared_meas: 4, max_shared_fraction: 0.3}
   fit: {plugin: track_fit}
   track_hits: {plugin: track_hits}
   output: {plugin: csv_writer, collections: [tracks, track_hits]}
+  performance: {plugin: performance, min_pt: 1 GeV, layer_volumes: [7, 8, 9]}

@@ -229,10 +229,11 @@ SG_FN matrix_t end_leg(const world_t *world, const sg_jacobian_t *jacobian,
 }
 
 /* Takes the track through a surface's material, and adds to its covariance.
- * Returns the derivative of the new q/p by the old, or 0 if the track stops. */
+ * The scattering's variance is multiplied by `scale`. Returns the derivative of
+ * the new q/p by the old, or 0 if the track stops. */
 SG_FN float cross_material(const world_t *world, const sg_surface_t *surface,
-                           const sg_frame_t *frame, sg_track_t *track,
-                           matrix_t *covariance)
+                           const sg_frame_t *frame, float scale,
+                           sg_track_t *track, matrix_t *covariance)
 {
     if (!(surface->flags & SG_HAS_MATERIAL)) {
         return 1;
@@ -251,8 +252,8 @@ SG_FN float cross_material(const world_t *world, const sg_surface_t *surface,
         covariance->at[QOP][i] *= effect.by_qop;
         covariance->at[i][QOP] *= effect.by_qop;
     }
-    covariance->at[SIDEWAYS][SIDEWAYS] += effect.var_angle;
-    covariance->at[POLAR][POLAR] += effect.var_angle;
+    covariance->at[SIDEWAYS][SIDEWAYS] += scale * effect.var_angle;
+    covariance->at[POLAR][POLAR] += scale * effect.var_angle;
     covariance->at[QOP][QOP] += effect.var_qop;
     return effect.stopped ? 0 : effect.by_qop;
 }

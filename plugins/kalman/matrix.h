@@ -16,7 +16,9 @@
 
 #include "kalman/types.h"
 
-#define EACH(i, begin, end) SG_UNROLL for (int i = (begin); i < (end); i++)
+#define EACH(i, begin, end)                                                    \
+    SG_UNROLL                                                                  \
+    for (int i = (begin); i < (end); i++)
 
 SG_FN matrix_t diagonal_matrix(vector_t diagonal)
 {

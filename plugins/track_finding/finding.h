@@ -47,7 +47,9 @@ enum { FAULT_SEED_INDEX = HIT_FAULTS, FAULT_SEED_PARAMS };
 /* How far a seed has come. */
 enum { DROPPED, WAITING, FOLLOWED, FOUND };
 
-/* A track on its latest measurement, after the material there. */
+/* A WAITING seed as predicted on its top hit. A FOLLOWED track on the hit where
+ * it is to turn back, or a FOUND one on its first; these have variances only.
+ */
 typedef struct __attribute__((aligned(16))) {
     sg_vec_t r, d;
     float qop;
@@ -60,14 +62,16 @@ typedef struct __attribute__((aligned(16))) {
     uint32_t seed_hits[3];
     uint32_t event;
     float score;
-    float ending; /* its share that is for how the track ends outwards */
+
     float priority; /* of a WAITING seed */
-    float chi2;
-    uint32_t n_hits, n_holes, first_hit;
+    uint32_t n_hits, first_hit;
+    /* Of a FOLLOWED track, these cover only what lies beyond its turn. */
+    float outer_score, chi2;
+    uint32_t n_holes;
 } record_t;
 
 typedef struct {
-    float chi2_max, min_pt;
+    float chi2_max, min_pt, scattering_scale;
     float min_seed_score, min_score;
     float hole_score, end_score, branch_margin;
     uint32_t max_branches_per_surface, max_branches_per_seed;

@@ -4,7 +4,10 @@
 #include "branch.h"
 
 #define STACK_DEPTH 4
-/* On the way in, the variances at the outermost hit start this much wider. */
+/* A track turns back on this hit, or else on its last. Beyond it, the way out
+ * was as well informed as the way in would be. */
+#define TURNING_HIT 6u
+/* On the way in, the variances start this much wider. */
 #define INFLATION 10.0f
 /* A branch ends this far below min_score, or at this share of min_pt. */
 #define HOPELESS 12.0f
@@ -20,8 +23,17 @@ typedef struct {
     option_t option;
 } fork_t;
 
+/* A branch on the hit where the next step takes over. */
+typedef struct {
+    sg_vec_t r, d;
+    vector_t variances;
+    float score, chi2;
+    uint32_t n_holes;
+} turn_t;
+
 /* A branch's hits, each with the score on taking it. */
 typedef struct {
+    turn_t turn;
     uint32_t hits[MAX_MEASUREMENTS];
     float scores[MAX_MEASUREMENTS];
 } trail_t;
@@ -39,15 +51,30 @@ typedef struct {
     float best_end;    /* the share of its score that is for ending there */
     uint32_t n_common; /* hits that open both trails */
     uint32_t n_forks, n_branches;
+    uint32_t first_outer, n_outer; /* hits in the pool beyond the turn */
+    float qop, var_qop;            /* on the best branch's last hit */
 } search_t;
+
+SG_FN turn_t turn_of(const branch_t *b)
+{
+    turn_t turn = {b->track.r, b->track.d, filled_vector(0),
+                   b->score,   b->chi2,    b->n_holes};
+    EACH (i, 0, N_PARAMS) {
+        turn.variances.at[i] = b->covariance.at[i][i];
+    }
+    return turn;
+}
 
 /* Makes the branch, ended on its latest hit, the result if it is the best. */
 SG_FN void offer(const finding_t *a, search_t *s, memory_t *m,
-                 const branch_t *b, const sg_track_t *on_hit)
+                 const branch_t *b)
 {
     float score = b->score + a->cuts.end_score;
+    if (s->inwards || b->n_hits <= TURNING_HIT) {
+        m->trail.turn = turn_of(b);
+    }
     if (s->inwards) {
-        score += origin_score(a, s->best.event, on_hit,
+        score += origin_score(a, s->best.event, &b->track,
                               b->covariance.at[SIDEWAYS][SIDEWAYS]);
     }
     if (!(score > s->best.score)) {
@@ -58,16 +85,12 @@ SG_FN void offer(const finding_t *a, search_t *s, memory_t *m,
     s->best.chi2 = b->chi2;
     s->best.n_hits = b->n_hits;
     s->best.n_holes = b->n_holes;
+    s->qop = b->track.qop;
+    s->var_qop = b->covariance.at[QOP][QOP];
+    m->best_trail.turn = m->trail.turn;
     for (; s->n_common < b->n_hits; s->n_common++) {
         m->best_trail.hits[s->n_common] = m->trail.hits[s->n_common];
         m->best_trail.scores[s->n_common] = m->trail.scores[s->n_common];
-    }
-    state_t *state = &a->states[s->seed];
-    state->r = on_hit->r;
-    state->d = on_hit->d;
-    state->qop = b->track.qop;
-    EACH (i, 0, N_PARAMS) {
-        state->covariance.at[i][i] = b->covariance.at[i][i];
     }
 }
 
@@ -120,7 +143,10 @@ SG_FN option_t choose(const finding_t *a, search_t *s, memory_t *m,
         const bool leads = rank == 0 && other.score > miss.score;
         const option_t loser = leads ? miss : other;
         best = leads ? other : best;
-        if (loser.score > best.score - a->cuts.branch_margin &&
+        /* Near an edge, the next sensor may have a hit that fits better. */
+        const bool is_doubtful = leads && miss.score > a->cuts.hole_score &&
+                                 other.chi2 > 2 * a->cuts.branch_margin;
+        if ((is_doubtful || loser.score > best.score - a->cuts.branch_margin) &&
             n_options < a->cuts.max_branches_per_surface) {
             fork_branch(a, s, m, b, loser);
             n_options++;
@@ -147,7 +173,8 @@ SG_FN bool go_on(const finding_t *a, search_t *s, memory_t *m, branch_t *b,
             b->gap_score = -SG_FAR;
             return false;
         }
-        if (is_overtaken(s, m, b, option.hit)) {
+        if (is_overtaken(s, m, b, option.hit) ||
+            (s->n_outer > 0 && option.hit == a->pool[s->first_outer])) {
             return false;
         }
     } else {
@@ -164,19 +191,20 @@ SG_FN bool go_on(const finding_t *a, search_t *s, memory_t *m, branch_t *b,
     if (!has_hit && option.chi2 > 0) {
         return true;
     }
-    const sg_track_t on_hit = b->track;
+
     const float kept =
-        cross_material(&a->world, surface, frame, &b->track, &b->covariance);
+        cross_material(&a->world, surface, frame, cuts->scattering_scale,
+                       &b->track, &b->covariance);
     doubt_navigator(&b->navigator);
     if (has_hit) {
-        offer(a, s, m, b, &on_hit);
+        offer(a, s, m, b);
     }
     if (!is_stiff(&b->track, PT_SLACK * cuts->min_pt) ||
         !(s->inwards || b->score > cuts->min_score - HOPELESS)) {
         b->gap_score = -SG_FAR;
         return false;
     }
-    return kept != 0 && b->n_hits < cuts->max_measurements;
+    return kept != 0 && b->n_hits + s->n_outer < cuts->max_measurements;
 }
 
 /* Runs a branch from an option on its surface to its end. */
@@ -208,15 +236,17 @@ SG_FN void run_branch(const finding_t *a, search_t *s, memory_t *m, branch_t *b,
     close_branch(s, b);
 }
 
-/* Outwards from a seed's top hit, or inwards from a track's outermost. Either
+/* Outwards from a seed's top hit, or inwards from a track's turn. Either
  * way that hit is yet to be taken. */
 SG_FN fork_t first_fork(const finding_t *a, search_t *s, memory_t *m)
 {
     const state_t state = a->states[s->seed];
     const record_t *record = &s->best;
-    const uint32_t hit = s->inwards
-                             ? a->pool[record->first_hit + record->n_hits - 1]
-                             : record->seed_hits[2];
+    const uint32_t n_inner = sg_min_u32(record->n_hits, TURNING_HIT);
+    s->first_outer = record->first_hit + n_inner;
+    s->n_outer = record->n_hits - n_inner;
+    const uint32_t hit =
+        s->inwards ? a->pool[s->first_outer - 1] : record->seed_hits[2];
     fork_t fork;
     branch_t *b = &fork.branch;
     b->track = track_at(&a->world, state.r, state.d, state.qop);
@@ -233,8 +263,10 @@ SG_FN fork_t first_fork(const finding_t *a, search_t *s, memory_t *m)
         }
         const sg_frame_t frame = frame_on(surface, &b->track);
         b->covariance = diagonal_matrix(variances);
-        b->score = record->ending + start_score(variances, &frame, state.d);
-        b->chi2 = 0;
+        b->score =
+            record->outer_score + start_score(variances, &frame, state.d);
+        b->chi2 = record->chi2;
+        b->n_holes = record->n_holes;
         b->n_hits = 0;
     }
     fork.option = given_hit(a, record->event, b, surface, hit);
@@ -251,25 +283,45 @@ SG_FN fork_t first_fork(const finding_t *a, search_t *s, memory_t *m)
     return fork;
 }
 
+SG_FN void keep_state(const finding_t *a, search_t *s, const turn_t *turn)
+{
+    state_t *state = &a->states[s->seed];
+    state->r = turn->r;
+    state->d = turn->d;
+    state->qop = s->qop;
+    EACH (i, 0, N_PARAMS) {
+        state->covariance.at[i][i] =
+            i == QOP ? s->var_qop : turn->variances.at[i];
+    }
+    if (!s->inwards) {
+        s->best.outer_score = s->best.score - turn->score;
+        s->best.chi2 -= turn->chi2;
+        s->best.n_holes -= turn->n_holes;
+    }
+}
+
 /* Puts the best branch's hits into the pool, from the inside out. */
 SG_FN void keep_track(sg_ctx_t ctx, const finding_t *a, search_t *s,
-                      const memory_t *m)
+                      const trail_t *trail)
 {
     record_t *record = &s->best;
     const uint32_t n = record->n_hits;
-    record->ending = s->best_end;
-    record->first_hit = sg_atomic_add(&a->counters->pool_used, n);
-    if (!sg_fits(ctx, a->pool_extent, (uint64_t)record->first_hit + n)) {
+    record->n_hits += s->n_outer;
+    record->first_hit = sg_atomic_add(&a->counters->pool_used, record->n_hits);
+    if (!sg_fits(ctx, a->pool_extent,
+                 (uint64_t)record->first_hit + record->n_hits)) {
         return;
     }
     const bool is_sure = record->score > a->cuts.min_score + SURE;
-    for (uint32_t i = 0; i < n; i++) {
-        const uint32_t hit = m->best_trail.hits[s->inwards ? n - 1 - i : i];
+    for (uint32_t i = 0; i < record->n_hits; i++) {
+        const uint32_t hit = i < n ? trail->hits[s->inwards ? n - 1 - i : i]
+                                   : a->pool[s->first_outer + i - n];
         a->pool[record->first_hit + i] = hit;
         if (is_sure && s->inwards) {
             sg_atomic_swap(&a->taken[hit], 1);
         }
     }
+    keep_state(a, s, &trail->turn);
     a->records[s->seed] = *record;
     a->stages[s->seed] = s->inwards ? (uint8_t)FOUND : (uint8_t)FOLLOWED;
 }
@@ -283,6 +335,7 @@ SG_FN void follow(sg_ctx_t ctx, const finding_t *a, uint32_t item)
     s.best = a->records[s.seed];
     fork_t fork = first_fork(a, &s, &memory);
     s.best.score = s.best_end = -SG_FAR;
+    s.qop = s.var_qop = 0;
     s.best.n_hits = s.n_common = s.n_forks = 0;
     s.n_branches = 1;
     for (;;) {
@@ -297,7 +350,7 @@ SG_FN void follow(sg_ctx_t ctx, const finding_t *a, uint32_t item)
     const float slack = s.inwards ? 0 : a->cuts.branch_margin;
     a->stages[s.seed] = DROPPED;
     if (s.best.score >= a->cuts.min_score - slack) {
-        keep_track(ctx, a, &s, &memory);
+        keep_track(ctx, a, &s, &memory.best_trail);
     }
 }
 SG_ITEM_KERNEL(follow, finding_t, 64, 6)

@@ -99,7 +99,8 @@ SG_FN bool filter_seed(const finding_t *a, uint32_t seed, uint32_t row,
             a->states[seed] = state_of(&b);
         }
         take_hit(a, &b, option, &surface, &frame);
-        if (cross_material(&a->world, &surface, &frame, &b.track,
+        if (cross_material(&a->world, &surface, &frame,
+                           a->cuts.scattering_scale, &b.track,
                            &b.covariance) == 0) {
             return false;
         }

@@ -52,7 +52,8 @@ SG_FN void pick_seed(sg_ctx_t ctx, const finding_t *a, uint32_t seed)
     const record_t record = a->records[seed];
     bool wins = true;
     EACH (i, 0, 3) {
-        wins &= a->bids[record.seed_hits[i]] == bid_of(a, seed, record.priority);
+        wins &=
+            a->bids[record.seed_hits[i]] == bid_of(a, seed, record.priority);
     }
     if (wins || a->pass + 2 == a->n_passes) {
         pick(a, seed);

@@ -3,7 +3,7 @@
 #include "kalman/world.h"
 
 typedef struct {
-    double chi2_max, min_pt;
+    double chi2_max, min_pt, scattering_scale;
     double sensor_efficiency, end_probability;
     double min_seed_score, min_score, branch_margin;
     int64_t max_branches_per_surface, max_branches_per_seed;
@@ -19,6 +19,9 @@ static const sg_param_t params[] = {
             "largest chi2 of a measurement against the prediction"),
     SG_REAL(S, min_pt, "0.4", "GeV", 1e-3, 1e6,
             "least transverse momentum of a candidate"),
+    SG_REAL(S, scattering_scale, "1", "", 0, 1e3,
+            "a factor on the variance of the scattering, for a detector with "
+            "more material than its description"),
     SG_INT(S, min_measurements, "3", 3, MAX_MEASUREMENTS,
            "fewest measurements of a candidate"),
     SG_INT(S, max_measurements, "64", 3, MAX_MEASUREMENTS,
@@ -85,6 +88,7 @@ static cuts_t derive_cuts(const settings_t *s)
     return (cuts_t){
         .chi2_max = (float)s->chi2_max,
         .min_pt = (float)s->min_pt,
+        .scattering_scale = (float)s->scattering_scale,
         .min_seed_score = (float)s->min_seed_score,
         .min_score = (float)s->min_score,
         .hole_score = (float)sg_log(1 - s->sensor_efficiency),

@@ -21,6 +21,7 @@
     X(F32, theta, "rad", "polar angle of the direction there")                 \
     X(F32, qop, "1/GeV", "charge over momentum there")                         \
     X(U32, n_holes, "?", "passed on to the track")                             \
+    X(INDEX, seed, "?seeds", "passed on to the track")                         \
     X(LIST, first_member, "members", "its measurements, in order")             \
     X(ROWS, members, "", "one row per measurement of a candidate")             \
     X(INDEX, measurement, "measurements", "the measurement")

@@ -225,6 +225,7 @@ SG_FN void finish(sg_ctx_t ctx, const fit_t *a, uint32_t row)
     out->ndf[row] = is_fitted ? solution.ndf : 0;
     out->n_measurements[row] = m.end - m.begin;
     out->n_holes[row] = in->n_holes ? in->n_holes[row] : 0;
+    out->seed[row] = in->seed ? in->seed[row] : SG_NONE;
     out->first_state[row] = in->first_member[row];
 }
 SG_ITEM_KERNEL(finish, fit_t, 64, 4)

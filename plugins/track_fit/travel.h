@@ -28,7 +28,7 @@ SG_FN bool pass_material(const world_t *world, const sg_surface_t *surface,
                          traveller_t *t)
 {
     const float kept =
-        cross_material(world, surface, &t->frame, &t->track, &t->noise);
+        cross_material(world, surface, &t->frame, 1, &t->track, &t->noise);
     EACH (i, 0, N_PARAMS) {
         t->leg.at[QOP][i] *= kept;
     }

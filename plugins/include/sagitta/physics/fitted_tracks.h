@@ -34,6 +34,7 @@ enum {
     X(U32, n_measurements, "", "its rows of `track_states`")                   \
     X(U32, n_holes, "", "sensors crossed between measurements without one")    \
     X(U8, status, "", "0 fitted, 1 no perigee, 2 surface missed, 3 broken")    \
+    X(INDEX, seed, "seeds", "the seed that led to it, if any")                 \
     X(INDEX, first_state, "track_states", "the first of its states")           \
     X(F32, cov_d0_z0, "mm^2", "covariance")                                    \
     X(F32, cov_d0_phi, "mm rad", "covariance")                                 \
