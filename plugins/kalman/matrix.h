@@ -5,12 +5,11 @@
 
 #include <sagitta/kernel.h>
 
-/* A CPU compiler too has to inline and unroll everything, the transport headers
- * included, or it keeps the track in memory. So this header comes first. */
+/* A CPU compiler too has to unroll these loops and those of the transport
+ * headers, or it keeps the track in memory. So this header comes before them.
+ */
 #if !SG_GPU
-#undef SG_FN
 #undef SG_UNROLL
-#define SG_FN static inline __attribute__((unused, always_inline))
 #define SG_UNROLL _Pragma("GCC unroll 6")
 #endif
 

@@ -1,6 +1,7 @@
 /* The combinatorial Kalman filter. One lane takes one seed through the whole
  * detector, depth first: it follows the best option on each sensor and keeps
  * the close runners-up on a small stack. Its best branch is the result. */
+#define SG_CPU_VECTORS
 #include "branch.h"
 
 #define STACK_DEPTH 4

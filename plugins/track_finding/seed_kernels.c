@@ -1,4 +1,5 @@
 /* Sorts the hits by surface, and runs the filter over each seed's own three. */
+#define SG_CPU_VECTORS
 #include "branch.h"
 
 /* The variance that a seed's position starts with, in those of its first hit.

@@ -4,6 +4,7 @@
  * works with rotations and with roots of the information, which span half as
  * many digits as a covariance. The smoother only ever adds covariances. Hence
  * no variance can turn negative, and single precision is enough. */
+#define SG_CPU_VECTORS
 #include "output.h"
 
 /* All that is assumed, so that what no hit fixes stays finite: the inverse

@@ -5,7 +5,8 @@
 #include "fit.h"
 #include "kalman/update.h"
 
-#define MAX_STEPS 4000u /* to one surface */
+#define MAX_STEPS 4000u    /* to one surface */
+#define SPARE_PATH 1000.0f /* mm; a strip's hit may be this far along it */
 
 typedef struct {
     sg_track_t track;
@@ -21,6 +22,26 @@ SG_FN void set_out(traveller_t *t)
 {
     t->leg = diagonal_matrix(filled_vector(1));
     t->noise = diagonal_matrix(filled_vector(0));
+}
+
+SG_FN traveller_t start_on(const fit_t *a, const solution_t *solution,
+                           uint32_t surface)
+{
+    traveller_t t;
+    t.track = track_at(&a->world, solution->r, solution->d, solution->qop);
+    t.frame =
+        frame_on(&a->world.transport.geometry.surfaces[surface], &t.track);
+    t.outside = false;
+    start_navigator(&a->world, &t.navigator, &t.track, surface);
+    set_out(&t);
+    return t;
+}
+
+/* Twice the straight way, which a track that turns by half a circle needs. */
+SG_FN float path_limit(sg_vec_t from, sg_vec_t to)
+{
+    const sg_vec_t way = sg_sub(to, from);
+    return 2 * sg_fast_sqrtf(sg_dot(way, way)) + SPARE_PATH;
 }
 
 /* False if the track stops in it. */

@@ -161,7 +161,27 @@ SG_INLINE void sg_sincosf(float x, float *sine, float *cosine)
 #define sg_atan2f(y, x) ((float)sg_atan2((double)(y), (double)(x)))
 #define sg_asinf(x) ((float)sg_asin((double)(x)))
 #define sg_acosf(x) ((float)sg_acos((double)(x)))
-#define sg_logf(x) ((float)sg_log((double)(x)))
 #define sg_expf(x) ((float)sg_exp((double)(x)))
+
+/* Filters take one at every surface, so it stays in single precision. It is
+ * good to two units in the last place. */
+SG_INLINE float sg_logf(float x)
+{
+    const uint32_t root_of_half = 0x3f3504f3u;
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    if (bits - 0x00800000u >= 0x7f000000u) { /* not positive and normal */
+        return (float)sg_log((double)x);
+    }
+    bits += 0x3f800000u - root_of_half;
+    const float power = (float)((int32_t)(bits >> 23) - 127);
+    bits = (bits & 0x007fffffu) + root_of_half;
+    memcpy(&x, &bits, sizeof x);
+    const float f = x - 1, s = f / (x + 1), z = s * s;
+    const float series = z * (2.0f / 3 + z * (2.0f / 5)) +
+                         z * z * z * (2.0f / 7 + z * (2.0f / 9));
+    return power * 0.693145751953125f +
+           (f - (s * (f - series) - power * 1.42860682e-6f));
+}
 
 #endif
