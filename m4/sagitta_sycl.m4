@@ -6,13 +6,13 @@ AC_ARG_WITH([sycl],
     [], [with_sycl=check])
 AC_ARG_WITH([sycl-warp],
     [AS_HELP_STRING([--with-sycl-warp=N],
-        [lanes in a sub-group: 8, 16, 32 or 64 @<:@default: 16@:>@])],
+        [lanes in a sub-group: 16, 32 or 64 @<:@default: 16@:>@])],
     [], [with_sycl_warp=16])
 AC_ARG_VAR([SYCLCXX], [SYCL compiler])
 AC_ARG_VAR([SYCLFLAGS], [SYCL compiler flags, such as -fsycl-targets])
 
-AS_CASE([$with_sycl_warp], [8|16|32|64], [],
-    [AC_MSG_ERROR([--with-sycl-warp is $with_sycl_warp, expected 8, 16, 32 or 64])])
+AS_CASE([$with_sycl_warp], [16|32|64], [],
+    [AC_MSG_ERROR([--with-sycl-warp is $with_sycl_warp, expected 16, 32 or 64])])
 AS_CASE([$with_sycl],
     [no|yes|check], [sycl_path=$PATH:/opt/intel/oneapi/compiler/latest/bin],
     [sycl_path=$with_sycl/bin])
