@@ -40,13 +40,23 @@ SG_FN bool passes_helix_test(const cuts_t *c, float r, offset_t o)
            (cosine2 < 0);
 }
 
+SG_FN float radial_step(const middle_t *m, side_t side, point_t p)
+{
+    return side == TOPS ? p.r - m->p.r : m->p.r - p.r;
+}
+
+SG_FN bool in_radial_reach(const cuts_t *c, float dr)
+{
+    return (dr > c->delta_r_min) & (dr < c->delta_r_max);
+}
+
 SG_FN bool is_doublet(const cuts_t *c, const middle_t *m, side_t side,
                       point_t p)
 {
-    const float dr = side == TOPS ? p.r - m->p.r : m->p.r - p.r;
+    const float dr = radial_step(m, side, p);
     const float dz = side == TOPS ? p.z - m->p.z : m->p.z - p.z;
     const float origin = mul_add(m->p.z, dr, -m->p.r * dz);
-    return (dr > c->delta_r_min) & (dr < c->delta_r_max) &
+    return in_radial_reach(c, dr) &
            (sg_absf(dz) < sg_minf(c->cot_theta_max * dr, c->delta_z_max)) &
            (origin > c->collision_min * dr) & (origin < c->collision_max * dr) &
            passes_helix_test(c, m->p.r, offset_of(m, p));
@@ -72,9 +82,10 @@ SG_FN doublet_t make_doublet(const middle_t *m, side_t side, point_t p,
 }
 
 SG_FN doublet_t load_doublet(const seeding_args_t *a, const middle_t *m,
-                             side_t side, uint32_t place, point_t p)
+                             side_t side, uint32_t place, point_t p,
+                             bool with_variances)
 {
-    if (m->has_variances) {
+    if (with_variances) {
         const origin_t origin = a->origins[place];
         return make_doublet(m, side, p, origin.var_r, origin.var_z);
     }
@@ -111,10 +122,12 @@ SG_FN line_t line_through(doublet_t b, float top_u, float top_v)
     return line;
 }
 
-/* The impact parameter, to first order, times |du|. */
-SG_FN float scaled_impact(const middle_t *m, line_t line)
+/* To first order. */
+SG_FN float impact_of(const middle_t *m, line_t line)
 {
-    return sg_absf(mul_add(-line.intercept, m->p.r, line.dv)) * m->p.r;
+    return sg_fast_divf(sg_absf(mul_add(-line.intercept, m->p.r, line.dv)) *
+                            m->p.r,
+                        sg_absf(line.du));
 }
 
 /* The signed inverse of the circle's diameter. */
@@ -125,7 +138,8 @@ SG_FN float curvature_of(line_t line)
         sg_fast_rsqrtf(mul_add(line.du, line.du, line.dv * line.dv)));
 }
 
-/* bend / norm is (min_pt / pT)^2, which also scales the scattering. */
+/* `turn` is the line's intercept in units of the least diameter, so that
+ * bend / norm is (min_pt / pT)^2, which also scales the scattering. */
 SG_FN bool is_triplet(const cuts_t *c, const middle_t *m, doublet_t b,
                       doublet_t t, float impact_max, bool with_variances)
 {
@@ -133,11 +147,13 @@ SG_FN bool is_triplet(const cuts_t *c, const middle_t *m, doublet_t b,
     if (with_variances) {
         kink = sg_maxf(kink - kink_error(m, b, t), 0);
     }
-    const line_t line = line_through(b, t.u, t.v);
-    const float norm = mul_add(line.du, line.du, line.dv * line.dv);
-    const float bend = line.intercept * line.intercept * c->helix_diameter2;
-    return (bend <= norm) & (line.du != 0) &
-           (scaled_impact(m, line) <= impact_max * sg_absf(line.du)) &
+    const float du = t.u - b.u, dv = t.v - b.v;
+    const float turn =
+        mul_add(b.v * c->helix_diameter, du, -(b.u * c->helix_diameter) * dv);
+    const float bend = turn * turn, norm = mul_add(du, du, dv * dv);
+    const float miss = mul_add(-turn, m->p.r * c->helix_curvature, dv);
+    return (bend <= norm) &
+           (sg_absf(miss) <= impact_max * m->per_r * sg_absf(du)) &
            (kink * kink * norm <=
             kink2_limit(c, b) * sg_maxf(bend, c->stiff_share * norm));
 }

@@ -6,100 +6,87 @@
 #include "ranking.h"
 #include "weight.h"
 
-/* One lane's way through the triplets of one hit. */
+/* Triplets that wait, so that each is weighed by a lane of its own. */
+#define QUEUE_ROOM (SG_GPU ? SG_WARP : MASK_BITS)
+
 typedef struct {
-    hit_t hit;
-    doublet_t bottom;
-    float bottom_r;
-    uint32_t most_confirmations;
-    uint32_t begin, next; /* the slots of this mask and of the next */
-    uint32_t left;        /* what remains of this mask */
-} walk_t;
+    pending_t items[QUEUE_ROOM];
+    uint32_t count; /* of those offered, which may be more than fit */
+} queue_t;
 
-/* The sweep may have skipped the doublet cuts, which are made here. */
-SG_FN walk_t start_walk(const seeding_args_t *a, const middle_t *m,
-                        const tops_t *tops, hit_t hit, bool wanted)
+/* How far a lane has come through the triplets of its hit. */
+typedef struct {
+    uint32_t begin; /* the slot where the present mask starts */
+    uint32_t left;  /* its matches that remain, or all ones */
+} progress_t;
+
+/* Queues the hit's triplets that may weigh as much as `threshold`. True if the
+ * queue ran full first. The sweep may have skipped the doublet cuts. */
+SG_FN bool queue_triplets(const seeding_args_t *a, const middle_t *m,
+                          const tops_t *tops, hit_t hit, float threshold,
+                          progress_t *at, queue_t *queue)
 {
-    const point_t p = load_point(a, hit.place);
-    walk_t w = {hit, load_doublet(a, m, BOTTOMS, hit.place, p),
-                p.r, 0,
-                0,   hit.window.end,
-                0};
-    if (wanted && is_doublet(&a->cuts, m, BOTTOMS, p) &&
-        in_z_neighbourhood(&a->grid, m, p.z)) {
-        w.most_confirmations = most_confirmations(a, tops, &hit);
-        w.next = hit.window.begin;
+    const point_t point = load_point(a, hit.place);
+    if (!is_doublet(&a->cuts, m, BOTTOMS, point) ||
+        !in_z_neighbourhood(&a->grid, m, point.z)) {
+        return false;
     }
-    return w;
-}
-
-/* Moves on to the next triplet that may weigh as much as `threshold`. */
-SG_FN bool next_hopeful(const seeding_args_t *a, const middle_t *m,
-                        const tops_t *tops, float threshold, walk_t *w,
-                        pending_t *p)
-{
-    for (;;) {
-        while (!w->left) {
-            if (w->next >= w->hit.window.end) {
-                return false;
+    const doublet_t bottom =
+        load_doublet(a, m, BOTTOMS, hit.place, point, tops->with_variances);
+    pending_t p = {hit.place, hit.window, hit.matches, 0,
+                   most_confirmations(a, tops, &hit)};
+    ROLLED
+    for (; at->begin < hit.window.end; at->begin += MASK_BITS, at->left = ~0u) {
+        at->left &= matches_from(&a->cuts, m, tops, bottom, &hit, at->begin);
+        for (uint32_t left = at->left; left; at->left = left) {
+            p.slot = at->begin + take_bit(&left);
+            if (threshold == -INFINITY ||
+                weight_ceiling(a, m, tops, bottom, point.r, &p) >= threshold) {
+                const uint32_t i = sg_shared_add(&queue->count, 1);
+                if (i >= QUEUE_ROOM) {
+                    return true;
+                }
+                queue->items[i] = p;
             }
-            w->begin = w->next;
-            w->next += MASK_BITS;
-            w->left =
-                matches_from(&a->cuts, m, tops, w->bottom, &w->hit, w->begin);
-        }
-        const pending_t found = {w->hit.place, w->hit.window, w->hit.matches,
-                                 w->begin + take_bit(&w->left),
-                                 w->most_confirmations};
-        if (threshold == -INFINITY ||
-            weight_ceiling(a, m, tops, w->bottom, w->bottom_r, &found) >=
-                threshold) {
-            *p = found;
-            return true;
         }
     }
+    return false;
 }
 
 SG_FN void weigh_queue(sg_ctx_t ctx, const seeding_args_t *a, const middle_t *m,
-                       const tops_t *tops, const pending_t *queue,
-                       uint32_t count, ranking_t *r)
+                       const tops_t *tops, const queue_t *queue, ranking_t *r)
 {
-    sg_warp_barrier(ctx);
-    triplet_t triplet = {0, 0, 0};
-    bool kept = false;
-    if (sg_warp_lane(ctx) < count) {
-        kept = weigh(a, m, tops, &queue[sg_warp_lane(ctx)], &triplet);
+    const uint32_t count = sg_min_u32(queue->count, QUEUE_ROOM);
+    for (uint32_t first = 0; first < QUEUE_ROOM && first < count;
+         first += SG_WARP) {
+        const uint32_t i = first + sg_warp_lane(ctx);
+        triplet_t triplet = {0, 0, 0};
+        const bool kept =
+            i < count && weigh(a, m, tops, &queue->items[i], &triplet);
+        merge(ctx, a, r, triplet, kept);
     }
-    sg_warp_barrier(ctx);
-    merge(ctx, a, r, triplet, kept);
 }
 
-/* Takes up to a warp of hits. Their triplets pass through a queue of SG_WARP,
- * so that each is weighed by a lane of its own. */
+/* Takes up to a warp of hits. */
 SG_FN void rank_hits(sg_ctx_t ctx, const seeding_args_t *a, const middle_t *m,
                      const tops_t *tops, const hit_t *hits, uint32_t n_hits,
-                     pending_t *queue, ranking_t *r)
+                     queue_t *queue, ranking_t *r)
 {
     const uint32_t lane = sg_warp_lane(ctx);
+    bool busy = lane < n_hits;
     sg_warp_barrier(ctx);
-    walk_t walk = start_walk(a, m, tops, hits[sg_min_u32(lane, n_hits - 1)],
-                             lane < n_hits);
-    sg_warp_barrier(ctx);
-    uint32_t queued = 0, arriving;
+    progress_t at = {busy ? hits[lane].window.begin : 0, ~0u};
     do {
-        pending_t p = {0, {0, 0}, 0, 0, 0};
-        const bool hopeful = next_hopeful(a, m, tops, r->threshold, &walk, &p);
-        const sg_mask_t lanes = sg_warp_ballot(ctx, hopeful);
-        arriving = sg_mask_count(lanes);
-        if (arriving ? queued + arriving > SG_WARP : queued > 0) {
-            weigh_queue(ctx, a, m, tops, queue, queued, r);
-            queued = 0;
+        if (lane == 0) {
+            queue->count = 0;
         }
-        if (hopeful) {
-            queue[queued + sg_mask_rank(ctx, lanes)] = p;
-        }
-        queued += arriving;
-    } while (arriving);
+        sg_warp_barrier(ctx);
+        busy = busy &&
+               queue_triplets(a, m, tops, hits[lane], r->threshold, &at, queue);
+        sg_warp_barrier(ctx);
+        weigh_queue(ctx, a, m, tops, queue, r);
+        sg_warp_barrier(ctx);
+    } while (sg_warp_ballot(ctx, busy));
 }
 
 /* A little more than any triplet of the middle weighs, impact aside. */

@@ -5,13 +5,12 @@
 
 #include "grid.h"
 
-#define SLACK 1e-5f
-
 typedef enum { BOTTOMS, TOPS } side_t;
 
 typedef struct {
     point_t p;
-    float cos_phi, sin_phi, var_r, var_z;
+    float cos_phi, sin_phi, per_r;
+    float var_r, var_z;
     float slope_min, slope_max; /* of dz/dr, for doublets of both sides */
     uint32_t has_variances;     /* whether any point of the event has */
     uint32_t place, row;
@@ -73,6 +72,7 @@ SG_FN bool prepare_middle(const seeding_args_t *a, uint32_t place, middle_t *m)
     m->p = p;
     m->cos_phi = p.x / p.r;
     m->sin_phi = p.y / p.r;
+    m->per_r = 1 / p.r;
     m->var_r = origin.var_r;
     m->var_z = origin.var_z;
     m->has_variances = a->has_variances[event];
@@ -96,12 +96,11 @@ SG_FN bool prepare_middle(const seeding_args_t *a, uint32_t place, middle_t *m)
 SG_FN span_t cells_in_reach(const grid_t *g, const cuts_t *c, const middle_t *m,
                             side_t side, uint32_t band)
 {
-    const float half = 0.5f * g->band_width + SLACK * g->radius_limit;
     const float centre =
         sign_of(side) *
         (((float)(int32_t)band + 0.5f) * g->band_width - m->p.r);
-    const float near = sg_maxf(centre - half, c->delta_r_min);
-    const float far = sg_minf(centre + half, c->delta_r_max);
+    const float near = sg_maxf(centre - g->band_reach, c->delta_r_min);
+    const float far = sg_minf(centre + g->band_reach, c->delta_r_max);
     const float least = sg_maxf(
         sg_minf(m->slope_min * near, m->slope_min * far), -c->delta_z_max);
     const float most = sg_minf(sg_maxf(m->slope_max * near, m->slope_max * far),

@@ -50,6 +50,7 @@ SG_FN uint32_t rank_of(const seeding_args_t *a, const ranking_t *r,
     const uint32_t begin = is_new ? 0 : r->n_best;
     const float weight = r->best[own].weight;
     uint32_t above = 0, level = 0;
+    ROLLED
     for (uint32_t i = begin; i < count; i++) {
         above += r->best[i].weight > weight;
         level += r->best[i].weight == weight;

@@ -16,10 +16,16 @@
 /* Four warps, or the fewest lanes that a group can have. */
 #define LANES (SG_WARP > 16 ? 4 * SG_WARP : 64u)
 #ifndef GROUPS
-#define GROUPS 8
+#define GROUPS 7
+#endif
+#ifndef RUN
+#define RUN 7
+#endif
+#ifndef CG
+#define CG 3
 #endif
 #define WARP_TOPS (SG_GPU ? 128u : 2048u)
-#define WARP_BUCKETS (SG_GPU ? 224u : 4096u)
+#define WARP_BUCKETS (SG_GPU ? RUN * SG_WARP : 4096u)
 #define WARP_SEEDS 16u
 #define WARP_PITCH (WARP_TOPS + (SG_GPU ? 0 : OVERREAD))
 
@@ -40,7 +46,7 @@ typedef struct {
         } found;
         struct {
             hit_t hits[MAX_HITS];
-            pending_t queue[SG_WARP];
+            queue_t queue;
             triplet_t room[RANKING_ROOM(WARP_SEEDS)];
         } ranking;
     } phase;
@@ -58,7 +64,7 @@ typedef struct {
     uint32_t starts[CROWD_BUCKETS + 1];
     tally_t tally;
     hit_t hits[SG_WARPS(CROWD_LANES)][MAX_HITS];
-    pending_t queues[SG_WARPS(CROWD_LANES)][SG_WARP];
+    queue_t queues[SG_WARPS(CROWD_LANES)];
     uint32_t n_best[SG_WARPS(CROWD_LANES)];
 } crowd_shared_t;
 
@@ -93,7 +99,7 @@ SG_FN uint32_t find_tops(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
 /* Sweeps the bottoms until their hits fill a warp, and ranks those. */
 SG_FN void find_triplets(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
                          const middle_t *m, const tops_t *tops, hit_t *hits,
-                         pending_t *queue, ranking_t *r)
+                         queue_t *queue, ranking_t *r)
 {
     sweep_t sweep;
     start_sweep(&sweep);
@@ -134,11 +140,24 @@ SG_FN tops_t tops_of_warp(warp_space_t *w)
     return tops;
 }
 
+SG_FN void seed_middle(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
+                       const middle_t *m, warp_space_t *w, uint32_t n_tops,
+                       bool with_variances)
+{
+    tops_t tops = tops_of_warp(w);
+    tops.with_variances = with_variances;
+    sort_tops(ctx, team, a, m, &tops, n_tops);
+    ranking_t ranking = empty_ranking(&a->filter, w->phase.ranking.room);
+    find_triplets(ctx, team, a, m, &tops, w->phase.ranking.hits,
+                  &w->phase.ranking.queue, &ranking);
+    choose_seeds(ctx, a, m, &ranking);
+}
+
 SG_FN void search_middle(sg_ctx_t ctx, const seeding_args_t *a,
                          const middle_t *m, warp_space_t *w)
 {
     const team_t team = {false, sg_warp_lane(ctx), SG_WARP};
-    tops_t tops = tops_of_warp(w);
+    const tops_t tops = tops_of_warp(w);
     const uint32_t n_tops = find_tops(ctx, team, a, m, &tops);
     if (n_tops == 0) {
         return;
@@ -150,11 +169,12 @@ SG_FN void search_middle(sg_ctx_t ctx, const seeding_args_t *a,
         }
         return;
     }
-    sort_tops(ctx, team, a, m, &tops, n_tops);
-    ranking_t ranking = empty_ranking(&a->filter, w->phase.ranking.room);
-    find_triplets(ctx, team, a, m, &tops, w->phase.ranking.hits,
-                  w->phase.ranking.queue, &ranking);
-    choose_seeds(ctx, a, m, &ranking);
+    /* A GPU gets a copy of the code for each case. */
+    if (SG_GPU && !m->has_variances) {
+        seed_middle(ctx, team, a, m, w, n_tops, false);
+    } else {
+        seed_middle(ctx, team, a, m, w, n_tops, SG_GPU || m->has_variances);
+    }
 }
 
 SG_FN void find_seeds(sg_ctx_t ctx, const seeding_args_t *a, search_shared_t *s,
@@ -218,9 +238,10 @@ SG_FN void search_crowded(sg_ctx_t ctx, const seeding_args_t *a,
     const middle_t *m = &s->middle;
     const uint32_t warp = uniform(ctx, sg_warp_index(ctx));
     const uint32_t room = RANKING_ROOM(a->filter.max_seeds);
+    tops->with_variances = m->has_variances;
     sort_tops(ctx, team, a, m, tops, find_tops(ctx, team, a, m, tops));
     ranking_t r = empty_ranking(&a->filter, rooms + warp * room);
-    find_triplets(ctx, team, a, m, tops, s->hits[warp], s->queues[warp], &r);
+    find_triplets(ctx, team, a, m, tops, s->hits[warp], &s->queues[warp], &r);
     if (sg_warp_lane(ctx) == 0) {
         s->n_best[warp] = r.n_best;
     }
@@ -264,4 +285,4 @@ SG_FN void find_crowded_seeds(sg_ctx_t ctx, const seeding_args_t *a,
     }
 }
 SG_GROUP_KERNEL(find_crowded_seeds, seeding_args_t, crowd_shared_t, CROWD_LANES,
-                4)
+                CG)

@@ -88,21 +88,24 @@ static const char *const faults[] = {
                        "finite number",
 };
 
-/* Takes the grid's memory, and returns the bytes that must start as zeros. */
-static uint64_t take_grid(sg_batch_t *batch, seeding_args_t *a, uint32_t rows)
+static uint64_t zeroed_bytes(const seeding_args_t *a)
 {
-    const uint64_t before = batch->scratch_used;
-    a->cell_counts = SG_TAKE(batch, uint32_t, a->n_cells + 1);
-    a->has_variances = SG_TAKE(batch, uint32_t, batch->n_events);
-    a->crowd = SG_TAKE(batch, crowd_t, 1);
-    const uint64_t zeroed = batch->scratch_used - before;
+    return sizeof(crowd_t) +
+           (a->n_cells + 1ull + a->input.rows.n_events) * sizeof(uint32_t);
+}
 
+static void take_grid(sg_batch_t *batch, seeding_args_t *a, uint32_t rows)
+{
+    a->cell_counts = sg_take(batch, zeroed_bytes(a));
+    if (a->cell_counts) {
+        a->has_variances = a->cell_counts + a->n_cells + 1;
+        a->crowd = (crowd_t *)(a->has_variances + batch->n_events);
+    }
     a->cell_starts = SG_TAKE(batch, uint32_t, a->n_cells + 1);
     a->tickets = SG_TAKE(batch, ticket_t, rows);
     a->points_pitch = rows + OVERREAD;
     a->points = (float *)SG_TAKE(batch, point_t, a->points_pitch);
     a->origins = SG_TAKE(batch, origin_t, rows);
-    return zeroed;
 }
 
 static void take_search(sg_batch_t *batch, seeding_args_t *a, uint32_t rows)
@@ -127,8 +130,7 @@ static void take_search(sg_batch_t *batch, seeding_args_t *a, uint32_t rows)
 }
 
 static sg_status_t lay_out(const settings_t *settings, sg_batch_t *batch,
-                           seeding_args_t *a, uint64_t *zeroed,
-                           sg_error_t *error)
+                           seeding_args_t *a, sg_error_t *error)
 {
     a->input = sg_points_const_view(batch->tables[POINTS]);
     const uint32_t rows = SG_CAPACITY(a->input.rows);
@@ -145,7 +147,7 @@ static sg_status_t lay_out(const settings_t *settings, sg_batch_t *batch,
                        batch->n_events, rows, a->grid.phi_bins);
     }
     a->n_cells = (uint32_t)cells;
-    *zeroed = take_grid(batch, a, rows);
+    take_grid(batch, a, rows);
     take_search(batch, a, rows);
     return SG_OK;
 }
@@ -153,8 +155,7 @@ static sg_status_t lay_out(const settings_t *settings, sg_batch_t *batch,
 static sg_status_t plan(const void *self, sg_batch_t *batch, sg_error_t *error)
 {
     seeding_args_t a = {0};
-    uint64_t zeroed;
-    SG_TRY(lay_out(self, batch, &a, &zeroed, error));
+    SG_TRY(lay_out(self, batch, &a, error));
     batch->host->plan_scan(
         batch, sg_max_u32(a.n_cells, SG_CAPACITY(a.input.rows)) + 1);
     return SG_OK;
@@ -163,13 +164,12 @@ static sg_status_t plan(const void *self, sg_batch_t *batch, sg_error_t *error)
 static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
 {
     seeding_args_t a = {0};
-    uint64_t zeroed;
-    SG_TRY(lay_out(self, batch, &a, &zeroed, error));
+    SG_TRY(lay_out(self, batch, &a, error));
     a.seeds = sg_seeds_view(batch->tables[SEEDS]);
     const sg_host_t *host = batch->host;
     const uint32_t rows = SG_CAPACITY(a.input.rows);
 
-    host->fill(batch, a.cell_counts, 0, zeroed);
+    host->fill(batch, a.cell_counts, 0, zeroed_bytes(&a));
     SG_LAUNCH(batch, count_points, &a, rows + 1, NULL);
     host->scan(batch, a.cell_counts, a.cell_starts, a.n_cells + 1);
     SG_LAUNCH(batch, place_points, &a, rows, SG_SIZE_AT(a.input.rows));

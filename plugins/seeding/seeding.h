@@ -13,7 +13,11 @@
 #include <sagitta/physics/seeds.h>
 
 #define MAX_CONFIRMATIONS 64u
+#ifndef MIDDLES_PER_GROUP
 #define MIDDLES_PER_GROUP 32u
+#endif
+/* A relative margin that rounding cannot use up. */
+#define SLACK 1e-5f
 /* Places that may be read beyond the last point, or beyond the last top. */
 #define OVERREAD 16u
 
@@ -30,6 +34,7 @@ typedef struct {
 
     float radius_limit; /* no point that takes part lies further out */
     uint32_t bands, z_cells;
+    float band_reach; /* a little more than half a band */
     float band_width, bands_per_mm, z_origin, z_cells_per_mm;
 } grid_t;
 
@@ -38,7 +43,7 @@ typedef struct {
     float collision_min, collision_max, impact_max;
     float helix_curvature; /* 1 / diameter, for the least pT */
     float helix_margin;    /* see passes_helix_test */
-    float helix_diameter2;
+    float helix_diameter;
     float scattering2; /* the squared kink allowed at the least pT */
     float stiff_share; /* the share of it that is left at the highest */
 } cuts_t;
@@ -86,7 +91,7 @@ typedef struct {
     cuts_t cuts;
     filter_t filter;
 
-    /* These three start as zeros. */
+    /* These three lie end to end, and start as zeros. */
     uint32_t *cell_counts;
     uint32_t *has_variances; /* by event */
     crowd_t *crowd;

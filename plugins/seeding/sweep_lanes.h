@@ -73,8 +73,9 @@ SG_FN void sweep_tops(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
     }
 }
 
-/* Returns how many hits it wrote. Idle lanes would save no time, so the doublet
- * cuts are left for the few candidates that match a top. */
+/* Returns how many hits it wrote. Idle lanes would save no time, so most
+ * doublet cuts are left for the few candidates that match a top; the radial
+ * one often turns away a whole layer. */
 SG_FN uint32_t sweep_bottoms(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
                              const middle_t *m, const tops_t *tops,
                              float impact_max, sweep_t *s, hit_t *hits)
@@ -84,13 +85,19 @@ SG_FN uint32_t sweep_bottoms(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
     }
     hit_t hit;
     const bool dealt = deal(ctx, team, s, &hit.place);
+    const point_t p = load_point(a, hit.place);
+    const bool wanted =
+        dealt & in_radial_reach(&a->cuts, radial_step(m, BOTTOMS, p));
+    if (!sg_warp_ballot(ctx, wanted)) {
+        return 0;
+    }
     const probe_t probe = {
-        load_doublet(a, m, BOTTOMS, hit.place, load_point(a, hit.place)),
+        load_doublet(a, m, BOTTOMS, hit.place, p, tops->with_variances),
         impact_max};
     const span_t buckets =
-        buckets_in_reach(&a->cuts, tops, probe.bottom, m->has_variances);
+        buckets_in_reach(&a->cuts, tops, probe.bottom, tops->with_variances);
     hit.window.begin = tops->starts[buckets.begin];
-    hit.window.end = tops->starts[dealt ? buckets.end : buckets.begin];
+    hit.window.end = tops->starts[wanted ? buckets.end : buckets.begin];
     const bool matched = try_window(&a->cuts, m, tops, probe, &hit);
     const sg_mask_t lanes = sg_warp_ballot(ctx, matched);
     if (matched) {

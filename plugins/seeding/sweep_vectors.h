@@ -155,9 +155,9 @@ SG_FN uint32_t try_block(const cuts_t *cuts, const middle_t *middle,
                          bool with_variances)
 {
     const cuts_t c = *cuts;
-    const tops_t tops = *shared_tops;
-    middle_t m = *middle;
-    m.has_variances = with_variances;
+    const middle_t m = *middle;
+    tops_t tops = *shared_tops;
+    tops.with_variances = with_variances;
     make_doublets(&c, &m, BOTTOMS, &tops, b, count, with_variances);
     uint32_t n = 0, n_hits = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -186,7 +186,7 @@ SG_FN uint32_t sweep_bottoms(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
     (void)team;
     block_t *b = &s->block;
     const uint32_t count = fill_block(a, m, BOTTOMS, s);
-    if (!m->has_variances) {
+    if (!tops->with_variances) {
         return try_block(&a->cuts, m, tops, impact_max, b, count, hits, false);
     }
     for (uint32_t i = 0; i < count; i++) {

@@ -28,6 +28,8 @@ typedef struct {
     float *cot, *u, *v, *var_cot;
     uint32_t *place;
     uint32_t capacity, count;
+    bool with_variances; /* a constant, where the compiler is to make use of it
+                          */
 
     tally_t *tally;
     uint32_t *starts; /* of max_buckets buckets, and the end of the last */
@@ -64,21 +66,20 @@ SG_FN uint32_t bucket_of(const tops_t *tops, float cot)
                    tops->buckets);
 }
 
-/* Turns each bucket's count into its end. A lane takes `run` buckets. */
+/* Turns each bucket's count into its end. A lane takes `run` buckets; with
+ * an odd number, the lanes meet different banks of shared memory. */
 SG_FN void sum_buckets(sg_ctx_t ctx, team_t team, uint32_t *starts,
                        uint32_t run)
 {
     uint32_t *own = starts + team.lane * run;
     uint32_t sum = 0, total;
     if (SG_GPU) {
-        ROLLED
         for (uint32_t i = 0; i < run; i++) {
             sum += own[i];
         }
         sum = team.is_group ? sg_group_scan(ctx, sum, &total)
                             : sg_warp_scan(ctx, sum, &total);
     }
-    ROLLED
     for (uint32_t i = 0; i < run; i++) {
         sum += own[i];
         own[i] = sum;
@@ -88,12 +89,13 @@ SG_FN void sum_buckets(sg_ctx_t ctx, team_t team, uint32_t *starts,
 SG_FN void store_top(const seeding_args_t *a, const middle_t *m,
                      const tops_t *tops, uint32_t slot, uint32_t place)
 {
-    const doublet_t d = load_doublet(a, m, TOPS, place, load_point(a, place));
+    const doublet_t d = load_doublet(a, m, TOPS, place, load_point(a, place),
+                                     tops->with_variances);
     tops->cot[slot] = d.cot;
     tops->u[slot] = d.u;
     tops->v[slot] = d.v;
     tops->place[slot] = place;
-    if (m->has_variances) {
+    if (tops->with_variances) {
         tops->var_cot[slot] = d.var_cot;
         sg_shared_max(&tops->tally->most_var_cot, sg_float_bits(d.var_cot));
     }
@@ -103,18 +105,23 @@ SG_FN void store_top(const seeding_args_t *a, const middle_t *m,
 SG_FN void sort_tops(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
                      const middle_t *m, tops_t *tops, uint32_t count)
 {
-    /* Odd runs fall into different banks of shared memory. */
-    const uint32_t run = sg_min_u32((count * BUCKETS_PER_TOP / team.lanes) | 1,
-                                    tops->max_buckets / team.lanes);
+    /* A warp is faster with a fixed number of buckets than with fewer. */
+    const uint32_t longest = tops->max_buckets / team.lanes;
+    const uint32_t run =
+        SG_GPU && !team.is_group
+            ? longest
+            : sg_min_u32((count * BUCKETS_PER_TOP / team.lanes) | 1, longest);
     tops->count = count;
     tops->buckets = run * team.lanes;
     tops->cot_origin = m->slope_min;
     tops->buckets_per_cot = sg_fast_divf(
         (float)tops->buckets, sg_maxf(m->slope_max - m->slope_min, SLACK));
 
-    ROLLED
-    for (uint32_t i = team.lane; i <= tops->buckets; i += team.lanes) {
-        tops->starts[i] = i < tops->buckets ? 0 : count;
+    for (uint32_t i = 0; i < run; i++) {
+        tops->starts[team.lane * run + i] = 0;
+    }
+    if (team.lane == 0) {
+        tops->starts[tops->buckets] = count;
     }
     team_barrier(ctx, team);
     ROLLED
@@ -131,7 +138,10 @@ SG_FN void sort_tops(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
         store_top(a, m, tops, slot, tops->found_place[i]);
     }
     team_barrier(ctx, team);
-    tops->most_error = sg_fast_sqrtf(sg_bits_float(tops->tally->most_var_cot));
+    if (tops->with_variances) {
+        tops->most_error =
+            sg_fast_sqrtf(sg_bits_float(tops->tally->most_var_cot));
+    }
 }
 
 /* The buckets of all tops whose kink with `bottom` may pass. The error of a
@@ -169,10 +179,13 @@ SG_FN uint32_t match_run(const cuts_t *c, const middle_t *m, const tops_t *tops,
                          probe_t probe, span_t run, bool with_variances)
 {
     uint32_t mask = 0;
+    uint32_t bit = 1;
     ROLLED
-    for (uint32_t slot = run.end; slot > run.begin;) {
-        slot--;
-        mask += mask + matches_slot(c, m, tops, probe, slot, with_variances);
+    for (uint32_t slot = run.begin; slot < run.end; slot++) {
+        if (matches_slot(c, m, tops, probe, slot, with_variances)) {
+            mask |= bit;
+        }
+        bit += bit;
     }
     return mask;
 }
@@ -205,8 +218,8 @@ SG_FN uint32_t match_tops(const cuts_t *c, const middle_t *m,
                           uint32_t end)
 {
     const span_t run = {begin, sg_min_u32(end, begin + MASK_BITS)};
-    return m->has_variances ? match_run(c, m, tops, probe, run, true)
-                            : match_run(c, m, tops, probe, run, false);
+    return tops->with_variances ? match_run(c, m, tops, probe, run, true)
+                                : match_run(c, m, tops, probe, run, false);
 }
 
 /* A point that may be the bottom of some triplets. */

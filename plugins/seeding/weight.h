@@ -42,9 +42,8 @@ SG_FN float bonus_of(const filter_t *f, float bottom_r, float top_r)
 SG_FN float weight_of(const filter_t *f, const middle_t *m, line_t line,
                       uint32_t confirmations, float bonus)
 {
-    const float impact = sg_fast_divf(scaled_impact(m, line), sg_absf(line.du));
     return mul_add((float)confirmations, f->confirmation,
-                   sg_mulf(-impact, f->impact_factor)) +
+                   sg_mulf(-impact_of(m, line), f->impact_factor)) +
            bonus;
 }
 
@@ -183,7 +182,7 @@ SG_FN float weight_ceiling(const seeding_args_t *a, const middle_t *m,
                      p->most_confirmations, bonus_of(f, bottom_r, top_r));
 }
 
-/* False if the triplet is dropped. */
+/* False if the triplet is dropped, as is one whose line has no slope. */
 SG_FN bool weigh(const seeding_args_t *a, const middle_t *m, const tops_t *tops,
                  const pending_t *p, triplet_t *t)
 {
@@ -192,7 +191,8 @@ SG_FN bool weigh(const seeding_args_t *a, const middle_t *m, const tops_t *tops,
     t->top = tops->place[p->slot];
     const point_t point = load_point(a, t->bottom);
     const float top_r = load_point(a, t->top).r;
-    const doublet_t bottom = load_doublet(a, m, BOTTOMS, t->bottom, point);
+    const doublet_t bottom =
+        load_doublet(a, m, BOTTOMS, t->bottom, point, tops->with_variances);
     const line_t line =
         line_through(bottom, tops->u[p->slot], tops->v[p->slot]);
     const uint32_t confirmations =
