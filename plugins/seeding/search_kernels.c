@@ -16,13 +16,13 @@
 /* Four warps, or the fewest lanes that a group can have. */
 #define LANES (SG_WARP > 16 ? 4 * SG_WARP : 64u)
 #ifndef GROUPS
-#define GROUPS 7
+#define GROUPS 8
 #endif
 #ifndef RUN
 #define RUN 7
 #endif
 #ifndef CG
-#define CG 3
+#define CG 4
 #endif
 #define WARP_TOPS (SG_GPU ? 128u : 2048u)
 #define WARP_BUCKETS (SG_GPU ? RUN * SG_WARP : 4096u)
