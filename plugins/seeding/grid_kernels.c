@@ -73,6 +73,10 @@ SG_ITEM_KERNEL(count_points, seeding_args_t, 256, 6)
 SG_FN void place_points(sg_ctx_t ctx, const seeding_args_t *a, uint32_t row)
 {
     (void)ctx;
+    if (row == 0) {
+        a->work->groups =
+            sg_pieces(a->cell_starts[a->n_cells], MIDDLES_PER_GROUP);
+    }
     const ticket_t ticket = a->tickets[row];
     if (ticket.cell == SG_NONE) {
         return;

@@ -29,8 +29,15 @@
 #define WARP_SEEDS 16u
 #define WARP_PITCH (WARP_TOPS + (SG_GPU ? 0 : OVERREAD))
 
+#ifndef CROWD_LANES
 #define CROWD_LANES 256u
-#define CROWD_BUCKETS 4096u
+#endif
+#ifndef NEAR_TOPS
+#define NEAR_TOPS 1408
+#endif
+#ifndef CROWD_BUCKETS
+#define CROWD_BUCKETS (SG_GPU ? 2304u : 8192u)
+#endif
 /* Rather than ask for room for more tops than this, fewer workers run. */
 #define CROWD_TOPS (1u << 21)
 
@@ -61,6 +68,7 @@ typedef struct {
 
 typedef struct {
     middle_t middle;
+    float cot[NEAR_TOPS + 1], u[NEAR_TOPS + 1], v[NEAR_TOPS + 1];
     uint32_t starts[CROWD_BUCKETS + 1];
     tally_t tally;
     hit_t hits[SG_WARPS(CROWD_LANES)][MAX_HITS];
@@ -104,20 +112,19 @@ SG_FN void find_triplets(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
     sweep_t sweep;
     start_sweep(&sweep);
     uint32_t n_hits = 0;
-    float best_case = INFINITY;
+    best_case_t best = {INFINITY, INFINITY};
     do {
         if (n_hits < SG_WARP && !sweep_ended(&sweep, m, BOTTOMS)) {
-            const float impact_max =
-                useful_impact(ctx, a, m, tops, r, &best_case);
+            const demand_t demand = demand_of(ctx, a, m, tops, r, &best);
             do {
-                n_hits += sweep_bottoms(ctx, team, a, m, tops, impact_max,
-                                        &sweep, hits + n_hits);
+                n_hits += sweep_bottoms(ctx, team, a, m, tops, demand, &sweep,
+                                        hits + n_hits);
             } while (n_hits < SG_WARP && !sweep_ended(&sweep, m, BOTTOMS));
         }
         const uint32_t taken = sg_min_u32(n_hits, SG_WARP);
         n_hits -= taken;
         if (taken > 0) {
-            rank_hits(ctx, a, m, tops, hits + n_hits, taken, queue, r);
+            rank_hits(ctx, a, m, tops, hits + n_hits, taken, best, queue, r);
         }
     } while (n_hits > 0 || !sweep_ended(&sweep, m, BOTTOMS));
 }
@@ -164,8 +171,8 @@ SG_FN void search_middle(sg_ctx_t ctx, const seeding_args_t *a,
     }
     if (n_tops > WARP_TOPS || a->filter.max_seeds > WARP_SEEDS) {
         if (team.lane == 0) {
-            a->crowded[sg_atomic_add(&a->crowd->count, 1)] = m->place;
-            sg_atomic_max(&a->crowd->most_tops, n_tops);
+            a->crowded[sg_atomic_add(&a->work->crowded, 1)] = m->place;
+            sg_atomic_max(&a->work->most_tops, n_tops);
         }
         return;
     }
@@ -238,10 +245,23 @@ SG_FN void search_crowded(sg_ctx_t ctx, const seeding_args_t *a,
     const middle_t *m = &s->middle;
     const uint32_t warp = uniform(ctx, sg_warp_index(ctx));
     const uint32_t room = RANKING_ROOM(a->filter.max_seeds);
-    tops->with_variances = m->has_variances;
-    sort_tops(ctx, team, a, m, tops, find_tops(ctx, team, a, m, tops));
+    const uint32_t n_tops = find_tops(ctx, team, a, m, tops);
     ranking_t r = empty_ranking(&a->filter, rooms + warp * room);
-    find_triplets(ctx, team, a, m, tops, s->hits[warp], &s->queues[warp], &r);
+    if (SG_GPU && NEAR_TOPS && n_tops <= NEAR_TOPS && !m->has_variances) {
+        tops_t near = *tops;
+        near.cot = s->cot;
+        near.u = s->u;
+        near.v = s->v;
+        near.with_variances = false;
+        sort_tops(ctx, team, a, m, &near, n_tops);
+        find_triplets(ctx, team, a, m, &near, s->hits[warp], &s->queues[warp],
+                      &r);
+    } else {
+        tops->with_variances = m->has_variances;
+        sort_tops(ctx, team, a, m, tops, n_tops);
+        find_triplets(ctx, team, a, m, tops, s->hits[warp], &s->queues[warp],
+                      &r);
+    }
     if (sg_warp_lane(ctx) == 0) {
         s->n_best[warp] = r.n_best;
     }
@@ -263,9 +283,9 @@ SG_FN void search_crowded(sg_ctx_t ctx, const seeding_args_t *a,
 SG_FN void find_crowded_seeds(sg_ctx_t ctx, const seeding_args_t *a,
                               crowd_shared_t *s, uint32_t worker)
 {
-    const crowd_t crowd = *a->crowd;
-    const uint32_t pitch = crowd.most_tops + OVERREAD;
-    const uint32_t workers = sg_min_u32(sg_min_u32(a->workers, crowd.count),
+    const work_t work = *a->work;
+    const uint32_t pitch = work.most_tops + OVERREAD;
+    const uint32_t workers = sg_min_u32(sg_min_u32(a->workers, work.crowded),
                                         sg_pieces(CROWD_TOPS, pitch));
     if (worker >= workers ||
         !sg_fits(ctx, a->spilled_tops, (uint64_t)workers * pitch)) {
@@ -275,7 +295,7 @@ SG_FN void find_crowded_seeds(sg_ctx_t ctx, const seeding_args_t *a,
     triplet_t *rooms = a->spilled_ranks + (size_t)worker *
                                               SG_WARPS(CROWD_LANES) *
                                               RANKING_ROOM(a->filter.max_seeds);
-    for (uint32_t i = worker; i < crowd.count; i += workers) {
+    for (uint32_t i = worker; i < work.crowded; i += workers) {
         if (ctx.lane == 0) {
             prepare_middle(a, a->crowded[i], &s->middle);
         }

@@ -3,6 +3,9 @@
 #include <sagitta/math.h>
 #include <sagitta/plugin.h>
 
+#ifndef WPU
+#define WPU 4
+#endif
 #define FAR 1e6
 #define PI_TEXT "3.141592653589793"
 #define REAL(...) SG_REAL(settings_t, __VA_ARGS__)
@@ -90,7 +93,7 @@ static const char *const faults[] = {
 
 static uint64_t zeroed_bytes(const seeding_args_t *a)
 {
-    return sizeof(crowd_t) +
+    return sizeof(work_t) +
            (a->n_cells + 1ull + a->input.rows.n_events) * sizeof(uint32_t);
 }
 
@@ -99,7 +102,7 @@ static void take_grid(sg_batch_t *batch, seeding_args_t *a, uint32_t rows)
     a->cell_counts = sg_take(batch, zeroed_bytes(a));
     if (a->cell_counts) {
         a->has_variances = a->cell_counts + a->n_cells + 1;
-        a->crowd = (crowd_t *)(a->has_variances + batch->n_events);
+        a->work = (work_t *)(a->has_variances + batch->n_events);
     }
     a->cell_starts = SG_TAKE(batch, uint32_t, a->n_cells + 1);
     a->tickets = SG_TAKE(batch, ticket_t, rows);
@@ -112,7 +115,7 @@ static void take_search(sg_batch_t *batch, seeding_args_t *a, uint32_t rows)
 {
     const uint32_t max_seeds = a->filter.max_seeds;
     a->crowded = SG_TAKE(batch, uint32_t, rows);
-    a->workers = sg_min_u32(4 * sg_max_u32(batch->device->compute_units, 1),
+    a->workers = sg_min_u32(WPU * sg_max_u32(batch->device->compute_units, 1),
                             sg_pieces(rows, MIDDLES_PER_GROUP));
     a->spilled_tops = sg_estimate_scratch(batch, "tops", a->workers * 256ull);
     a->spill = SG_TAKE(batch, uint32_t,
@@ -173,8 +176,9 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
     SG_LAUNCH(batch, count_points, &a, rows + 1, NULL);
     host->scan(batch, a.cell_counts, a.cell_starts, a.n_cells + 1);
     SG_LAUNCH(batch, place_points, &a, rows, SG_SIZE_AT(a.input.rows));
-    SG_LAUNCH(batch, find_seeds, &a, sg_pieces(rows, MIDDLES_PER_GROUP), NULL);
-    SG_LAUNCH(batch, find_crowded_seeds, &a, a.workers, &a.crowd->count);
+    SG_LAUNCH(batch, find_seeds, &a, sg_pieces(rows, MIDDLES_PER_GROUP),
+              &a.work->groups);
+    SG_LAUNCH(batch, find_crowded_seeds, &a, a.workers, &a.work->crowded);
     host->scan(batch, a.seed_counts, a.seed_starts, rows + 1);
     SG_LAUNCH(batch, gather_seeds, &a, sg_max_u32(rows, batch->n_events + 1),
               NULL);

@@ -76,10 +76,12 @@ typedef struct {
     uint32_t bottom, top;
 } triplet_t;
 
-/* Middles whose tops or seeds do not fit a warp's share of shared memory. */
+/* The search's work. A middle is crowded if its tops or seeds do not fit a
+ * warp's share of shared memory. */
 typedef struct {
-    uint32_t count, most_tops;
-} crowd_t;
+    uint32_t groups;
+    uint32_t crowded, most_tops;
+} work_t;
 
 /* Words of scratch for each top of a crowded middle; see tops_t. */
 #define TOP_WORDS 7u
@@ -94,7 +96,7 @@ typedef struct {
     /* These three lie end to end, and start as zeros. */
     uint32_t *cell_counts;
     uint32_t *has_variances; /* by event */
-    crowd_t *crowd;
+    work_t *work;
 
     uint32_t n_cells;
     uint32_t *cell_starts; /* n_cells + 1 places */
@@ -103,7 +105,7 @@ typedef struct {
     uint32_t points_pitch;
     origin_t *origins; /* by place */
 
-    uint32_t *crowded; /* the places of the crowd's middles */
+    uint32_t *crowded; /* the places of the crowded middles */
     uint32_t workers;  /* groups that work through them */
     sg_extent_t spilled_tops;
     uint32_t *spill;

@@ -78,7 +78,7 @@ SG_FN void sweep_tops(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
  * one often turns away a whole layer. */
 SG_FN uint32_t sweep_bottoms(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
                              const middle_t *m, const tops_t *tops,
-                             float impact_max, sweep_t *s, hit_t *hits)
+                             demand_t demand, sweep_t *s, hit_t *hits)
 {
     if (!refill(ctx, team, a, m, BOTTOMS, s)) {
         return 0;
@@ -91,14 +91,13 @@ SG_FN uint32_t sweep_bottoms(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
     if (!sg_warp_ballot(ctx, wanted)) {
         return 0;
     }
-    const probe_t probe = {
-        load_doublet(a, m, BOTTOMS, hit.place, p, tops->with_variances),
-        impact_max};
+    const doublet_t bottom =
+        load_doublet(a, m, BOTTOMS, hit.place, p, tops->with_variances);
     const span_t buckets =
-        buckets_in_reach(&a->cuts, tops, probe.bottom, tops->with_variances);
+        buckets_in_reach(&a->cuts, tops, bottom, tops->with_variances);
     hit.window.begin = tops->starts[buckets.begin];
     hit.window.end = tops->starts[wanted ? buckets.end : buckets.begin];
-    const bool matched = try_window(&a->cuts, m, tops, probe, &hit);
+    const bool matched = try_window(&a->cuts, m, tops, bottom, demand, &hit);
     const sg_mask_t lanes = sg_warp_ballot(ctx, matched);
     if (matched) {
         hits[sg_mask_rank(ctx, lanes)] = hit;

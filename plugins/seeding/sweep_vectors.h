@@ -150,9 +150,8 @@ SG_FN void sweep_tops(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
 }
 
 SG_FN uint32_t try_block(const cuts_t *cuts, const middle_t *middle,
-                         const tops_t *shared_tops, float impact_max,
-                         block_t *b, uint32_t count, hit_t *hits,
-                         bool with_variances)
+                         const tops_t *shared_tops, demand_t demand, block_t *b,
+                         uint32_t count, hit_t *hits, bool with_variances)
 {
     const cuts_t c = *cuts;
     const middle_t m = *middle;
@@ -166,11 +165,10 @@ SG_FN uint32_t try_block(const cuts_t *cuts, const middle_t *middle,
     }
     for (uint32_t k = 0; k < n; k++) {
         const uint32_t i = b->survivors[k];
-        const probe_t probe = {{b->cot[i], b->u[i], b->v[i], b->var_cot[i]},
-                               impact_max};
+        const doublet_t bottom = {b->cot[i], b->u[i], b->v[i], b->var_cot[i]};
         hit_t hit = {
             b->place[i], {tops.starts[b->begin[i]], tops.starts[b->end[i]]}, 0};
-        const bool matched = try_window(&c, &m, &tops, probe, &hit);
+        const bool matched = try_window(&c, &m, &tops, bottom, demand, &hit);
         hits[n_hits] = hit;
         n_hits += matched;
     }
@@ -180,20 +178,20 @@ SG_FN uint32_t try_block(const cuts_t *cuts, const middle_t *middle,
 /* Returns how many hits it wrote. */
 SG_FN uint32_t sweep_bottoms(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
                              const middle_t *m, const tops_t *tops,
-                             float impact_max, sweep_t *s, hit_t *hits)
+                             demand_t demand, sweep_t *s, hit_t *hits)
 {
     (void)ctx;
     (void)team;
     block_t *b = &s->block;
     const uint32_t count = fill_block(a, m, BOTTOMS, s);
     if (!tops->with_variances) {
-        return try_block(&a->cuts, m, tops, impact_max, b, count, hits, false);
+        return try_block(&a->cuts, m, tops, demand, b, count, hits, false);
     }
     for (uint32_t i = 0; i < count; i++) {
         b->var_r[i] = a->origins[b->place[i]].var_r;
         b->var_z[i] = a->origins[b->place[i]].var_z;
     }
-    return try_block(&a->cuts, m, tops, impact_max, b, count, hits, true);
+    return try_block(&a->cuts, m, tops, demand, b, count, hits, true);
 }
 
 #endif

@@ -159,6 +159,12 @@ SG_FN span_t buckets_in_reach(const cuts_t *c, const tops_t *tops,
     return buckets;
 }
 
+/* What a triplet needs if it is still to join the middle's leaders. */
+typedef struct {
+    float impact_max;
+    bool confirmation;
+} demand_t;
+
 /* A bottom to try with tops, and the largest impact parameter of interest. */
 typedef struct {
     doublet_t bottom;
@@ -231,8 +237,9 @@ typedef struct __attribute__((aligned(16))) {
 
 /* Sets the hit's matches, and tells whether it is worth a closer look. */
 SG_FN bool try_window(const cuts_t *c, const middle_t *m, const tops_t *tops,
-                      probe_t probe, hit_t *hit)
+                      doublet_t bottom, demand_t demand, hit_t *hit)
 {
+    const probe_t probe = {bottom, demand.impact_max};
     const span_t w = hit->window;
     uint32_t mask = 0;
     uint32_t begin = w.begin;
@@ -244,7 +251,7 @@ SG_FN bool try_window(const cuts_t *c, const middle_t *m, const tops_t *tops,
     const bool complete =
         (w.end - w.begin <= MASK_BITS) & (probe.impact_max == c->impact_max);
     hit->matches = complete ? mask : 0;
-    return mask != 0;
+    return (mask & (complete & demand.confirmation ? mask - 1 : mask)) != 0;
 }
 
 /* The matches of a hit from slot `begin` on. */

@@ -137,18 +137,16 @@ SG_FN uint32_t count_confirmations(const seeding_args_t *a, const middle_t *m,
     return state.n_radii;
 }
 
-/* The radii of every `stride`th top of a window. */
-SG_FN radii_t radii_of(const seeding_args_t *a, const tops_t *tops,
-                       span_t window, uint32_t stride)
+SG_FN float top_radius(const seeding_args_t *a, const tops_t *tops,
+                       uint32_t slot)
 {
-    radii_t radii = {INFINITY, 0};
-    ROLLED
-    for (uint32_t slot = window.begin; slot < window.end; slot += stride) {
-        const float r = load_point(a, tops->place[slot]).r;
-        radii.least = sg_minf(radii.least, r);
-        radii.most = sg_maxf(radii.most, r);
-    }
-    return radii;
+    return load_point(a, tops->place[slot]).r;
+}
+
+SG_FN radii_t widened(radii_t radii, float r)
+{
+    const radii_t wider = {sg_minf(radii.least, r), sg_maxf(radii.most, r)};
+    return wider;
 }
 
 /* Confirmations have to be apart in radius, so tops of one layer give none. */
@@ -160,14 +158,25 @@ SG_FN uint32_t confirmations_within(const filter_t *f, radii_t radii)
                               : f->max_confirmations;
 }
 
+/* A bound for the triplets whose tops are the `matches` from slot `begin`. */
 SG_FN uint32_t most_confirmations(const seeding_args_t *a, const tops_t *tops,
-                                  const hit_t *hit)
+                                  uint32_t begin, uint32_t matches)
 {
-    const uint32_t others = sg_popcount(hit->matches) - 1; /* or many */
-    return others ? sg_min_u32(others, confirmations_within(
-                                           &a->filter,
-                                           radii_of(a, tops, hit->window, 1)))
-                  : 0;
+    const uint32_t others = sg_popcount(matches) - 1;
+    radii_t radii = {INFINITY, 0};
+    for (uint32_t left = others ? matches : 0; left;) {
+        radii = widened(radii, top_radius(a, tops, begin + take_bit(&left)));
+    }
+    const uint32_t most =
+        sg_min_u32(others, confirmations_within(&a->filter, radii));
+    /* Two confirmations need a top well inside the range. */
+    for (uint32_t left = most > 1 ? matches : 0; left;) {
+        const float r = top_radius(a, tops, begin + take_bit(&left));
+        if (sg_minf(r - radii.least, radii.most - r) >= a->filter.delta_r_min) {
+            return most;
+        }
+    }
+    return sg_min_u32(most, 1);
 }
 
 /* The most that the triplet can weigh, without a look at the others. */
@@ -176,7 +185,7 @@ SG_FN float weight_ceiling(const seeding_args_t *a, const middle_t *m,
                            const pending_t *p)
 {
     const filter_t *f = &a->filter;
-    const float top_r = load_point(a, tops->place[p->slot]).r;
+    const float top_r = top_radius(a, tops, p->slot);
     return weight_of(f, m,
                      line_through(bottom, tops->u[p->slot], tops->v[p->slot]),
                      p->most_confirmations, bonus_of(f, bottom_r, top_r));
