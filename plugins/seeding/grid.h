@@ -24,6 +24,13 @@ SG_FN float mul_add(float a, float b, float c)
 #endif
 }
 
+/* Ends a stretch in which lanes went separate ways. Without it the compiler
+ * folds their paths into the enclosing loop, and guards each later shuffle. */
+SG_FN void reconverge(sg_ctx_t ctx)
+{
+    sg_warp_barrier(ctx);
+}
+
 /* The one of `count` unit steps that holds `value`, or the nearest. */
 SG_FN uint32_t step_of(float value, uint32_t count)
 {

@@ -25,53 +25,64 @@ typedef struct {
     uint32_t left;  /* its matches that remain, or all ones */
 } progress_t;
 
-/* Queues the hit's triplets that may weigh as much as `threshold`. True if the
- * queue ran full first. The sweep may have skipped the doublet cuts. */
-SG_FN bool queue_triplets(const seeding_args_t *a, const middle_t *m,
-                          const tops_t *tops, hit_t hit, float threshold,
-                          float unconfirmed, progress_t *at, queue_t *queue)
+/* The matches from slot `begin` on that may weigh as much as `threshold`. It
+ * completes `p` but for the slot. The sweep may have skipped doublet cuts. */
+SG_FN uint32_t hopeful_matches(const seeding_args_t *a, const middle_t *m,
+                               const tops_t *tops, float threshold,
+                               best_case_t best, progress_t at, pending_t *p)
 {
-    pending_t p = {hit.place, hit.window, hit.matches, 0,
-                   a->filter.max_confirmations};
+    const filter_t *f = &a->filter;
+    const hit_t hit = {p->bottom, p->window, p->matches};
     if (hit.matches) {
-        p.most_confirmations =
-            most_confirmations(a, tops, hit.window.begin, hit.matches);
+        p->most_confirmations =
+            most_confirmations(a, tops, at.begin, hit.matches);
     }
-    if (mul_add((float)p.most_confirmations, a->filter.confirmation,
-                unconfirmed) < threshold) {
-        return false;
+    if (mul_add((float)p->most_confirmations, f->confirmation,
+                best.unconfirmed) < threshold) {
+        return 0;
     }
     const point_t point = load_point(a, hit.place);
     if (!is_doublet(&a->cuts, m, BOTTOMS, point) ||
         !in_z_neighbourhood(&a->grid, m, point.z)) {
-        return false;
+        return 0;
+    }
+    if (hit.matches && threshold == -INFINITY) {
+        return hit.matches & at.left;
     }
     const doublet_t bottom =
         load_doublet(a, m, BOTTOMS, hit.place, point, tops->with_variances);
-    ROLLED
-    for (; at->begin < hit.window.end; at->begin += MASK_BITS, at->left = ~0u) {
-        const uint32_t matches =
-            matches_from(&a->cuts, m, tops, bottom, &hit, at->begin);
-        if (!hit.matches && matches &&
-            hit.window.end - hit.window.begin <= MASK_BITS) {
-            p.matches = matches;
-            p.most_confirmations =
-                most_confirmations(a, tops, at->begin, matches);
-        }
-        at->left &= matches;
-        for (uint32_t left = at->left; left; at->left = left) {
-            p.slot = at->begin + take_bit(&left);
-            if (threshold == -INFINITY ||
-                weight_ceiling(a, m, tops, bottom, point.r, &p) >= threshold) {
-                const uint32_t i = sg_shared_add(&queue->count, 1);
-                if (i >= QUEUE_ROOM) {
-                    return true;
-                }
-                queue->items[i] = p;
-            }
-        }
+    uint32_t hopeful = matches_from(&a->cuts, m, tops, bottom, &hit, at.begin);
+    if (!hit.matches && hopeful &&
+        hit.window.end - hit.window.begin <= MASK_BITS) {
+        p->matches = hopeful;
+        p->most_confirmations = most_confirmations(a, tops, at.begin, hopeful);
     }
-    return false;
+    hopeful &= at.left;
+    for (uint32_t left = hopeful; left;) {
+        const uint32_t bit = take_bit(&left);
+        p->slot = at.begin + bit;
+        hopeful ^= (uint32_t)(weight_ceiling(a, m, tops, bottom, point.r, p) <
+                              threshold)
+                   << bit;
+    }
+    return hopeful;
+}
+
+/* Queues the hopeful triplets of one mask, as far as there is room. */
+SG_FN void queue_triplets(const seeding_args_t *a, const middle_t *m,
+                          const tops_t *tops, hit_t hit, float threshold,
+                          best_case_t best, progress_t *at, queue_t *queue)
+{
+    pending_t p = {hit.place, hit.window, hit.matches, 0,
+                   a->filter.max_confirmations};
+    uint32_t left = hopeful_matches(a, m, tops, threshold, best, *at, &p);
+    for (uint32_t i = sg_shared_add(&queue->count, sg_popcount(left));
+         left && i < QUEUE_ROOM; i++) {
+        p.slot = at->begin + take_bit(&left);
+        queue->items[i] = p;
+    }
+    at->begin += left ? 0 : MASK_BITS;
+    at->left = left ? left : ~0u;
 }
 
 SG_FN void weigh_queue(sg_ctx_t ctx, const seeding_args_t *a, const middle_t *m,
@@ -84,6 +95,7 @@ SG_FN void weigh_queue(sg_ctx_t ctx, const seeding_args_t *a, const middle_t *m,
         triplet_t triplet = {0, 0, 0};
         const bool kept =
             i < count && weigh(a, m, tops, &queue->items[i], &triplet);
+        reconverge(ctx);
         merge(ctx, a, r, triplet, kept);
     }
 }
@@ -94,20 +106,23 @@ SG_FN void rank_hits(sg_ctx_t ctx, const seeding_args_t *a, const middle_t *m,
                      best_case_t best, queue_t *queue, ranking_t *r)
 {
     const uint32_t lane = sg_warp_lane(ctx);
-    bool busy = lane < n_hits;
     sg_warp_barrier(ctx);
-    progress_t at = {busy ? hits[lane].window.begin : 0, ~0u};
+    const hit_t *hit = &hits[sg_min_u32(lane, n_hits - 1)];
+    progress_t at = {lane < n_hits ? hit->window.begin : hit->window.end, ~0u};
+    bool more;
     do {
         if (lane == 0) {
             queue->count = 0;
         }
         sg_warp_barrier(ctx);
-        busy = busy && queue_triplets(a, m, tops, hits[lane], r->threshold,
-                                      best.unconfirmed, &at, queue);
+        if (at.begin < hit->window.end) {
+            queue_triplets(a, m, tops, *hit, r->threshold, best, &at, queue);
+        }
         sg_warp_barrier(ctx);
         weigh_queue(ctx, a, m, tops, queue, r);
+        more = sg_warp_ballot(ctx, at.begin < hit->window.end);
         sg_warp_barrier(ctx);
-    } while (sg_warp_ballot(ctx, busy));
+    } while (more);
 }
 
 SG_FN best_case_t best_case_of(sg_ctx_t ctx, const seeding_args_t *a,
@@ -146,7 +161,7 @@ SG_FN demand_t demand_of(sg_ctx_t ctx, const seeding_args_t *a,
     if (r->n_best < a->filter.max_seeds || a->filter.impact_factor <= 0) {
         return demand;
     }
-    if (best->confirmed == INFINITY) {
+    if (sg_warp_ballot(ctx, best->confirmed == INFINITY)) {
         *best = best_case_of(ctx, a, m, tops);
     }
     const float room =

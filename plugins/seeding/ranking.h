@@ -149,6 +149,7 @@ SG_FN void choose_seeds(sg_ctx_t ctx, const seeding_args_t *a,
                     (uint64_t)count * SG_CAPACITY(a->input.rows));
         }
     }
+    reconverge(ctx);
 }
 
 #endif

@@ -174,6 +174,7 @@ SG_FN void search_middle(sg_ctx_t ctx, const seeding_args_t *a,
             a->crowded[sg_atomic_add(&a->work->crowded, 1)] = m->place;
             sg_atomic_max(&a->work->most_tops, n_tops);
         }
+        reconverge(ctx);
         return;
     }
     /* A GPU gets a copy of the code for each case. */

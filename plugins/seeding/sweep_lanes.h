@@ -71,6 +71,7 @@ SG_FN void sweep_tops(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
     if (dealt & is_doublet(&a->cuts, m, TOPS, p)) {
         add_top(a, m, tops, place, p.z, make_doublet(m, TOPS, p, 0, 0).cot);
     }
+    reconverge(ctx);
 }
 
 /* Returns how many hits it wrote. Idle lanes would save no time, so most
@@ -102,6 +103,7 @@ SG_FN uint32_t sweep_bottoms(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
     if (matched) {
         hits[sg_mask_rank(ctx, lanes)] = hit;
     }
+    reconverge(ctx);
     return sg_mask_count(lanes);
 }
 

@@ -86,9 +86,13 @@ SG_FN void sum_buckets(sg_ctx_t ctx, team_t team, uint32_t *starts,
     }
 }
 
+/* Buckets fill from their ends, which leaves their starts. */
 SG_FN void store_top(const seeding_args_t *a, const middle_t *m,
-                     const tops_t *tops, uint32_t slot, uint32_t place)
+                     const tops_t *tops, uint32_t found)
 {
+    uint32_t *end = &tops->starts[bucket_of(tops, tops->found_cot[found])];
+    const uint32_t slot = sg_shared_add(end, ~0u) - 1;
+    const uint32_t place = tops->found_place[found];
     const doublet_t d = load_doublet(a, m, TOPS, place, load_point(a, place),
                                      tops->with_variances);
     tops->cot[slot] = d.cot;
@@ -125,17 +129,23 @@ SG_FN void sort_tops(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
     }
     team_barrier(ctx, team);
     ROLLED
-    for (uint32_t i = team.lane; i < count; i += team.lanes) {
-        sg_shared_add(&tops->starts[bucket_of(tops, tops->found_cot[i])], 1);
+    for (uint32_t first = 0; first < count; first += team.lanes) {
+        const uint32_t i = first + team.lane;
+        if (i < count) {
+            sg_shared_add(&tops->starts[bucket_of(tops, tops->found_cot[i])],
+                          1);
+        }
+        reconverge(ctx);
     }
     team_barrier(ctx, team);
     sum_buckets(ctx, team, tops->starts, run);
     team_barrier(ctx, team);
     ROLLED
-    for (uint32_t i = team.lane; i < count; i += team.lanes) {
-        uint32_t *end = &tops->starts[bucket_of(tops, tops->found_cot[i])];
-        const uint32_t slot = sg_shared_add(end, ~0u) - 1;
-        store_top(a, m, tops, slot, tops->found_place[i]);
+    for (uint32_t first = 0; first < count; first += team.lanes) {
+        if (first + team.lane < count) {
+            store_top(a, m, tops, first + team.lane);
+        }
+        reconverge(ctx);
     }
     team_barrier(ctx, team);
     if (tops->with_variances) {
