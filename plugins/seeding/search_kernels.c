@@ -163,7 +163,7 @@ SG_FN void seed_middle(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
 SG_FN void search_middle(sg_ctx_t ctx, const seeding_args_t *a,
                          const middle_t *m, warp_space_t *w)
 {
-    const team_t team = {false, sg_warp_lane(ctx), SG_WARP};
+    const team_t team = {false, sg_warp_lane(ctx), SG_WARP, 0};
     const tops_t tops = tops_of_warp(w);
     const uint32_t n_tops = find_tops(ctx, team, a, m, &tops);
     if (n_tops == 0) {
@@ -242,9 +242,9 @@ SG_FN tops_t tops_of_worker(const seeding_args_t *a, crowd_shared_t *s,
 SG_FN void search_crowded(sg_ctx_t ctx, const seeding_args_t *a,
                           crowd_shared_t *s, tops_t *tops, triplet_t *rooms)
 {
-    const team_t team = {true, ctx.lane, ctx.lanes};
     const middle_t *m = &s->middle;
     const uint32_t warp = uniform(ctx, sg_warp_index(ctx));
+    const team_t team = {true, ctx.lane, ctx.lanes, warp};
     const uint32_t room = RANKING_ROOM(a->filter.max_seeds);
     const uint32_t n_tops = find_tops(ctx, team, a, m, tops);
     ranking_t r = empty_ranking(&a->filter, rooms + warp * room);

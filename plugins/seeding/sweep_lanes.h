@@ -37,7 +37,7 @@ SG_FN bool refill(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
     const uint32_t begin = a->cell_starts[cells.begin];
     s->before = sg_warp_scan(ctx, a->cell_starts[cells.end] - begin, &s->total);
     s->shift = begin - s->before;
-    s->done = team.is_group ? team.lane - sg_warp_lane(ctx) : 0;
+    s->done = team.warp * SG_WARP;
     s->next_span += SG_WARP;
     return s->done < s->total;
 }

@@ -13,6 +13,7 @@
 typedef struct {
     bool is_group;
     uint32_t lane, lanes;
+    uint32_t warp; /* this lane's, within the team */
 } team_t;
 
 typedef struct {
