@@ -88,7 +88,6 @@ SG_FN void insert(const seeding_args_t *a, ranking_t *r, triplet_t triplet)
 SG_FN void merge(sg_ctx_t ctx, const seeding_args_t *a, ranking_t *r,
                  triplet_t triplet, bool offered)
 {
-    const uint32_t max_seeds = a->filter.max_seeds;
     const bool enters = offered && triplet.weight >= r->threshold;
     const sg_mask_t newcomers = sg_warp_ballot(ctx, enters);
     if (!newcomers) {
@@ -102,6 +101,7 @@ SG_FN void merge(sg_ctx_t ctx, const seeding_args_t *a, ranking_t *r,
         r->best[r->n_best + sg_mask_rank(ctx, newcomers)] = triplet;
     }
     sg_warp_barrier(ctx);
+    const uint32_t max_seeds = a->filter.max_seeds;
     const uint32_t count = r->n_best + sg_mask_count(newcomers);
     ROLLED
     SG_FOR_WARP_LANES (ctx, i, 0, count) {

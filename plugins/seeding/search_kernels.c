@@ -15,29 +15,12 @@
 
 /* Four warps, or the fewest lanes that a group can have. */
 #define LANES (SG_WARP > 16 ? 4 * SG_WARP : 64u)
-#ifndef GROUPS
-#define GROUPS 8
-#endif
-#ifndef RUN
-#define RUN 7
-#endif
-#ifndef CG
-#define CG 4
-#endif
 #define WARP_TOPS (SG_GPU ? 128u : 2048u)
-#define WARP_BUCKETS (SG_GPU ? RUN * SG_WARP : 4096u)
+#define WARP_BUCKETS (SG_GPU ? 7 * SG_WARP : 4096u)
 #define WARP_SEEDS 16u
 #define WARP_PITCH (WARP_TOPS + (SG_GPU ? 0 : OVERREAD))
 
-#ifndef CROWD_LANES
-#define CROWD_LANES 256u
-#endif
-#ifndef NEAR_TOPS
-#define NEAR_TOPS 1408
-#endif
-#ifndef CROWD_BUCKETS
-#define CROWD_BUCKETS (SG_GPU ? 2304u : 8192u)
-#endif
+#define CROWD_BUCKETS (SG_GPU ? 17 * LANES : 8192u)
 /* Rather than ask for room for more tops than this, fewer workers run. */
 #define CROWD_TOPS (1u << 21)
 
@@ -49,7 +32,7 @@ typedef struct {
     union {
         struct {
             uint32_t place[WARP_TOPS];
-            float cot[WARP_TOPS];
+            float cot[WARP_TOPS], u[WARP_TOPS], v[WARP_TOPS];
         } found;
         struct {
             hit_t hits[MAX_HITS];
@@ -68,17 +51,16 @@ typedef struct {
 
 typedef struct {
     middle_t middle;
-    float cot[NEAR_TOPS + 1], u[NEAR_TOPS + 1], v[NEAR_TOPS + 1];
     uint32_t starts[CROWD_BUCKETS + 1];
     tally_t tally;
-    hit_t hits[SG_WARPS(CROWD_LANES)][MAX_HITS];
-    queue_t queues[SG_WARPS(CROWD_LANES)];
-    uint32_t n_best[SG_WARPS(CROWD_LANES)];
+    hit_t hits[SG_WARPS(LANES)][MAX_HITS];
+    queue_t queues[SG_WARPS(LANES)];
+    uint32_t n_best[SG_WARPS(LANES)];
 } crowd_shared_t;
 
 uint32_t worker_ranks(uint32_t max_seeds)
 {
-    return SG_WARPS(CROWD_LANES) * RANKING_ROOM(max_seeds);
+    return SG_WARPS(LANES) * RANKING_ROOM(max_seeds);
 }
 
 /* Lets the compiler see that all lanes of the warp have the same value. */
@@ -129,12 +111,30 @@ SG_FN void find_triplets(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
     } while (n_hits > 0 || !sweep_ended(&sweep, m, BOTTOMS));
 }
 
+/* A GPU gets a copy of the code for events without variances. */
+SG_FN void rank_middle(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
+                       const middle_t *m, tops_t tops, uint32_t n_tops,
+                       hit_t *hits, queue_t *queue, ranking_t *r)
+{
+    if (SG_GPU && !m->has_variances) {
+        tops.with_variances = false;
+        sort_tops(ctx, team, a, m, &tops, n_tops);
+        find_triplets(ctx, team, a, m, &tops, hits, queue, r);
+        return;
+    }
+    tops.with_variances = SG_GPU || m->has_variances;
+    sort_tops(ctx, team, a, m, &tops, n_tops);
+    find_triplets(ctx, team, a, m, &tops, hits, queue, r);
+}
+
 SG_FN tops_t tops_of_warp(warp_space_t *w)
 {
     tops_t tops;
     memset(&tops, 0, sizeof tops);
     tops.found_place = w->phase.found.place;
     tops.found_cot = w->phase.found.cot;
+    tops.found_u = w->phase.found.u;
+    tops.found_v = w->phase.found.v;
     tops.cot = w->cot;
     tops.u = w->u;
     tops.v = w->v;
@@ -145,19 +145,6 @@ SG_FN tops_t tops_of_warp(warp_space_t *w)
     tops.starts = w->starts;
     tops.max_buckets = WARP_BUCKETS;
     return tops;
-}
-
-SG_FN void seed_middle(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
-                       const middle_t *m, warp_space_t *w, uint32_t n_tops,
-                       bool with_variances)
-{
-    tops_t tops = tops_of_warp(w);
-    tops.with_variances = with_variances;
-    sort_tops(ctx, team, a, m, &tops, n_tops);
-    ranking_t ranking = empty_ranking(&a->filter, w->phase.ranking.room);
-    find_triplets(ctx, team, a, m, &tops, w->phase.ranking.hits,
-                  &w->phase.ranking.queue, &ranking);
-    choose_seeds(ctx, a, m, &ranking);
 }
 
 SG_FN void search_middle(sg_ctx_t ctx, const seeding_args_t *a,
@@ -177,12 +164,10 @@ SG_FN void search_middle(sg_ctx_t ctx, const seeding_args_t *a,
         reconverge(ctx);
         return;
     }
-    /* A GPU gets a copy of the code for each case. */
-    if (SG_GPU && !m->has_variances) {
-        seed_middle(ctx, team, a, m, w, n_tops, false);
-    } else {
-        seed_middle(ctx, team, a, m, w, n_tops, SG_GPU || m->has_variances);
-    }
+    ranking_t r = empty_ranking(&a->filter, w->phase.ranking.room);
+    rank_middle(ctx, team, a, m, tops, n_tops, w->phase.ranking.hits,
+                &w->phase.ranking.queue, &r);
+    choose_seeds(ctx, a, m, &r);
 }
 
 SG_FN void find_seeds(sg_ctx_t ctx, const seeding_args_t *a, search_shared_t *s,
@@ -215,7 +200,8 @@ SG_FN void find_seeds(sg_ctx_t ctx, const seeding_args_t *a, search_shared_t *s,
         sg_warp_barrier(ctx);
     }
 }
-SG_GROUP_KERNEL(find_seeds, seeding_args_t, search_shared_t, LANES, GROUPS)
+SG_GROUP_KERNEL(find_seeds, seeding_args_t, search_shared_t, LANES,
+                GROUPS_PER_UNIT)
 
 SG_FN tops_t tops_of_worker(const seeding_args_t *a, crowd_shared_t *s,
                             uint32_t worker, size_t pitch)
@@ -225,11 +211,13 @@ SG_FN tops_t tops_of_worker(const seeding_args_t *a, crowd_shared_t *s,
     memset(&tops, 0, sizeof tops);
     tops.found_place = words;
     tops.found_cot = (float *)(words + pitch);
-    tops.cot = (float *)(words + 2 * pitch);
-    tops.u = (float *)(words + 3 * pitch);
-    tops.v = (float *)(words + 4 * pitch);
-    tops.var_cot = (float *)(words + 5 * pitch);
-    tops.place = words + 6 * pitch;
+    tops.found_u = (float *)(words + 2 * pitch);
+    tops.found_v = (float *)(words + 3 * pitch);
+    tops.cot = (float *)(words + 4 * pitch);
+    tops.u = (float *)(words + 5 * pitch);
+    tops.v = (float *)(words + 6 * pitch);
+    tops.var_cot = (float *)(words + 7 * pitch);
+    tops.place = words + 8 * pitch;
     tops.capacity = (uint32_t)pitch;
     tops.tally = &s->tally;
     tops.starts = s->starts;
@@ -240,7 +228,8 @@ SG_FN tops_t tops_of_worker(const seeding_args_t *a, crowd_shared_t *s,
 /* Each warp ranks the triplets of its share of the bottoms, and the first then
  * takes in the leaders of the others. */
 SG_FN void search_crowded(sg_ctx_t ctx, const seeding_args_t *a,
-                          crowd_shared_t *s, tops_t *tops, triplet_t *rooms)
+                          crowd_shared_t *s, const tops_t *tops,
+                          triplet_t *rooms)
 {
     const middle_t *m = &s->middle;
     const uint32_t warp = uniform(ctx, sg_warp_index(ctx));
@@ -248,21 +237,8 @@ SG_FN void search_crowded(sg_ctx_t ctx, const seeding_args_t *a,
     const uint32_t room = RANKING_ROOM(a->filter.max_seeds);
     const uint32_t n_tops = find_tops(ctx, team, a, m, tops);
     ranking_t r = empty_ranking(&a->filter, rooms + warp * room);
-    if (SG_GPU && NEAR_TOPS && n_tops <= NEAR_TOPS && !m->has_variances) {
-        tops_t near = *tops;
-        near.cot = s->cot;
-        near.u = s->u;
-        near.v = s->v;
-        near.with_variances = false;
-        sort_tops(ctx, team, a, m, &near, n_tops);
-        find_triplets(ctx, team, a, m, &near, s->hits[warp], &s->queues[warp],
-                      &r);
-    } else {
-        tops->with_variances = m->has_variances;
-        sort_tops(ctx, team, a, m, tops, n_tops);
-        find_triplets(ctx, team, a, m, tops, s->hits[warp], &s->queues[warp],
-                      &r);
-    }
+    rank_middle(ctx, team, a, m, *tops, n_tops, s->hits[warp], &s->queues[warp],
+                &r);
     if (sg_warp_lane(ctx) == 0) {
         s->n_best[warp] = r.n_best;
     }
@@ -292,18 +268,16 @@ SG_FN void find_crowded_seeds(sg_ctx_t ctx, const seeding_args_t *a,
         !sg_fits(ctx, a->spilled_tops, (uint64_t)workers * pitch)) {
         return;
     }
-    tops_t tops = tops_of_worker(a, s, worker, pitch);
-    triplet_t *rooms = a->spilled_ranks + (size_t)worker *
-                                              SG_WARPS(CROWD_LANES) *
+    const tops_t tops = tops_of_worker(a, s, worker, pitch);
+    triplet_t *rooms = a->spilled_ranks + (size_t)worker * SG_WARPS(LANES) *
                                               RANKING_ROOM(a->filter.max_seeds);
     for (uint32_t i = worker; i < work.crowded; i += workers) {
-        if (ctx.lane == 0) {
-            prepare_middle(a, a->crowded[i], &s->middle);
+        if (sg_group_any(ctx, ctx.lane == 0 && prepare_middle(a, a->crowded[i],
+                                                              &s->middle))) {
+            search_crowded(ctx, a, s, &tops, rooms);
         }
-        sg_barrier(ctx);
-        search_crowded(ctx, a, s, &tops, rooms);
         sg_barrier(ctx);
     }
 }
-SG_GROUP_KERNEL(find_crowded_seeds, seeding_args_t, crowd_shared_t, CROWD_LANES,
-                CG)
+SG_GROUP_KERNEL(find_crowded_seeds, seeding_args_t, crowd_shared_t, LANES,
+                GROUPS_PER_UNIT)

@@ -3,9 +3,6 @@
 #include <sagitta/math.h>
 #include <sagitta/plugin.h>
 
-#ifndef WPU
-#define WPU 4
-#endif
 #define FAR 1e6
 #define PI_TEXT "3.141592653589793"
 #define REAL(...) SG_REAL(settings_t, __VA_ARGS__)
@@ -115,7 +112,8 @@ static void take_search(sg_batch_t *batch, seeding_args_t *a, uint32_t rows)
 {
     const uint32_t max_seeds = a->filter.max_seeds;
     a->crowded = SG_TAKE(batch, uint32_t, rows);
-    a->workers = sg_min_u32(WPU * sg_max_u32(batch->device->compute_units, 1),
+    a->workers = sg_min_u32(GROUPS_PER_UNIT *
+                                sg_max_u32(batch->device->compute_units, 1),
                             sg_pieces(rows, MIDDLES_PER_GROUP));
     a->spilled_tops = sg_estimate_scratch(batch, "tops", a->workers * 256ull);
     a->spill = SG_TAKE(batch, uint32_t,

@@ -13,9 +13,8 @@
 #include <sagitta/physics/seeds.h>
 
 #define MAX_CONFIRMATIONS 64u
-#ifndef MIDDLES_PER_GROUP
 #define MIDDLES_PER_GROUP 32u
-#endif
+#define GROUPS_PER_UNIT 8
 /* A relative margin that rounding cannot use up. */
 #define SLACK 1e-5f
 /* Places that may be read beyond the last point, or beyond the last top. */
@@ -84,7 +83,7 @@ typedef struct {
 } work_t;
 
 /* Words of scratch for each top of a crowded middle; see tops_t. */
-#define TOP_WORDS 7u
+#define TOP_WORDS 9u
 
 typedef struct {
     sg_points_const_t input;

@@ -2,12 +2,6 @@
 #include <sagitta/math.h>
 #include <sagitta/physics/units.h>
 
-#ifndef BANDS
-#define BANDS 8
-#endif
-#ifndef CELLS
-#define CELLS 1
-#endif
 #define MAX_BINS 1000000.0
 /* Stands for the diameter of a track in no field; its square fits a float. */
 #define STRAIGHT 1e12
@@ -83,11 +77,10 @@ sg_status_t check_settings(const void *settings, sg_error_t *error)
  * up one side of a middle in one go. */
 static void divide_bins(grid_t *g, const settings_t *s, uint32_t points)
 {
-    const double cells = CELLS * clamp(4.0 * points, 1, 1 << 18) / g->phi_bins;
+    const double cells = clamp(4.0 * points, 1, 1 << 18) / g->phi_bins;
     const double radius = (double)g->radius_limit;
-    g->bands =
-        (uint32_t)clamp(BANDS * radius / (s->delta_r_max - s->delta_r_min), 1,
-                        clamp(cells, 1, 256));
+    g->bands = (uint32_t)clamp(8 * radius / (s->delta_r_max - s->delta_r_min),
+                               1, clamp(cells, 1, 256));
     g->band_width = (float)(radius / g->bands);
     g->band_reach = g->band_width / 2 + SLACK * g->radius_limit;
     g->bands_per_mm = (float)(g->bands / radius);

@@ -69,7 +69,7 @@ SG_FN void sweep_tops(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
     const bool dealt = deal(ctx, team, s, &place);
     const point_t p = load_point(a, place);
     if (dealt & is_doublet(&a->cuts, m, TOPS, p)) {
-        add_top(a, m, tops, place, p.z, make_doublet(m, TOPS, p, 0, 0).cot);
+        add_top(a, m, tops, place, p.z, make_doublet(m, TOPS, p, 0, 0));
     }
     reconverge(ctx);
 }

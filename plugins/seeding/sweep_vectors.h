@@ -10,6 +10,7 @@
 #define BLOCK_ROOM (BLOCK + 2 * VECTOR)
 #define MAX_HITS BLOCK_ROOM
 #define SPANS 32u
+#define FEW_TOPS 256u
 
 typedef struct __attribute__((aligned(64))) {
     float x[BLOCK_ROOM], y[BLOCK_ROOM], z[BLOCK_ROOM], r[BLOCK_ROOM];
@@ -77,6 +78,20 @@ SG_FN void copy_points(const seeding_args_t *a, block_t *b, size_t to,
     }
 }
 
+/* A whole layer often lies just out of reach, in a band that is not. */
+SG_FN bool any_in_reach(const seeding_args_t *a, const middle_t *m, side_t side,
+                        uint32_t from)
+{
+    const float *r = a->points + 3 * (size_t)a->points_pitch + from;
+    uint32_t any = 0;
+    ROLLED
+    for (size_t i = 0; i < VECTOR; i++) {
+        const point_t p = {0, 0, 0, r[i]};
+        any |= in_radial_reach(&a->cuts, radial_step(m, side, p));
+    }
+    return any;
+}
+
 /* Returns the number of candidates. */
 SG_FN uint32_t fill_block(const seeding_args_t *a, const middle_t *m,
                           side_t side, sweep_t *s)
@@ -88,8 +103,10 @@ SG_FN uint32_t fill_block(const seeding_args_t *a, const middle_t *m,
     while (n > 0 && count < BLOCK) {
         span_t *span = &s->waiting[n - 1];
         const uint32_t begin = span->begin, left = span->end - begin;
-        copy_points(a, &s->block, count, begin);
-        count += sg_min_u32(left, VECTOR);
+        if (left < VECTOR || any_in_reach(a, m, side, begin)) {
+            copy_points(a, &s->block, count, begin);
+            count += sg_min_u32(left, VECTOR);
+        }
         span->begin = begin + VECTOR;
         n -= left <= VECTOR;
     }
@@ -115,11 +132,11 @@ SG_FN void make_doublets(const cuts_t *cuts, const middle_t *middle,
                              with_variances ? b->var_z[i] : 0);
             const uint32_t passed = is_doublet(&c, &m, side, p);
             b->cot[i] = d.cot;
+            b->u[i] = d.u;
+            b->v[i] = d.v;
             if (side == BOTTOMS) {
                 const span_t buckets =
                     buckets_in_reach(&c, &tops, d, with_variances);
-                b->u[i] = d.u;
-                b->v[i] = d.v;
                 b->var_cot[i] = with_variances ? d.var_cot : 0;
                 b->begin[i] = buckets.begin;
                 b->end[i] = buckets.end & -passed;
@@ -145,8 +162,42 @@ SG_FN void sweep_tops(sg_ctx_t ctx, team_t team, const seeding_args_t *a,
     }
     for (uint32_t k = 0; k < n; k++) {
         const uint32_t i = b->survivors[k];
-        add_top(a, m, tops, b->place[i], b->z[i], b->cot[i]);
+        const doublet_t top = {b->cot[i], b->u[i], b->v[i], 0};
+        add_top(a, m, tops, b->place[i], b->z[i], top);
     }
+}
+
+SG_FN doublet_t doublet_in(const block_t *b, size_t i)
+{
+    const doublet_t d = {b->cot[i], b->u[i], b->v[i], b->var_cot[i]};
+    return d;
+}
+
+/* Keeps the bottoms that have tops in their window. */
+SG_FN uint32_t sift_windows(const tops_t *tops, block_t *b, size_t count)
+{
+    size_t n = 0;
+    for (size_t i = 0; i < count; i++) {
+        b->survivors[n] = (uint32_t)i;
+        n += tops->starts[b->begin[i]] < tops->starts[b->end[i]];
+    }
+    return (uint32_t)n;
+}
+
+/* Most windows fit one vector and match nothing; it drops those bottoms. */
+SG_FN uint32_t sift_matches(const cuts_t *c, const middle_t *m,
+                            const tops_t *tops, float impact_max, block_t *b,
+                            size_t count)
+{
+    size_t n = 0;
+    for (size_t k = 0; k < count; k++) {
+        const uint32_t i = b->survivors[k], begin = tops->starts[b->begin[i]];
+        const probe_t probe = {doublet_in(b, i), impact_max};
+        b->survivors[n] = i;
+        n += (match_vector(c, m, tops, probe, begin, tops->with_variances) |
+              (tops->starts[b->end[i]] - begin - 1) / TOPS_AT_ONCE) != 0;
+    }
+    return (uint32_t)n;
 }
 
 SG_FN uint32_t try_block(const cuts_t *cuts, const middle_t *middle,
@@ -158,19 +209,18 @@ SG_FN uint32_t try_block(const cuts_t *cuts, const middle_t *middle,
     tops_t tops = *shared_tops;
     tops.with_variances = with_variances;
     make_doublets(&c, &m, BOTTOMS, &tops, b, count, with_variances);
-    uint32_t n = 0, n_hits = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        b->survivors[n] = i;
-        n += tops.starts[b->begin[i]] < tops.starts[b->end[i]];
+    uint32_t n = sift_windows(&tops, b, count), n_hits = 0;
+    /* Where windows are mostly long, this would only do the work twice. */
+    if (tops.count <= FEW_TOPS) {
+        n = sift_matches(&c, &m, &tops, demand.impact_max, b, n);
     }
     for (uint32_t k = 0; k < n; k++) {
         const uint32_t i = b->survivors[k];
-        const doublet_t bottom = {b->cot[i], b->u[i], b->v[i], b->var_cot[i]};
-        hit_t hit = {
-            b->place[i], {tops.starts[b->begin[i]], tops.starts[b->end[i]]}, 0};
-        const bool matched = try_window(&c, &m, &tops, bottom, demand, &hit);
-        hits[n_hits] = hit;
-        n_hits += matched;
+        hit_t *hit = &hits[n_hits];
+        hit->place = b->place[i];
+        hit->window.begin = tops.starts[b->begin[i]];
+        hit->window.end = tops.starts[b->end[i]];
+        n_hits += try_window(&c, &m, &tops, doublet_in(b, i), demand, hit);
     }
     return n_hits;
 }

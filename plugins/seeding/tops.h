@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     /* In the order of their discovery. */
     uint32_t *found_place;
-    float *found_cot;
+    float *found_cot, *found_u, *found_v;
     /* By bucket; an index into these is a `slot`. */
     float *cot, *u, *v, *var_cot;
     uint32_t *place;
@@ -49,7 +49,7 @@ SG_FN void team_barrier(sg_ctx_t ctx, team_t team)
 
 /* Counts every top, and keeps those that fit. */
 SG_FN void add_top(const seeding_args_t *a, const middle_t *m,
-                   const tops_t *tops, uint32_t place, float z, float cot)
+                   const tops_t *tops, uint32_t place, float z, doublet_t d)
 {
     if (!in_z_neighbourhood(&a->grid, m, z)) {
         return;
@@ -57,7 +57,9 @@ SG_FN void add_top(const seeding_args_t *a, const middle_t *m,
     const uint32_t i = sg_shared_add(&tops->tally->count, 1);
     if (i < tops->capacity) {
         tops->found_place[i] = place;
-        tops->found_cot[i] = cot;
+        tops->found_cot[i] = d.cot;
+        tops->found_u[i] = d.u;
+        tops->found_v[i] = d.v;
     }
 }
 
@@ -91,18 +93,20 @@ SG_FN void sum_buckets(sg_ctx_t ctx, team_t team, uint32_t *starts,
 SG_FN void store_top(const seeding_args_t *a, const middle_t *m,
                      const tops_t *tops, uint32_t found)
 {
-    uint32_t *end = &tops->starts[bucket_of(tops, tops->found_cot[found])];
-    const uint32_t slot = sg_shared_add(end, ~0u) - 1;
+    const float cot = tops->found_cot[found];
+    const float u = tops->found_u[found], v = tops->found_v[found];
     const uint32_t place = tops->found_place[found];
-    const doublet_t d = load_doublet(a, m, TOPS, place, load_point(a, place),
-                                     tops->with_variances);
-    tops->cot[slot] = d.cot;
-    tops->u[slot] = d.u;
-    tops->v[slot] = d.v;
+    const uint32_t slot =
+        sg_shared_add(&tops->starts[bucket_of(tops, cot)], ~0u) - 1;
+    tops->cot[slot] = cot;
+    tops->u[slot] = u;
+    tops->v[slot] = v;
     tops->place[slot] = place;
     if (tops->with_variances) {
-        tops->var_cot[slot] = d.var_cot;
-        sg_shared_max(&tops->tally->most_var_cot, sg_float_bits(d.var_cot));
+        const float var_cot =
+            load_doublet(a, m, TOPS, place, load_point(a, place), true).var_cot;
+        tops->var_cot[slot] = var_cot;
+        sg_shared_max(&tops->tally->most_var_cot, sg_float_bits(var_cot));
     }
 }
 
@@ -207,23 +211,31 @@ SG_FN uint32_t match_run(const cuts_t *c, const middle_t *m, const tops_t *tops,
     return mask;
 }
 #else
-/* Eight tops at a time, wanted or not. */
+#define TOPS_AT_ONCE 8u
+
+/* A bit for each of the next slots, whether it holds a top or not. */
+SG_FN uint32_t match_vector(const cuts_t *c, const middle_t *m,
+                            const tops_t *tops, probe_t probe, size_t slot,
+                            bool with_variances)
+{
+    static const uint32_t bits[TOPS_AT_ONCE] = {1, 2, 4, 8, 16, 32, 64, 128};
+    uint32_t mask = 0;
+    ROLLED
+    for (size_t i = 0; i < TOPS_AT_ONCE; i++) {
+        mask |= bits[i] & -(uint32_t)matches_slot(c, m, tops, probe, slot + i,
+                                                  with_variances);
+    }
+    return mask;
+}
+
 SG_FN uint32_t match_run(const cuts_t *c, const middle_t *m, const tops_t *tops,
                          probe_t probe, span_t run, bool with_variances)
 {
-    static const uint32_t bits[] = {1, 2, 4, 8, 16, 32, 64, 128};
     uint32_t mask = 0;
-    size_t slot = run.begin;
-    do {
-        uint32_t part = 0;
-        ROLLED
-        for (size_t i = 0; i < SG_COUNT(bits); i++) {
-            part |= bits[i] & -(uint32_t)matches_slot(c, m, tops, probe,
-                                                      slot + i, with_variances);
-        }
-        mask |= part << (slot - run.begin);
-        slot += SG_COUNT(bits);
-    } while (slot < run.end);
+    for (uint32_t slot = run.begin; slot < run.end; slot += TOPS_AT_ONCE) {
+        mask |= match_vector(c, m, tops, probe, slot, with_variances)
+                << (slot - run.begin);
+    }
     return mask & (uint32_t)((1ull << (run.end - run.begin)) - 1);
 }
 #endif
@@ -262,7 +274,8 @@ SG_FN bool try_window(const cuts_t *c, const middle_t *m, const tops_t *tops,
     const bool complete =
         (w.end - w.begin <= MASK_BITS) & (probe.impact_max == c->impact_max);
     hit->matches = complete ? mask : 0;
-    return (mask & (complete & demand.confirmation ? mask - 1 : mask)) != 0;
+    const uint32_t needs_two = complete & demand.confirmation;
+    return (mask & (mask - needs_two)) != 0;
 }
 
 /* The matches of a hit from slot `begin` on. */

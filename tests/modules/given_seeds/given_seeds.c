@@ -52,6 +52,9 @@ static sg_status_t read_event(const void *self, uint64_t index,
     SG_TRY(batch->host->resize(batch, SEEDS, "rows", n_seeds, error));
     const sg_points_t points = sg_points_view(batch->tables[POINTS]);
     const sg_seeds_t seeds = sg_seeds_view(batch->tables[SEEDS]);
+    if (!points.x || !seeds.bottom) {
+        return SG_FAIL(error, SG_ERROR_USAGE, "found no room for the rows");
+    }
     for (uint64_t i = 0; i < n_points; i++) {
         points.x[i] = (float)s->points.items[3 * i];
         points.y[i] = (float)s->points.items[3 * i + 1];
