@@ -164,6 +164,14 @@ static inline uint32_t step_index(const step_t *step)
     return (uint32_t)(step - step->job->steps);
 }
 
+/* A sink that sums over events must see each once, and so takes them in turn:
+ * events further on may be computed again, or never be handed over. */
+static inline bool is_concurrent(const step_t *step)
+{
+    return step->module.about.flags & SG_CONCURRENT &&
+           !step->module.vtable.finish;
+}
+
 static inline bool is_output(const link_t *link)
 {
     return link->port.flags & SG_OUTPUT;

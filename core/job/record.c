@@ -124,9 +124,8 @@ static bool is_same_job(const sg_job_t *job, const char *name,
 static bool can_skip_ahead(const sg_job_t *job)
 {
     for (uint32_t i = 0; i < job->n_steps; i++) {
-        const module_t *module = &job->steps[i].module;
-        if (module->about.kind == SG_KIND_SINK &&
-            (module->vtable.finish || !(module->about.flags & SG_CONCURRENT))) {
+        if (step_kind(&job->steps[i]) == SG_KIND_SINK &&
+            !is_concurrent(&job->steps[i])) {
             return false;
         }
     }

@@ -12,6 +12,8 @@ typedef struct {
     sg_job_t *job;
     slot_t *slots;
     uint64_t total;
+    bool
+        sinks_failed; /* some may have had the event, so it cannot be retried */
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t moved;
     uint64_t turn; /* the index of the next event to hand over */
@@ -59,7 +61,7 @@ static void call_sinks(slot_t *slot, uint32_t index, bool concurrent)
     for (uint32_t i = 0; i < job->n_steps && event->status == SG_OK; i++) {
         step_t *step = &job->steps[i];
         if (step_kind(step) == SG_KIND_SINK &&
-            !(step->module.about.flags & SG_CONCURRENT) == !concurrent) {
+            is_concurrent(step) == concurrent) {
             call_t *call = &event->calls[i];
             const double begin = sg_now();
             call_bind_event(call, index);
@@ -119,6 +121,7 @@ static void hand_over(run_t *run, slot_t *slot, event_t *event, uint32_t index)
         sg_error_t error;
         if (event->status == SG_OK) {
             call_sinks(slot, index, false);
+            run->sinks_failed = event->status != SG_OK;
         }
         const bool skip = job->skips_bad_events &&
                           (event->status == SG_ERROR_INPUT ||
@@ -268,7 +271,8 @@ static sg_status_t run_events(sg_job_t *job, sg_error_t *error)
                  .moved = PTHREAD_COND_INITIALIZER,
                  .error = error};
     sg_status_t status = run_slots(&run, error);
-    while (status == SG_ERROR_MEMORY && job->streams * job->batch > 1) {
+    while (status == SG_ERROR_MEMORY && !run.sinks_failed &&
+           job->streams * job->batch > 1) {
         job->streams = (job->streams + 1) / 2;
         job->batch = (job->batch + 1) / 2;
         status = run_slots(&run, error);
