@@ -6,8 +6,8 @@ AC_ARG_WITH([sycl],
     [], [with_sycl=check])
 AC_ARG_WITH([sycl-warp],
     [AS_HELP_STRING([--with-sycl-warp=N],
-        [lanes in a sub-group: 16, 32 or 64 @<:@default: 16@:>@])],
-    [], [with_sycl_warp=16])
+        [lanes in a sub-group: 16, 32 or 64 @<:@default: 32@:>@])],
+    [], [with_sycl_warp=32])
 AC_ARG_VAR([SYCLCXX], [SYCL compiler])
 AC_ARG_VAR([SYCLFLAGS], [SYCL compiler flags, such as -fsycl-targets])
 

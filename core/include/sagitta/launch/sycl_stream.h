@@ -7,7 +7,7 @@
 
 /* The sub-group size that kernels ask for. The build sets it. */
 #ifndef SG_SYCL_WARP
-#define SG_SYCL_WARP 16
+#define SG_SYCL_WARP 32
 #endif
 
 /* The most that a group keeps in local memory, or in its place. */
