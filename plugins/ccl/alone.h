@@ -64,7 +64,7 @@ SG_FN uint32_t link_alone(const piece_t *p)
 {
     const size_t n_cells = p->n_cells;
     cell_t *unsure = p->next;
-    uint32_t n_roots = 0, n_pending = 0, cell = 0;
+    uint32_t n_roots = 0, cell = 0;
     for (size_t i = 0; i < n_cells; i++, cell++) {
         const uint32_t parent = link_in_window(
             p->key + i, cell, cell - p->module_start[i], &unsure[i]);
@@ -74,11 +74,9 @@ SG_FN uint32_t link_alone(const piece_t *p)
     for (size_t i = 0; i < n_cells; i++) {
         if (unsure[i]) {
             n_roots -= p->parent[i] == i;
-            p->pending[n_pending] = (cell_t)i;
-            n_pending += link_cell(p, (uint32_t)i, &n_roots);
+            n_roots += !link_cell(p, (uint32_t)i);
         }
     }
-    p->counters->n_pending = n_pending;
     return n_roots;
 }
 

@@ -17,44 +17,35 @@ typedef struct {
     uint32_t n_written; /* 0 if there is no room, as the batch will run again */
 } target_t;
 
-/* Looks up to `tries` times for the reports of all earlier pieces. */
-SG_FN bool find_rows(sg_ctx_t ctx, const piece_t *p, uint32_t tries)
-{
-    const ccl_args_t *a = p->args;
-    ROLLED
-    for (uint32_t i = 0; i < tries; i++) {
-        bool missing = false;
-        const uint32_t in_pieces = sum_reports(
-            ctx, a->piece_reports, p->owner.first_piece, p->index, &missing);
-        const uint32_t in_events =
-            sum_reports(ctx, a->event_reports, 0, p->owner.event, &missing);
-        if (!sg_group_any(ctx, missing)) {
-            sg_shared_add(&p->counters->in_pieces, in_pieces);
-            sg_shared_add(&p->counters->in_events, in_events);
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Includes a barrier. */
+/* A lane looks up to `tries` times for reports that are missing. With 0 it does
+ * not look at all. Includes a barrier. */
 SG_FN target_t find_target(sg_ctx_t ctx, const piece_t *p, uint32_t n_kept,
                            uint32_t tries)
 {
     const ccl_args_t *a = p->args;
     counters_t *counters = p->counters;
-    const bool found = find_rows(ctx, p, tries);
-    if (!found && ctx.lane == 0) {
-        const ccl_deferred_t deferred = {
-            p->index, sg_atomic_add(&a->totals->n_staged, n_kept)};
-        a->deferred[sg_atomic_add(&a->totals->n_deferred, 1)] = deferred;
-        counters->first_staged = deferred.first_staged;
+    if (tries > 0) {
+        sg_shared_add(&counters->in_pieces,
+                      sum_reports(ctx, a->piece_reports, p->owner.first_piece,
+                                  p->index, &tries));
+        sg_shared_add(
+            &counters->in_events,
+            sum_reports(ctx, a->event_reports, 0, p->owner.event, &tries));
     }
-    sg_barrier(ctx);
+    const bool found = !sg_group_any(ctx, tries == 0);
+    if (!found) {
+        if (ctx.lane == 0) {
+            const ccl_deferred_t deferred = {
+                p->index, sg_atomic_add(&a->totals->n_staged, n_kept)};
+            a->deferred[sg_atomic_add(&a->totals->n_deferred, 1)] = deferred;
+            counters->first_staged = deferred.first_staged;
+        }
+        sg_barrier(ctx);
+    }
     const uint32_t row = found ? counters->in_events + counters->in_pieces
                                : counters->first_staged;
     const target_t target = {&a->tables[found ? CCL_OUTPUT : CCL_STAGING], row,
-                             counters->in_pieces, n_kept,
+                             found ? counters->in_pieces : 0, n_kept,
                              row + n_kept <= a->room ? n_kept : 0};
     return target;
 }
@@ -122,7 +113,7 @@ SG_FN void place_clusters(sg_ctx_t ctx, const piece_t *p, range_t mine,
     sg_barrier(ctx);
 }
 
-/* For a piece with cells. See find_rows for `tries`. */
+/* For a piece with cells. See find_target for `tries`. */
 SG_FN void cluster_piece(sg_ctx_t ctx, const piece_t *p, uint32_t tries)
 {
     const ccl_args_t *a = p->args;

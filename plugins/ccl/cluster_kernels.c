@@ -10,9 +10,9 @@ typedef uint16_t cell_t;
 
 #include "cluster.h"
 
-/* A try takes about a microsecond, and a whole piece some tens of them. */
+/* A try takes a third of a microsecond, and a whole piece some tens. */
 #ifndef TRIES
-#define TRIES (SG_GPU ? 64 : 1)
+#define TRIES (SG_GPU ? 256 : 1)
 #endif
 
 typedef struct {

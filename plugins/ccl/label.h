@@ -5,30 +5,23 @@
 
 #include "link.h"
 
-#define WALK_STRIDE 4u
-#define LONGEST_WALK 128u
-
-/* Returns whether any cell is too far from its root to get there. */
+/* Returns whether any cell is too far from its root to get there. A lane takes
+ * two cells at a time, so that their loads overlap. */
 SG_FN bool walk_to_roots(sg_ctx_t ctx, const piece_t *p)
 {
-    uint32_t unfinished = 0;
+    bool finished = true;
     ROLLED
-    SG_FOR_LANES (ctx, i, 0, p->n_cells) {
-        uint32_t at = i, from, walked = 0;
-        ROLLED
-        do {
-            SG_UNROLL
-            for (uint32_t k = 0; k < WALK_STRIDE; k++) {
-                from = at;
-                at = p->parent[at];
-            }
-            walked += WALK_STRIDE;
-        } while (at != from && walked < LONGEST_WALK);
-        unfinished |= at ^ from;
-        p->bucket[i] = (cell_t)at;
-        p->next[i] = 0;
+    SG_FOR_LANES (ctx, pair, 0, (p->n_cells + 1) / 2) {
+        const uint32_t first = 2 * pair,
+                       second = sg_min_u32(first + 1, p->n_cells - 1);
+        uint32_t a = first, b = second;
+        finished &= climb(p, &a, &b);
+        p->bucket[first] = (cell_t)a;
+        p->bucket[second] = (cell_t)b;
+        p->next[first] = 0;
+        p->next[second] = 0;
     }
-    return sg_group_any(ctx, unfinished != 0);
+    return sg_group_any(ctx, !finished);
 }
 
 /* Shortens every path many times over. */

@@ -8,6 +8,9 @@
 
 #include "alone.h"
 
+#define WALK_STRIDE 4u
+#define LONGEST_WALK 128u
+
 SG_FN uint32_t find_root(const piece_t *p, uint32_t cell)
 {
     uint32_t parent = sg_shared_or(&p->parent[cell], 0);
@@ -37,11 +40,6 @@ SG_FN void unite(sg_ctx_t ctx, const piece_t *p, uint32_t a, uint32_t b)
             return;
         }
     }
-}
-
-SG_FN bool is_repeat(const piece_t *p, uint32_t cell)
-{
-    return cell != p->module_start[cell] && p->key[cell] == p->key[cell - 1];
 }
 
 /* True for the first of a cell's repeats, if they pass the threshold. */
@@ -84,9 +82,7 @@ SG_FN uint32_t link_cells(sg_ctx_t ctx, const piece_t *p, range_t cells)
     uint32_t n_roots = 0;
     ROLLED
     SG_FOR_WARP_LANES (ctx, i, cells.begin, cells.end) {
-        if (link_cell(p, i, &n_roots)) {
-            p->pending[sg_shared_add(&p->counters->n_pending, 1)] = (cell_t)i;
-        }
+        n_roots += !link_cell(p, i);
     }
     return n_roots;
 }
@@ -102,6 +98,43 @@ SG_FN uint32_t link_repeats(sg_ctx_t ctx, const piece_t *p, range_t cells)
     return n_roots;
 }
 
+/* Moves two cells towards their roots, and returns whether both are there. */
+SG_FN bool climb(const piece_t *p, uint32_t *a, uint32_t *b)
+{
+    ROLLED
+    for (uint32_t walked = 0; walked < LONGEST_WALK; walked += WALK_STRIDE) {
+        uint32_t from_a, from_b;
+        SG_UNROLL
+        for (uint32_t k = 0; k < WALK_STRIDE; k++) {
+            *a = p->parent[from_a = *a];
+            *b = p->parent[from_b = *b];
+        }
+        if (*a == from_a && *b == from_b) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Few lanes have a bridge, and the others wait for them. So the way up is made
+ * with plain loads, which are quicker than atomics. */
+SG_FN void join_bridges(sg_ctx_t ctx, const piece_t *p)
+{
+    const uint32_t n_bridges = p->counters->n_bridges;
+    ROLLED
+    SG_FOR_LANES (ctx, k, 0, SG_GPU ? n_bridges : 0) {
+        uint32_t from = p->bridge_from[k], to = p->bridge_to[k];
+        climb(p, &from, &to);
+        p->bridge_from[k] = (cell_t)from;
+        p->bridge_to[k] = (cell_t)to;
+    }
+    sg_barrier(ctx);
+    ROLLED
+    SG_FOR_LANES (ctx, k, 0, n_bridges) {
+        unite(ctx, p, p->bridge_from[k], p->bridge_to[k]);
+    }
+}
+
 /* `link_cell` knows neither of thresholds nor that a row ends at the last
  * possible channel. Where those matter, each cell finds all its neighbours
  * itself. One under the threshold stays a tree of its own, with its repeats. */
@@ -114,9 +147,13 @@ SG_FN void grow_trees(sg_ctx_t ctx, const piece_t *p)
                                       : link_alone(p);
     sg_shared_add(&p->counters->trees[sg_warp_index(ctx)], n_roots);
     sg_barrier(ctx);
-    const uint32_t count = strict ? p->n_cells : p->counters->n_pending;
-    SG_FOR_LANES (ctx, k, 0, count) {
-        join_neighbours(ctx, p, strict ? k : p->pending[k]);
+    if (strict) {
+        ROLLED
+        SG_FOR_LANES (ctx, i, 0, p->n_cells) {
+            join_neighbours(ctx, p, i);
+        }
+    } else {
+        join_bridges(ctx, p);
     }
     sg_barrier(ctx);
 }

@@ -6,13 +6,38 @@
 #include "alone.h"
 #include "order.h"
 
+#ifndef LOAD_DEPTH
 #define LOAD_DEPTH 4u /* cells that a lane has in flight */
+#endif
+
+#ifndef LOOK_AHEAD
+#define LOOK_AHEAD                                                             \
+    (128 * CCL_TILE) /* rows that a GPU takes microseconds to reach */
+#endif
+#define ROWS_PER_LINE 32u
+
+/* Fetches as many rows for a later group as this one has. */
+SG_FN void prefetch_rows(sg_ctx_t ctx, const piece_t *p)
+{
+    const sg_cells_const_t *cells = &p->args->cells;
+    const uint32_t first = p->owner.first_row + p->first_place + LOOK_AHEAD;
+    const uint32_t end =
+        sg_min_u32(first + p->n_cells, SG_CAPACITY(cells->rows));
+    const uint32_t row = first + ctx.lane * ROWS_PER_LINE;
+    if (row < end) {
+        prefetch(&cells->module[row]);
+        prefetch(&cells->channel0[row]);
+        prefetch(&cells->channel1[row]);
+        prefetch(&cells->value[row]);
+    }
+}
 
 /* Loads the rows as they lie, and returns whether they are in order. */
 SG_FN bool load_in_place(sg_ctx_t ctx, const piece_t *p)
 {
     const sg_cells_const_t *cells = &p->args->cells;
     uint32_t falls = 0;
+    prefetch_rows(ctx, p);
     ROLLED
     for (uint32_t base = ctx.lane; base < p->n_cells;
          base += LOAD_DEPTH * ctx.lanes) {

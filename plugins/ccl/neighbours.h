@@ -29,23 +29,49 @@ SG_FN uint32_t first_within(const piece_t *p, uint32_t cell, uint32_t reach)
 /* The same for UP_RIGHT, with no branch if it is at most seven cells back. */
 SG_FN uint32_t past_row_above(const piece_t *p, uint32_t cell, uint32_t start)
 {
-    const uint32_t *at = p->key + cell, key = *at;
-    const bool far = key - at[-8] < UP_RIGHT;
+    const uint32_t key = p->key[cell];
+    const bool far = key - (p->key - 8)[cell] < UP_RIGHT;
+    int32_t past = (int32_t)cell;
     SG_UNROLL
     for (int32_t step = 4; step > 0; step /= 2) {
-        if (key - at[-step] < UP_RIGHT) {
-            at -= step;
+        if (key - (p->key - step)[past] < UP_RIGHT) {
+            past -= step;
         }
     }
-    const int32_t past = (int32_t)(at - p->key);
     return far | (past < (int32_t)start) ? first_within(p, cell, UP_RIGHT)
                                          : (uint32_t)past;
 }
 
-/* Gives the cell one earlier neighbour as its parent. Its other neighbours are
- * joined to that one through other cells, except where the one up and to the
- * right stands alone. Returns true if that may be so. */
-SG_FN bool link_cell(const piece_t *p, uint32_t cell, uint32_t *n_roots)
+SG_FN bool is_repeat(const piece_t *p, uint32_t cell)
+{
+    return cell != p->module_start[cell] && p->key[cell] == p->key[cell - 1];
+}
+
+/* Notes the two trees that a cell joins, if any. `right` is its neighbour up
+ * and to the right, and `left` tells if it has one to its left. */
+SG_FN void note_bridge(const piece_t *p, uint32_t cell, uint32_t right,
+                       bool left)
+{
+    if (is_repeat(p, cell)) {
+        return;
+    }
+    while (is_repeat(p, right)) {
+        right--;
+    }
+    const uint32_t gap = right > p->module_start[cell]
+                             ? p->key[cell] - p->key[right - 1]
+                             : SG_NONE;
+    if (gap != UP && (left || gap == UP_LEFT)) {
+        const uint32_t bridge = sg_shared_add(&p->counters->n_bridges, 1);
+        p->bridge_from[bridge] = (cell_t)(left ? cell : right - 1);
+        p->bridge_to[bridge] = (cell_t)right;
+    }
+}
+
+/* Gives the cell one earlier neighbour as its parent, and returns false if it
+ * has none. Its other neighbours are joined to that one through other cells,
+ * except where the one up and to the right stands alone. */
+SG_FN bool link_cell(const piece_t *p, uint32_t cell)
 {
     const uint32_t start = p->module_start[cell], key = p->key[cell];
     const uint32_t past = past_row_above(p, cell, start);
@@ -54,9 +80,11 @@ SG_FN bool link_cell(const piece_t *p, uint32_t cell, uint32_t *n_roots)
     const bool left = (cell > start) & (key - (p->key + cell)[-1] <= 1);
     const bool above = (past > start) & (last <= UP_LEFT);
     p->parent[cell] = (above & !left ? past : cell) - (left | above);
-    *n_roots += !(left | above);
-    return above & (last == UP_RIGHT) & (left | (second <= UP_LEFT)) &
-           ((second != UP) | (past == start + 1));
+    if (above & (last == UP_RIGHT) & (left | (second <= UP_LEFT)) &
+        ((second != UP) | (past == start + 1))) {
+        note_bridge(p, cell, past - 1, left);
+    }
+    return left | above;
 }
 
 #endif

@@ -13,7 +13,7 @@
 typedef struct __attribute__((aligned(16))) {
     uint32_t trees[SG_WARPS(LANES)]; /* with their roots in each warp's share */
     uint32_t rows[SG_WARPS(LANES)];  /* of each warp's clusters */
-    uint32_t n_pending;
+    uint32_t n_bridges;
     uint32_t in_events, in_pieces; /* measurements before the piece's */
     uint32_t first_staged;
 } counters_t;
@@ -44,10 +44,11 @@ typedef struct {
         cell_t *roots;        /* by cluster: its first cell */
     };
     union {
-        cell_t *pending; /* cells that may join two trees */
-        cell_t *bucket;  /* once labelled, the root of the cell's cluster */
+        cell_t *bridge_from; /* pairs of cells whose trees are to be joined */
+        cell_t *bucket;      /* once labelled, the root of the cell's cluster */
     };
     union {
+        cell_t *bridge_to;
         cell_t *next; /* in the cell's cluster; 0 after the last */
         cell_t *size; /* by bucket */
     };

@@ -34,16 +34,18 @@ SG_FN void report(const ccl_args_t *a, uint32_t index, uint32_t count)
     }
 }
 
-/* This lane's part of the sum of some reports. Sets `*missing` if it is short.
- */
+/* This lane's part of the sum of some reports. It looks for missing ones while
+ * `*tries` lasts, and leaves that 0 if the sum is short. */
 SG_FN uint32_t sum_reports(sg_ctx_t ctx, const uint32_t *reports,
-                           uint32_t begin, uint32_t end, bool *missing)
+                           uint32_t begin, uint32_t end, uint32_t *tries)
 {
     uint32_t sum = 0;
     ROLLED
     SG_FOR_LANES (ctx, i, begin, end) {
-        const uint32_t word = sg_atomic_load(&reports[i]);
-        *missing |= word == 0;
+        uint32_t word = sg_atomic_load(&reports[i]);
+        while (word == 0 && *tries > 0 && --*tries > 0) {
+            word = sg_atomic_load(&reports[i]);
+        }
         sum += word - 1;
     }
     return sum;

@@ -6,9 +6,8 @@
 SG_FN uint32_t total_of(sg_ctx_t ctx, const uint32_t *reports, uint32_t begin,
                         uint32_t end)
 {
-    bool missing = false;
-    uint32_t total;
-    sg_group_scan(ctx, sum_reports(ctx, reports, begin, end, &missing), &total);
+    uint32_t tries = 1, total;
+    sg_group_scan(ctx, sum_reports(ctx, reports, begin, end, &tries), &total);
     return total;
 }
 
