@@ -6,6 +6,8 @@
 #include "neighbours.h"
 
 #define WINDOW 8u
+#define RUN (sizeof(uint64_t) / sizeof(cell_t))
+#define WORDS_PER_LINE 16u
 
 /* As load_in_place. */
 SG_FN bool load_alone(const piece_t *p)
@@ -59,6 +61,13 @@ SG_FN uint32_t link_in_window(const uint32_t *key, uint32_t cell,
     return cell - (left ? 1 : back);
 }
 
+SG_FN bool are_zeros(const cell_t flags[RUN])
+{
+    uint64_t word;
+    memcpy(&word, flags, sizeof word);
+    return word == 0;
+}
+
 /* As link_cells. */
 SG_FN uint32_t link_alone(const piece_t *p)
 {
@@ -72,6 +81,9 @@ SG_FN uint32_t link_alone(const piece_t *p)
         n_roots += parent == cell;
     }
     for (size_t i = 0; i < n_cells; i++) {
+        while (i + RUN < n_cells && are_zeros(&unsure[i])) {
+            i += RUN;
+        }
         if (unsure[i]) {
             n_roots -= p->parent[i] == i;
             n_roots += !link_cell(p, (uint32_t)i);
@@ -80,20 +92,44 @@ SG_FN uint32_t link_alone(const piece_t *p)
     return n_roots;
 }
 
-/* As label_cells. Every parent is labelled before its children. Each cluster's
- * latest cell is kept as the parent of its root. */
+/* Fetches a line of this piece's lists of cells, and one of the next piece's
+ * cells, while there is other work to do. */
+SG_FN void prefetch_line(const piece_t *p, uint32_t cell)
+{
+    const ccl_args_t *a = p->args;
+    const uint32_t row = p->owner.first_row + p->first_place + cell;
+    const uint32_t ahead =
+        sg_min_u32(row + p->n_cells, SG_CAPACITY(a->cells.rows) - 1);
+    if (a->clusters.cell) {
+        prefetch(&a->clusters.measurement[row]);
+        prefetch(&a->clusters.cell[row]);
+    }
+    prefetch(&a->cells.channel0[ahead]);
+    prefetch(&a->cells.channel1[ahead]);
+    prefetch(&a->cells.value[ahead]);
+}
+
+/* As label_cells. Forwards, every parent is labelled before its children.
+ * Backwards, each root's `parent` holds the cluster's earliest cell so far. */
 SG_FN void label_alone(const piece_t *p)
 {
-    uint32_t n_clusters = 0;
-    for (uint32_t i = 0; i < p->n_cells; i++) {
+    const size_t n_cells = p->n_cells;
+    size_t n_clusters = 0;
+    for (size_t i = 0; i < n_cells; i++) {
+        if (i % WORDS_PER_LINE == 0) {
+            prefetch_line(p, (uint32_t)i);
+        }
+        const size_t parent = p->parent[i];
+        p->parent[i] = 0;
         p->bucket[i] = (cell_t)i;
-        const uint32_t root = p->bucket[p->parent[i]];
-        p->bucket[i] = (cell_t)root;
-        p->next[p->parent[root]] = (cell_t)i;
-        p->next[i] = 0;
-        p->parent[root] = i;
+        p->bucket[i] = p->bucket[parent];
         p->roots[n_clusters] = (cell_t)i;
-        n_clusters += root == i;
+        n_clusters += parent == i;
+    }
+    for (size_t i = n_cells; i-- > 0;) {
+        uint32_t *earliest = &p->parent[p->bucket[i]];
+        p->next[i] = (cell_t)*earliest;
+        *earliest = (uint32_t)i;
     }
 }
 

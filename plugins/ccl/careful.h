@@ -111,7 +111,8 @@ SG_FN void measure_carefully(sg_ctx_t ctx, const piece_t *p, uint32_t root,
     const profile_t profiles[2] = {
         any_profile(p, root, readout->sensor, &m, 0),
         any_profile(p, root, readout->sensor, &m, 1)};
-    write_measurement(p->args, out, row, readout, &m, profiles);
+    write_identity(out, row, readout, &m);
+    write_shape(p->args, out, row, readout, &m, profiles);
 }
 
 #endif

@@ -2,9 +2,9 @@
 #ifndef CCL_CLUSTER_H
 #define CCL_CLUSTER_H
 
+#include "blocks.h"
 #include "label.h"
 #include "load.h"
-#include "measure.h"
 #include "members.h"
 #include "rows.h"
 #include "thresholds.h"
@@ -55,35 +55,63 @@ SG_FN uint32_t row_of(const target_t *target, uint32_t cluster)
     return cluster < target->n_written ? target->first_row + cluster : SG_NONE;
 }
 
+/* A lane's account of the results of measure_quickly. */
+typedef struct {
+    uint32_t n_rows, largest;
+} tally_t;
+
+SG_FN void note_size(const piece_t *p, uint32_t root, uint32_t size,
+                     tally_t *tally)
+{
+    p->start[root] = size;
+    tally->n_rows += size & ~NEEDS_CARE;
+    tally->largest = sg_max_u32(tally->largest, size);
+}
+
+SG_FN tally_t try_clusters(sg_ctx_t ctx, const piece_t *p, range_t mine,
+                           const target_t *target)
+{
+    const sg_measurements_t *out = &target->table->measurements;
+    tally_t tally = {0, 0};
+    for (; !SG_GPU && mine.begin + BLOCK <= target->n_written;
+         mine.begin += BLOCK) {
+        block_t block;
+        measure_block(p, p->roots + mine.begin, &block, out,
+                      target->first_row + mine.begin);
+        for (uint32_t k = 0; k < BLOCK; k++) {
+            note_size(p, p->roots[mine.begin + k], block.n_rows[k], &tally);
+        }
+    }
+    ROLLED
+    SG_FOR_WARP_LANES (ctx, c, mine.begin, mine.end) {
+        const uint32_t root = p->roots[c];
+        note_size(p, root, measure_quickly(p, root, out, row_of(target, c)),
+                  &tally);
+    }
+    return tally;
+}
+
 /* Each warp measures a run of clusters, and leaves the number of each one's
  * rows in its root's `start`. Returns whether any is long. */
 SG_FN bool measure_clusters(sg_ctx_t ctx, const piece_t *p, range_t mine,
                             const target_t *target)
 {
-    const sg_measurements_t *out = &target->table->measurements;
-    uint32_t n_rows = 0, longest = 0;
-    ROLLED
-    SG_FOR_WARP_LANES (ctx, c, mine.begin, mine.end) {
-        const uint32_t root = p->roots[c];
-        const uint32_t size = measure_quickly(p, root, out, row_of(target, c));
-        p->start[root] = size;
-        n_rows += size & ~NEEDS_CARE;
-        longest = sg_max_u32(longest, size);
-    }
-    sg_shared_add(&p->counters->rows[sg_warp_index(ctx)], n_rows);
-    if (longest & NEEDS_CARE) {
-        longest = 0;
+    tally_t tally = try_clusters(ctx, p, mine, target);
+    sg_shared_add(&p->counters->rows[sg_warp_index(ctx)], tally.n_rows);
+    if (tally.largest & NEEDS_CARE) {
+        tally.largest = 0;
         ROLLED
         SG_FOR_WARP_LANES (ctx, c, mine.begin, mine.end) {
             const uint32_t root = p->roots[c];
             if (p->start[root] & NEEDS_CARE) {
-                measure_carefully(ctx, p, root, out, row_of(target, c));
+                measure_carefully(ctx, p, root, &target->table->measurements,
+                                  row_of(target, c));
                 p->start[root] ^= NEEDS_CARE;
             }
-            longest = sg_max_u32(longest, p->start[root]);
+            tally.largest = sg_max_u32(tally.largest, p->start[root]);
         }
     }
-    return sg_group_any(ctx, longest > LONG_BUCKET);
+    return sg_group_any(ctx, tally.largest > LONG_BUCKET);
 }
 
 /* Sets each root's `start`, `size` and `number`, and writes the sizes. */

@@ -1,6 +1,5 @@
 /* Clusters the modules that shared memory cannot hold. It runs before
  * ccl_cluster, which needs its reports, and so always stages its rows. */
-#define SG_CPU_VECTORS
 #include <sagitta/kernel.h>
 
 #define LANES 512

@@ -32,6 +32,18 @@ SG_FN float quick_profile(const moments_t *m, const ccl_readout_t *readout,
     return square + mean * mean - MOST_CANCELLATION * (spread + 1.0f / 12);
 }
 
+/* Returns false if the moments do not suffice. */
+SG_FN bool quick_profiles(const moments_t *m, const ccl_readout_t *readout,
+                          uint32_t first, profile_t profiles[2])
+{
+    const float excess0 = quick_profile(m, readout, first, 0, &profiles[0]);
+    const float excess1 = quick_profile(m, readout, first, 1, &profiles[1]);
+    return (excess0 < 0) & (excess1 < 0) & (m->charge > LEAST_CHARGE) &
+           (m->charge < MOST_CHARGE) & (m->n_rows <= SMALL_CLUSTER) &
+           (readout->pitch[0] * readout->pitch[1] > 0) &
+           !is_outside(make_key(m->high[0], m->high[1]), readout->last_key);
+}
+
 /* Writes the measurement to `row` of `out`. Returns the cluster's number of
  * input rows, plus NEEDS_CARE if it has not been written. */
 SG_FN uint32_t measure_quickly(const piece_t *p, uint32_t root,
@@ -41,16 +53,12 @@ SG_FN uint32_t measure_quickly(const piece_t *p, uint32_t root,
     const moments_t m = sum_cells(p, root);
     const ccl_readout_t readout = p->args->readouts[module];
     profile_t profiles[2];
-    const float excess0 = quick_profile(&m, &readout, first, 0, &profiles[0]);
-    const float excess1 = quick_profile(&m, &readout, first, 1, &profiles[1]);
-    if (excess0 < 0 && excess1 < 0 && m.charge > LEAST_CHARGE &&
-        m.charge < MOST_CHARGE && m.n_rows <= SMALL_CLUSTER &&
-        readout.pitch[0] * readout.pitch[1] > 0 && row != SG_NONE &&
-        !is_outside(make_key(m.high[0], m.high[1]), readout.last_key)) {
-        write_measurement(p->args, out, row, &readout, &m, profiles);
-        return m.n_rows;
+    if (!quick_profiles(&m, &readout, first, profiles) || row == SG_NONE) {
+        return m.n_rows | NEEDS_CARE;
     }
-    return m.n_rows | NEEDS_CARE;
+    write_identity(out, row, &readout, &m);
+    write_shape(p->args, out, row, &readout, &m, profiles);
+    return m.n_rows;
 }
 
 #endif

@@ -62,9 +62,8 @@ SG_FN float variance_of(const ccl_args_t *a, const moments_t *m,
     const int32_t n_channels = (int32_t)(m->high[axis] - m->low[axis] + 1);
     const float pitch = sg_fast_divf(profiles[axis].width, (float)n_channels);
     const float error = a->centroid_error * pitch;
-    return a->centroid_error > 0 && n_channels > 1
-               ? error * error
-               : profiles[axis].spread + pitch * pitch * (1.0f / 12);
+    const float spread = profiles[axis].spread + pitch * pitch * (1.0f / 12);
+    return (a->centroid_error > 0) & (n_channels > 1) ? error * error : spread;
 }
 
 SG_FN float diameter_of(uint32_t strategy, float width0, float width1)
@@ -78,21 +77,26 @@ SG_FN float diameter_of(uint32_t strategy, float width0, float width1)
     return strategy == CCL_DIAMETER_CHANNEL0 ? width0 : width1;
 }
 
-SG_FN void write_measurement(const ccl_args_t *a, const sg_measurements_t *out,
-                             uint32_t row, const ccl_readout_t *readout,
-                             const moments_t *m, const profile_t profiles[2])
+SG_FN void write_identity(const sg_measurements_t *out, size_t row,
+                          const ccl_readout_t *readout, const moments_t *m)
 {
     out->geometry_id[row] = readout->geometry_id;
+    out->n_cells[row] = m->n_cells;
+    out->dimensions[row] = (uint8_t)readout->dimensions;
+    out->subspace[row] = (uint8_t)readout->subspace;
+    out->charge[row] = m->charge;
+}
+
+SG_FN void write_shape(const ccl_args_t *a, const sg_measurements_t *out,
+                       size_t row, const ccl_readout_t *readout,
+                       const moments_t *m, const profile_t profiles[2])
+{
     out->local0[row] = profiles[0].mean + readout->shift[0];
     out->local1[row] = profiles[1].mean + readout->shift[1];
     out->var_local0[row] = variance_of(a, m, profiles, 0);
     out->var_local1[row] = variance_of(a, m, profiles, 1);
-    out->n_cells[row] = m->n_cells;
-    out->dimensions[row] = (uint8_t)readout->dimensions;
-    out->subspace[row] = (uint8_t)readout->subspace;
     out->diameter[row] =
         diameter_of(a->diameter_strategy, profiles[0].width, profiles[1].width);
-    out->charge[row] = m->charge;
 }
 
 #endif

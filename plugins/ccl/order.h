@@ -71,6 +71,7 @@ SG_FN uint32_t place_in_bucket(const piece_t *p, bool by_key, uint32_t bucket,
     for (; entry + 1 < end; entry += 2) {
         place += (by_key ? key_and_row(p, entry[0]) : entry[0]) < mine;
         place += (by_key ? key_and_row(p, entry[1]) : entry[1]) < mine;
+        KEEP_SCALAR(place);
     }
     if (entry < end) {
         place += (by_key ? key_and_row(p, entry[0]) : entry[0]) < mine;
