@@ -42,58 +42,14 @@ SG_FN void unite(sg_ctx_t ctx, const piece_t *p, uint32_t a, uint32_t b)
     }
 }
 
-/* True for the first of a cell's repeats, if they pass the threshold. */
-SG_FN bool takes_part(const piece_t *p, uint32_t cell)
-{
-    if (is_repeat(p, cell) || p->args->min_cell_charge == 0) {
-        return !is_repeat(p, cell);
-    }
-    float charge = sg_bits_float(p->charge[cell]);
-    while (++cell < p->n_cells && is_repeat(p, cell)) {
-        charge += sg_bits_float(p->charge[cell]);
-    }
-    return charge >= p->args->min_cell_charge;
-}
-
-/* Joins the cell to all its earlier neighbours: first the one to its left, then
- * those in the row above. */
-SG_FN void join_neighbours(sg_ctx_t ctx, const piece_t *p, uint32_t cell)
-{
-    if (!takes_part(p, cell)) {
-        return;
-    }
-    const uint32_t start = p->module_start[cell], key = p->key[cell];
-    const uint32_t leftwards = key_channel(key, 0) > 0;
-    const uint32_t rightwards = key_channel(key, 0) < CCL_KEY_ROW - 1;
-    ROLLED
-    for (uint32_t up = 0; up <= UP; up += UP) {
-        uint32_t other = up ? first_within(p, cell, UP - rightwards) : cell;
-        while (other-- > start && key - p->key[other] <= up + leftwards) {
-            if (takes_part(p, other)) {
-                unite(ctx, p, cell, other);
-            }
-        }
-    }
-}
-
 /* Returns how many roots this lane made. */
-SG_FN uint32_t link_cells(sg_ctx_t ctx, const piece_t *p, range_t cells)
+SG_FN uint32_t link_cells(sg_ctx_t ctx, const piece_t *p, bool strict)
 {
+    const range_t mine = warp_share(ctx, p->n_cells);
     uint32_t n_roots = 0;
     ROLLED
-    SG_FOR_WARP_LANES (ctx, i, cells.begin, cells.end) {
-        n_roots += !link_cell(p, i);
-    }
-    return n_roots;
-}
-
-SG_FN uint32_t link_repeats(sg_ctx_t ctx, const piece_t *p, range_t cells)
-{
-    uint32_t n_roots = 0;
-    ROLLED
-    SG_FOR_WARP_LANES (ctx, i, cells.begin, cells.end) {
-        p->parent[i] = i - is_repeat(p, i);
-        n_roots += !is_repeat(p, i);
+    SG_FOR_WARP_LANES (ctx, i, mine.begin, mine.end) {
+        n_roots += !(strict ? link_strictly(p, i) : link_cell(p, i));
     }
     return n_roots;
 }
@@ -135,26 +91,16 @@ SG_FN void join_bridges(sg_ctx_t ctx, const piece_t *p)
     }
 }
 
-/* `link_cell` knows neither of thresholds nor that a row ends at the last
- * possible channel. Where those matter, each cell finds all its neighbours
- * itself. One under the threshold stays a tree of its own, with its repeats. */
+/* Also counts the `trees`. */
 SG_FN void grow_trees(sg_ctx_t ctx, const piece_t *p)
 {
     const bool strict = p->owner.full_width || p->args->min_cell_charge != 0;
-    const range_t mine = warp_share(ctx, p->n_cells);
-    const uint32_t n_roots = strict   ? link_repeats(ctx, p, mine)
-                             : SG_GPU ? link_cells(ctx, p, mine)
+    const uint32_t n_roots = strict   ? link_cells(ctx, p, true)
+                             : SG_GPU ? link_cells(ctx, p, false)
                                       : link_alone(p);
     sg_shared_add(&p->counters->trees[sg_warp_index(ctx)], n_roots);
     sg_barrier(ctx);
-    if (strict) {
-        ROLLED
-        SG_FOR_LANES (ctx, i, 0, p->n_cells) {
-            join_neighbours(ctx, p, i);
-        }
-    } else {
-        join_bridges(ctx, p);
-    }
+    join_bridges(ctx, p);
     sg_barrier(ctx);
 }
 

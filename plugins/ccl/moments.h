@@ -63,7 +63,8 @@ SG_FN float variance_of(const ccl_args_t *a, const moments_t *m,
     const float pitch = sg_fast_divf(profiles[axis].width, (float)n_channels);
     const float error = a->centroid_error * pitch;
     const float spread = profiles[axis].spread + pitch * pitch * (1.0f / 12);
-    return (a->centroid_error > 0) & (n_channels > 1) ? error * error : spread;
+    return ((a->centroid_error > 0) & (n_channels > 1)) ? error * error
+                                                        : spread;
 }
 
 SG_FN float diameter_of(uint32_t strategy, float width0, float width1)
