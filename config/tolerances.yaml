@@ -34,6 +34,44 @@ collections:
       "local[01]": *local
       "var_*": *variance
 
+  tracks:
+    keys: [seed]
+    common: 99%
+    within: 99%
+    columns:
+      seed: {refers: seeds}
+      track_id: {ignore: true}
+      first_state: {ignore: true}
+      "[dz]0": &fitted {absolute: 0.005}
+      phi: &azimuth {absolute: 1e-4, period: 6.283185307179586}
+      theta: {absolute: 1e-4}
+      qop: &curvature {absolute: 1e-4, relative: 0.1%}
+      chi2: &chi2 {absolute: 0.05, relative: 1%}
+      "var_*": {relative: 1%}
+      "cov_*": {absolute: 1e-6, relative: 5%}
+
+  track_hits:
+    keys: [track_id, measurement]
+    by_first_key: true
+    common: 99%
+    columns:
+      track_id: {refers: tracks}
+
+  track_states:
+    keys: [track_id, measurement]
+    by_first_key: true
+    common: 99%
+    within: 99%
+    columns:
+      track_id: {refers: tracks}
+      "local[01]": *fitted
+      "residual[01]": *fitted
+      phi: *azimuth
+      theta: {absolute: 1e-4}
+      qop: *curvature
+      chi2: *chi2
+      "var_*": {relative: 1%}
+
   crossings:
     keys: [track_id, step, surface]
     by_first_key: true

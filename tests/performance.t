@@ -14,7 +14,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
-from tap import CONFIG, Skip, expect, main, result, run, test, write_csv
+from tap import CONFIG, Skip, expect, main, result, run, sagitta, test, write_csv
 
 CHAIN = """version: 1
 steps:
@@ -176,6 +176,16 @@ def the_demo_goes_from_cells_to_a_report(backend):
     assert all(result(name, 1) for name in ("measurements", "spacepoints", "seeds", "params", "tracks", "track_hits"))
     run(CONFIG / "demo.yaml", "--batch", 2, "--streams", 1, "--force-replay", backend=backend, settings={"events.count": 2})
     assert Path("out/performance.json").read_text() == text
+
+
+@test
+def the_demo_agrees_with_its_cpu_run(backend):
+    settings = {"events.count": 2, "output.collections": "[truth, measurements, spacepoints, seeds, params, tracks, track_hits, track_states]"}
+    run(CONFIG / "demo.yaml", output="a", settings=settings)
+    run(CONFIG / "demo.yaml", output="b", settings=settings, backend=backend)
+    sagitta("compare", "a", "b")
+    run(CONFIG / "demo.yaml", output="b", settings={**settings, "fit.mass": 0.9})
+    expect(sagitta("compare", "a", "b", status=1).stdout, "var_d0: values out of tolerance")
 
 
 # Appended to a copy of the page; it tells what the browser made of it.

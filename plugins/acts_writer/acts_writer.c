@@ -26,6 +26,8 @@ static const sg_port_t ports[] = {
     SG_PORT(SG_INPUT, "cell_hits", sg_hit_ids_schema, "their hits"),
 };
 
+#define ROWS_OF(view) ((view).rows.offsets ? SG_SIZE((view).rows) : 0)
+
 typedef struct {
     sg_particles_const_t particles;
     sg_truth_const_t truth;
@@ -154,21 +156,21 @@ static sg_status_t write_file(const sg_batch_t *batch, const event_t *event,
 static sg_status_t write_files(const sg_batch_t *batch, const event_t *event,
                                sg_buffer_t *text, sg_error_t *error)
 {
-    const uint32_t n_hits = SG_SIZE(event->truth.rows);
-    const uint32_t n_cells = SG_SIZE(event->cells.rows);
-    const uint32_t n_measurements = SG_SIZE(event->measurements.rows);
-    if (SG_SIZE(event->deposits.rows) != n_hits ||
-        SG_SIZE(event->cell_hits.rows) != n_cells ||
-        SG_SIZE(event->hit_ids.rows) != n_measurements) {
+    const uint32_t n_hits = ROWS_OF(event->truth);
+    const uint32_t n_cells = ROWS_OF(event->cells);
+    const uint32_t n_measurements = ROWS_OF(event->measurements);
+    if (ROWS_OF(event->deposits) != n_hits ||
+        ROWS_OF(event->cell_hits) != n_cells ||
+        ROWS_OF(event->hit_ids) != n_measurements) {
         return SG_FAIL(error, SG_ERROR_WORKFLOW,
                        "found inputs whose rows differ in number, expected "
                        "those of one `simulate` step");
     }
-    SG_TRY(write_file(batch, event, &particles_file,
-                      SG_SIZE(event->particles.rows), text, error));
+    SG_TRY(write_file(batch, event, &particles_file, ROWS_OF(event->particles),
+                      text, error));
     SG_TRY(write_file(batch, event, &hits_file, n_hits, text, error));
     SG_TRY(write_file(batch, event, &map_file, n_hits, text, error));
-    return event->deposits.as_cells[0]
+    return event->deposits.as_cells && event->deposits.as_cells[0]
                ? write_file(batch, event, &cells_file, n_cells, text, error)
                : write_file(batch, event, &measurements_file, n_measurements,
                             text, error);

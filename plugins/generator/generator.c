@@ -141,7 +141,7 @@ static void put_particle(const sg_particles_t *out, uint32_t row,
 /* Vertex 0 is the gun's. Ids are laid out as ACTS's barcodes are. */
 static sg_status_t add_vertex(const settings_t *s, uint64_t vertex,
                               sg_random_t random, sg_batch_t *batch,
-                              sg_error_t *error)
+                              uint32_t *n_rows, sg_error_t *error)
 {
     float at[3];
     for (int i = 0; i < 3; i++) {
@@ -150,9 +150,14 @@ static sg_status_t add_vertex(const settings_t *s, uint64_t vertex,
     }
     const uint32_t count = vertex ? sg_poisson(&random, s->pileup_particles)
                                   : (uint32_t)s->particles;
-    const uint32_t first = SG_SIZE(sg_particles_view(batch->tables[0]).rows);
-    SG_TRY(batch->host->resize(batch, 0, "rows", first + count, error));
+    const uint32_t first = *n_rows;
+    *n_rows += count;
+    SG_TRY(batch->host->resize(batch, 0, "rows", *n_rows, error));
     const sg_particles_t out = sg_particles_view(batch->tables[0]);
+    if (!out.event) {
+        return SG_OK;
+    }
+    out.event[0] = batch->events[0].event;
     for (uint32_t i = 0; i < count; i++) {
         sg_random_t own = sg_random_for(random, i);
         put_particle(&out, first + i,
@@ -171,10 +176,10 @@ static sg_status_t read_event(const void *self, uint64_t index,
     const settings_t *s = self;
     sg_random_t random = sg_random((uint64_t)s->seed, index);
     const uint32_t collisions = sg_poisson(&random, s->pileup);
-    sg_particles_view(batch->tables[0]).event[0] = index;
+    uint32_t n_rows = 0;
     for (uint32_t vertex = 0; vertex <= collisions; vertex++) {
-        SG_TRY(
-            add_vertex(s, vertex, sg_random_for(random, vertex), batch, error));
+        SG_TRY(add_vertex(s, vertex, sg_random_for(random, vertex), batch,
+                          &n_rows, error));
     }
     return SG_OK;
 }

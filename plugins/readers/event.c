@@ -142,9 +142,9 @@ static sg_status_t deliver_cell_hits(sg_event_t *event, sg_error_t *error)
     sg_batch_t *const batch = event->batch;
     const size_t count = SG_BUFFER_COUNT(event->cell_hits, uint64_t);
     SG_TRY(batch->host->resize(batch, CELL_HITS, "rows", count, error));
-    if (count) {
-        memcpy(sg_hit_ids_view(batch->tables[CELL_HITS]).hit_id,
-               event->cell_hits.data, event->cell_hits.bytes);
+    uint64_t *const ids = sg_hit_ids_view(batch->tables[CELL_HITS]).hit_id;
+    if (count && ids) {
+        memcpy(ids, event->cell_hits.data, event->cell_hits.bytes);
     }
     return SG_OK;
 }

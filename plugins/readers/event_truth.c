@@ -53,6 +53,9 @@ static sg_status_t deliver_particles(sg_event_t *event, sg_error_t *error)
     const sg_particles_t out = sg_particles_view(batch->tables[PARTICLES]);
     float *const reals[] = {out.vx, out.vy, out.vz, out.vt, out.px,
                             out.py, out.pz, out.m,  out.q};
+    if (!out.event) {
+        return SG_OK;
+    }
     out.event[0] = batch->events[0].event;
     for (size_t i = 0; i < count; i++) {
         const sg_csv_value_t *values =
@@ -85,6 +88,9 @@ static sg_status_t deliver_hits(sg_event_t *event, sg_error_t *error)
     const size_t count = SG_BUFFER_COUNT(event->truth, sg_true_hit_t);
     SG_TRY(batch->host->resize(batch, TRUTH, "rows", count, error));
     const sg_truth_t out = sg_truth_view(batch->tables[TRUTH]);
+    if (!out.complete) {
+        return SG_OK;
+    }
     out.complete[0] = event->complete;
     if (count) {
         qsort(hits, count, sizeof *hits, by_hit);
@@ -106,8 +112,6 @@ static sg_status_t deliver_hits(sg_event_t *event, sg_error_t *error)
 
 sg_status_t sg_deliver_truth(sg_event_t *event, sg_error_t *error)
 {
-    if (event->batch->tables[PARTICLES]) {
-        SG_TRY(deliver_particles(event, error));
-    }
-    return event->batch->tables[TRUTH] ? deliver_hits(event, error) : SG_OK;
+    SG_TRY(deliver_particles(event, error));
+    return deliver_hits(event, error);
 }
