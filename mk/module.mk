@@ -31,15 +31,15 @@ sagitta_objects = $(foreach s,$(call sagitta_sources,$(2)), \
 sagitta_compile = $(SAGITTA_CPPFLAGS) $(CPPFLAGS) -DSG_BACKEND='"$(1)"' \
     -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
+# Not a pattern rule for %kernels.c, which would miss a plain kernels.c.
+sagitta_compiler = $(if $(filter %kernels.c,$<),$(call sagitta_say,KERNEL  ) \
+    $(SAGITTA_COMPILE_$(1)) $(SAGITTA_KERNEL_FLAGS_$(1)),$(call \
+    sagitta_say,CC      )$(SAGITTA_COMPILE_cpu))
+
 define sagitta_backend_rules
-$(SAGITTA_OBJECT_DIR)/$(1)/%kernels.o: $(SAGITTA_SRCDIR)/%kernels.c
-	@mkdir -p $$(@D)
-	$$(call sagitta_say,KERNEL  )$$(SAGITTA_COMPILE_$(1)) \
-	    $$(SAGITTA_KERNEL_FLAGS_$(1)) $$(call sagitta_compile,$(1))
 $(SAGITTA_OBJECT_DIR)/$(1)/%.o: $(SAGITTA_SRCDIR)/%.c
 	@mkdir -p $$(@D)
-	$$(call sagitta_say,CC      )$$(SAGITTA_COMPILE_cpu) \
-	    $$(call sagitta_compile,$(1))
+	$$(call sagitta_compiler,$(1)) $$(call sagitta_compile,$(1))
 $(SAGITTA_OBJECT_DIR)/$(1)/%.o: $(SAGITTA_SRCDIR)/%.cpp
 	@mkdir -p $$(@D)
 	$$(call sagitta_say,CXX     )$$(SAGITTA_COMPILE_$(1)) \

@@ -11,7 +11,8 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
-from tap import *
+from tap import (BACKENDS, CONFIG, ROOT, SAGITTA, Skip, contents, data, expect, main, require,
+                 result, run, sagitta, test)
 
 WORD = 2**32
 NONE = WORD - 1
@@ -250,6 +251,24 @@ def a_back_end_without_its_libraries_is_named_and_the_rest_works():
     expect(run(workflow([5]), backend="sycl", env=env, status=1).stderr, "libnone.so")
     run("lanes.yaml", backend="auto", env=env)
     check_events([5])
+
+
+@test
+def kernel_files_go_to_the_back_ends_compiler_wherever_they_lie():
+    kernels, others = ["kernels.c", "a_kernels.c", "sub/kernels.c"], ["plugin.c", "kernels/a.c"]
+    for name in kernels + others:
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).touch()
+    Path("Makefile").write_text(f"""SAGITTA_BACKENDS = toy
+SAGITTA_COMPILE_toy = toy-compiler
+include {ROOT}/mk/module.mk
+$(eval $(call sagitta_algorithm,x,{" ".join(kernels + others)}))
+""")
+    plan = subprocess.run(["make", "-n", "toy_x.so"], capture_output=True, text=True, check=True,
+                          env={"PATH": os.environ["PATH"]}).stdout.replace("\\\n", " ")
+    compiled = {line.split(" -c ")[1].split()[0]: "toy-compiler" in line
+                for line in plan.splitlines() if " -c " in line}
+    assert compiled == {name: name in kernels for name in kernels + others}, plan
 
 
 main()
