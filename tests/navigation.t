@@ -8,7 +8,7 @@ from pathlib import Path
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
 from plain_crossings import all_shapes, crossings
-from tap import contents, main, test, write_csv
+from tap import CONFIG, contents, main, run, test, write_csv
 from transport import *
 
 PRECISIONS = ("single", "double")
@@ -47,6 +47,21 @@ def slow_tracks_in_a_tilted_field_cross_what_an_exact_helix_crosses(backend):
         tracks, _ = navigate(backend, starts, world, precision=precision, path_limit=800)
         for i, rows in enumerate(expected):
             assert_crossings(tracks[i], rows)
+
+
+@test
+def short_chords_through_a_cylinder_are_found_in_a_tilted_field(backend):
+    surfaces, rng, starts = tube(150, 150) + [surface(TUBE, (19, -140, 140))], random.Random(4), []
+    for _ in range(150):
+        # A track that dips just under the surface, taken back by some way.
+        phi, q, back = rng.uniform(-3, 3), rng.choice((-1, 1)), rng.uniform(5, 40)
+        inside = direction(phi, math.pi / 2, 19 - rng.uniform(0.02, 0.2))
+        curve = helix(inside, direction(phi + math.pi / 2, rng.uniform(0.5, 2.6), 0.1), q, (1, 1, 1))
+        starts.append((curve(-back), along(ORIGIN, 50, along(curve(1e-3 - back), -1, curve(-1e-3 - back))), q))
+    world = {**write_detector([surfaces]), "field.bx": 1, "field.by": 1, "field.bz": 1}
+    tracks, _ = navigate(backend, starts, world, path_limit=80)
+    for i, start in enumerate(starts):
+        assert_crossings(tracks[i], crossings(surfaces, helix(*start, (1, 1, 1)), 80, 0.5))
 
 
 @test
@@ -231,6 +246,19 @@ def a_track_may_cross_any_number_of_surfaces(backend):
     tracks, _ = navigate(backend, [(ORIGIN, (0, 0, 5), 1), (ORIGIN, (0.001, 0, 5), 1)], world)
     for rows in tracks.values():
         assert [round(row["z"], 2) for row in rows if row["type"] == 1] == list(range(0, 4000, 2))
+
+
+@test
+def a_plugin_can_bring_its_own_actor(backend):
+    text = (CONFIG / "navigation.yaml").read_text().replace("[crossings, summary]", "[crossings, ends]")
+    Path("own.yaml").write_text(text + "  own: {plugin: third_sensor}\n")
+    run("own.yaml", backend=backend, settings={"events.count": 100})
+    tracks, ends = by_track(table("crossings")), table("ends")
+    assert {row["status"] for row in ends} >= {100}
+    for i, end in enumerate(ends):
+        sensors = [row["surface"] for row in tracks[i] if row["type"] == 1]
+        expected = (100, sensors[2]) if len(sensors) > 2 else (LEFT_WORLD, tracks[i][-1]["surface"])
+        assert (end["status"], end["surface"]) == expected
 
 
 @test

@@ -16,8 +16,10 @@
 /* The indices must be constants for the zeros to vanish, on the CPU too. */
 #if SG_GPU
 #define SG_UNROLL_FULLY SG_UNROLL
+#define SG_VECTOR_LOOP SG_UNROLL
 #else
-#define SG_UNROLL_FULLY _Pragma("GCC unroll 6")
+#define SG_UNROLL_FULLY _Pragma("GCC unroll 8")
+#define SG_VECTOR_LOOP _Pragma("GCC unroll 1")
 #endif
 
 enum { SG_L0, SG_L1, SG_PHI, SG_THETA, SG_QOP, SG_TIME, SG_BOUND };
@@ -251,13 +253,20 @@ SG_FN sg_bound_jacobian_t sg_bound_jacobian(const sg_transport_config_t *config,
         sg_scale(sg_div(SG_R(1), frame->scale[1]), frame->axis[1]);
     const sg_vec_t phi =
         sg_scale(sg_div(SG_R(1), frame->sin_theta), frame->phi);
+    const bool at_wire = sg_dot(frame->offset, frame->offset) > 0;
     sg_bound_jacobian_t bound;
     SG_UNROLL_FULLY
     for (int i = 0; i < 5; i++) {
-        const sg_real_t path = to_path * (sg_dot(frame->normal, jacobian.r[i]) +
-                                          sg_dot(frame->offset, jacobian.d[i]));
+        /* Without a gradient, a shift of the start does not turn the track. */
+        const bool turns = motion == SG_MAPPED || i >= SG_PHI;
+        sg_real_t path = sg_dot(frame->normal, jacobian.r[i]);
+        if (turns && at_wire) {
+            path += sg_dot(frame->offset, jacobian.d[i]);
+        }
+        path *= to_path;
         const sg_vec_t r = sg_along(jacobian.r[i], path, track->d);
-        const sg_vec_t d = sg_along(jacobian.d[i], path, k);
+        const sg_vec_t d =
+            turns ? sg_along(jacobian.d[i], path, k) : sg_scale(path, k);
         bound.at[SG_L0][i] = sg_dot(l0, r);
         bound.at[SG_L1][i] = sg_dot(l1, r);
         bound.at[SG_PHI][i] = sg_dot_xy(phi, d);
@@ -278,45 +287,58 @@ SG_FN sg_bound_jacobian_t sg_bound_jacobian(const sg_transport_config_t *config,
     return bound;
 }
 
-/* Row i of the Jacobian times a vector. */
-SG_FN sg_real_t sg_row_times(const sg_bound_jacobian_t *jacobian, int i,
-                             const sg_real_t vector[SG_BOUND])
+/* Rows are padded to fill a CPU's vector. A device drops the padding. */
+enum { SG_PADDED = 8 };
+typedef struct __attribute__((aligned(32))) {
+    sg_real_t at[SG_BOUND][SG_PADDED];
+} sg_matrix_t;
+
+/* J M */
+SG_FN void sg_jacobian_times(const sg_bound_jacobian_t *jacobian,
+                             const sg_matrix_t *m, sg_matrix_t *product)
 {
-    if (i == SG_QOP) {
-        return vector[SG_QOP];
-    }
-    sg_real_t sum = jacobian->at[i][0] * vector[0];
     SG_UNROLL_FULLY
-    for (int j = 1; j < 5; j++) {
-        sum += jacobian->at[i][j] * vector[j];
+    for (int i = 0; i < SG_BOUND; i++) {
+        const sg_real_t *row = jacobian->at[i];
+        SG_VECTOR_LOOP
+        for (int j = 0; j < SG_PADDED; j++) {
+            const sg_real_t sum = row[0] * m->at[0][j] + row[1] * m->at[1][j] +
+                                  row[2] * m->at[2][j] + row[3] * m->at[3][j] +
+                                  row[4] * m->at[4][j];
+            product->at[i][j] = i == SG_QOP    ? m->at[i][j]
+                                : i == SG_TIME ? sum + m->at[i][j]
+                                               : sum;
+        }
     }
-    return i == SG_TIME ? sum + vector[SG_TIME] : sum;
 }
 
-/* J C J^T */
+/* J C J^T, as J (J C)^T. */
 SG_FN sg_covariance_t sg_transport_covariance(
     const sg_bound_jacobian_t *jacobian, const sg_covariance_t *covariance)
 {
-    sg_real_t product[SG_BOUND][SG_BOUND];
+    sg_matrix_t m, product;
     SG_UNROLL_FULLY
-    for (int j = 0; j < SG_BOUND; j++) {
-        sg_real_t column[SG_BOUND];
+    for (int i = 0; i < SG_BOUND; i++) {
         SG_UNROLL_FULLY
-        for (int k = 0; k < SG_BOUND; k++) {
-            column[k] = SG_ELEMENT(*covariance, j, k);
-        }
-        SG_UNROLL_FULLY
-        for (int i = 0; i < SG_BOUND; i++) {
-            product[i][j] = sg_row_times(jacobian, i, column);
+        for (int j = 0; j < SG_PADDED; j++) {
+            m.at[i][j] = j < SG_BOUND ? SG_ELEMENT(*covariance, i, j) : 0;
         }
     }
+    sg_jacobian_times(jacobian, &m, &product);
+    SG_UNROLL_FULLY
+    for (int i = 0; i < SG_BOUND; i++) {
+        SG_UNROLL_FULLY
+        for (int j = 0; j < SG_BOUND; j++) {
+            m.at[i][j] = product.at[j][i];
+        }
+    }
+    sg_jacobian_times(jacobian, &m, &product);
     sg_covariance_t result;
     SG_UNROLL_FULLY
     for (int i = 0; i < SG_BOUND; i++) {
         SG_UNROLL_FULLY
         for (int j = 0; j <= i; j++) {
-            result.at[SG_COVARIANCE_AT(i, j)] =
-                sg_row_times(jacobian, j, product[i]);
+            result.at[SG_COVARIANCE_AT(i, j)] = product.at[i][j];
         }
     }
     return result;

@@ -19,7 +19,8 @@ enum {
     SG_TRACK_STEP_LIMIT = 5,
     SG_TRACK_OUTSIDE = 6,   /* it starts in no volume */
     SG_TRACK_NO_PORTAL = 7, /* it met a hole in its volume's portals */
-    SG_TRACK_BAD_START = 8  /* numbers out of range, or no such surface */
+    SG_TRACK_BAD_START = 8, /* numbers out of range, or no such surface */
+    SG_TRACK_BY_ACTOR = 100 /* this and higher numbers are for other actors */
 };
 
 #define SG_RECORD_HEAD(X)                                                      \

@@ -69,6 +69,11 @@ SG_FN void sg_try_wall(sg_tube_t tube, uint32_t wall, sg_point_t point,
                        bool is_far, sg_real_t tolerance, sg_candidates_t *found)
 {
     const sg_gap_t gap = sg_gap_to_wall(tube, wall, point);
+    const sg_real_t end = found->end;
+    if (gap.value + end * (gap.slope + end / 2 * gap.bend) < 0 &&
+        (gap.slope <= 0 || gap.slope + 2 * end * gap.bend >= 0)) {
+        return; /* inside at the end, and no turn on the way */
+    }
     const sg_real_t distance = sg_rise(gap).distance;
     found->wall = distance < found->end ? wall : found->wall;
     found->end = sg_min(distance, found->end);

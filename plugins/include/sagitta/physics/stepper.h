@@ -169,6 +169,24 @@ SG_FN void sg_plan_in_map(const sg_transport_config_t *config,
     }
 }
 
+/* Here the error estimate is h^4 |k| w^2 / 24, so no try is wasted. The last
+ * proposal is kept as long as it is nearly as good. */
+SG_FN void sg_plan_in_uniform_field(const sg_transport_config_t *config,
+                                    sg_real_t w2, sg_real_t k2,
+                                    sg_real_t *proposal)
+{
+    const sg_real_t allowed = 24 * SG_NUMBER(config->step_tolerance);
+    const sg_real_t h2 = *proposal * *proposal, error = h2 * w2 * h2;
+    if (*proposal < SG_FAR && error * k2 * error < 2 * allowed * allowed &&
+        h2 * w2 < 2 * SG_MAX_STEP_ANGLE * SG_MAX_STEP_ANGLE) {
+        return;
+    }
+    const sg_real_t radius = sg_inverse_root(w2 + SG_TINY);
+    const sg_real_t accurate =
+        sg_root(radius * sg_root(allowed * sg_inverse_root(k2 + SG_TINY)));
+    *proposal = sg_min(accurate, SG_MAX_STEP_ANGLE * radius);
+}
+
 /* The next step, of at most `limit`. `proposal` is carried from call to call,
  * and starts as SG_FAR. */
 SG_FN sg_arc_t sg_plan_arc(const sg_transport_config_t *config, uint32_t motion,
@@ -183,17 +201,15 @@ SG_FN sg_arc_t sg_plan_arc(const sg_transport_config_t *config, uint32_t motion,
         return arc;
     }
     const sg_vec_t w = sg_rotation(config, motion, track);
-    const sg_real_t radius = sg_inverse_root(sg_dot(w, w) + SG_TINY);
-    arc.length = sg_min(limit, SG_MAX_STEP_ANGLE * radius);
     if (motion == SG_MAPPED) {
-        arc.length = sg_min(arc.length, SG_NUMBER(config->map_reach));
+        const sg_real_t radius = sg_inverse_root(sg_dot(w, w) + SG_TINY);
+        arc.length = sg_min(sg_min(limit, SG_MAX_STEP_ANGLE * radius),
+                            SG_NUMBER(config->map_reach));
         sg_plan_in_map(config, track, &arc, proposal);
         return arc;
     }
-    /* Here the error estimate is h^4 |k| w^2 / 24, so no try is wasted. */
-    const sg_real_t allowed = 24 * SG_NUMBER(config->step_tolerance) *
-                              sg_inverse_root(sg_dot(k, k) + SG_TINY);
-    arc.length = sg_min(arc.length, sg_root(radius * sg_root(allowed)));
+    sg_plan_in_uniform_field(config, sg_dot(w, w), sg_dot(k, k), proposal);
+    arc.length = sg_min(limit, *proposal);
     arc.j = sg_scale(sign, sg_cross(k, w));
     return arc;
 }
