@@ -200,7 +200,7 @@ console.log("PROBE" + encodeURIComponent(JSON.stringify({
   heading: all("h1")[0].textContent, scripts: all("script").length, summary: all("#summary")[0].innerText,
   fetched: performance.getEntriesByType("resource").length, steps: all("#times td:first-child").map((e) => e.textContent),
   rates: all(".rate svg").length, points: drawn(".point"), bars: drawn(".bars"), tracks: drawn(".track"), hits: drawn(".hits"),
-  clipped: all("svg text, .point, .track").filter((e) => !inside(e)).length,
+  clipped: all("svg text, .point, .track").filter((e) => !inside(e)).map((e) => e.outerHTML),
   overflow: document.documentElement.scrollWidth > innerWidth})) + " ");
 </script>"""
 
@@ -227,7 +227,7 @@ def the_page_works_in_a_browser():
         messages = [line for line in log.splitlines() if "CONSOLE" in line]
         assert len(messages) == 1, log
         seen = json.loads(unquote(re.search(r"PROBE(\S+)", messages[0])[1]))
-        assert (seen["heading"], seen["scripts"], seen["fetched"], seen["clipped"], seen["overflow"]) == (title, 1, 0, 0, False), seen
+        assert (seen["heading"], seen["scripts"], seen["fetched"], seen["clipped"], seen["overflow"]) == (title, 1, 0, [], False), seen
         assert (seen["rates"], seen["bars"], seen["hits"]) == (6, 20, 2) and seen["points"] > 100, seen
         assert seen["tracks"] == 2 * (figures["tracks"]["count"] - figures["tracks"]["failed_fits"]) > 500
         assert f"{100 * figures['tracks']['efficiency']['value']:.2f}%" in seen["summary"]

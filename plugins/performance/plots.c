@@ -58,11 +58,13 @@ static void add_tick(const plot_t *plot, bool vertical, double value)
                  LEFT, y_at(plot, value), plot->width - RIGHT, LEFT - 6,
                  y_at(plot, value) + 4, value);
     } else {
+        const double x = x_at(plot, value);
+        const bool cramped = x > plot->width - 2 * RIGHT;
         page_add(plot->page,
                  "<path class=\"axis\" d=\"M%.1f %gv4\"/><text x=\"%.1f\" "
-                 "y=\"%g\" text-anchor=\"middle\">%g</text>",
-                 x_at(plot, value), plot->height - BOTTOM, x_at(plot, value),
-                 plot->height - BOTTOM + 16, value);
+                 "y=\"%g\" text-anchor=\"%s\">%g</text>",
+                 x, plot->height - BOTTOM, cramped ? x + RIGHT / 2 : x,
+                 plot->height - BOTTOM + 16, cramped ? "end" : "middle", value);
     }
 }
 
