@@ -1,0 +1,157 @@
+#include "layout.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Fields that have no position follow the others, by name. */
+#define UNPLACED INT64_MAX
+
+typedef struct {
+    file_t file;
+    layout_t *layout;
+    const member_t *block;
+    sg_status_t status;
+    sg_error_t *error;
+} survey_t;
+
+static sg_status_t add_member(survey_t *survey, hid_t object, const char *name,
+                              member_t **added, sg_error_t *error)
+{
+    file_t *const file = &survey->file;
+    uint32_t *const count = &survey->layout->schema.n_fields;
+    if (*count == MAX_FIELDS || strlen(name) >= NAME_BYTES) {
+        return BAD_OBJECT(file, object, error,
+                          "over the limit of %d blocks and columns in a "
+                          "collection, or of %d bytes in a name",
+                          MAX_FIELDS, NAME_BYTES - 1);
+    }
+    member_t *const member = *added = &survey->layout->members[(*count)++];
+    *member = (member_t){.position = UNPLACED};
+    (void)snprintf(member->name, NAME_BYTES, "%s", name);
+    SG_TRY(attribute_number(file, object, POSITION, &member->position, error));
+    return attribute_text(file, object, HELP, member->help, HELP_BYTES, error);
+}
+
+static sg_status_t add_column(survey_t *survey, hid_t block, const char *name,
+                              sg_error_t *error)
+{
+    file_t *const file = &survey->file;
+    dataset_t dataset;
+    member_t *column;
+    SG_TRY(dataset_open(file, block, name, &dataset, error));
+    SG_TRY(add_member(survey, dataset.handle, name, &column, error));
+    column->type = H5Aexists(dataset.handle, INDEX_INTO) > 0  ? SG_FIELD_INDEX
+                   : H5Aexists(dataset.handle, LIST_INTO) > 0 ? SG_FIELD_LIST
+                                                              : dataset.type;
+    column->block_position = survey->block->block_position;
+    memcpy(column->block, survey->block->name, NAME_BYTES);
+    SG_TRY(dataset_expect(file, &dataset, column->type, error));
+    return attribute_text(file, dataset.handle, unit_attribute(column->type),
+                          column->unit, NAME_BYTES, error);
+}
+
+static herr_t visit_column(hid_t block, const char *name,
+                           SG_UNUSED const H5L_info_t *link, void *data)
+{
+    survey_t *const survey = data;
+    const uint32_t depth = survey->file.session.depth;
+    if (strcmp(name, OFFSETS) != 0) {
+        survey->status = add_column(survey, block, name, survey->error);
+    }
+    close_to(&survey->file.session, depth);
+    return survey->status != SG_OK;
+}
+
+static sg_status_t visit_all(survey_t *survey, hid_t group, H5L_iterate_t visit,
+                             sg_error_t *error)
+{
+    const herr_t result =
+        H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, NULL, visit, survey);
+    return worked(&survey->file.session, result)
+               ? survey->status
+               : UNREADABLE(&survey->file, group, error);
+}
+
+static sg_status_t add_block(survey_t *survey, hid_t collection,
+                             const char *name, sg_error_t *error)
+{
+    hid_t group;
+    member_t *block;
+    bool has_offsets;
+    SG_TRY(group_open(&survey->file, collection, name, &group, error));
+    SG_TRY(add_member(survey, group, name, &block, error));
+    SG_TRY(has_member(&survey->file, group, OFFSETS, &has_offsets, error));
+    block->type = has_offsets ? SG_FIELD_ROWS : SG_FIELD_EVENTS;
+    block->block_position =
+        block->position == UNPLACED && strcmp(name, "rows") == 0
+            ? 0
+            : block->position;
+    memcpy(block->block, block->name, NAME_BYTES);
+    survey->block = block;
+    return visit_all(survey, group, visit_column, error);
+}
+
+static herr_t visit_block(hid_t collection, const char *name,
+                          SG_UNUSED const H5L_info_t *link, void *data)
+{
+    survey_t *const survey = data;
+    const uint32_t depth = survey->file.session.depth;
+    survey->status = add_block(survey, collection, name, survey->error);
+    close_to(&survey->file.session, depth);
+    return survey->status != SG_OK;
+}
+
+static int compare(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int in_schema_order(const void *left, const void *right)
+{
+    const member_t *a = left, *b = right;
+    const int orders[] = {
+        compare(a->block_position, b->block_position),
+        strcmp(a->block, b->block),
+        compare(sg_field_is_block(b->type), sg_field_is_block(a->type)),
+        compare(a->position, b->position), strcmp(a->name, b->name)};
+    for (uint32_t i = 0; i < SG_COUNT(orders); i++) {
+        if (orders[i]) {
+            return orders[i];
+        }
+    }
+    return 0;
+}
+
+static sg_status_t read_members(survey_t *survey, const char *collection,
+                                sg_error_t *error)
+{
+    file_t *const file = &survey->file;
+    hid_t group;
+    SG_TRY(group_open(file, file->root, collection, &group, error));
+    SG_TRY(visit_all(survey, group, visit_block, error));
+    return survey->layout->schema.n_fields
+               ? SG_OK
+               : BAD_OBJECT(file, group, error,
+                            "found nothing, expected a group such as 'rows'");
+}
+
+sg_status_t layout_read(const char *path, const char *collection,
+                        layout_t *layout, sg_error_t *error)
+{
+    survey_t survey = {.layout = layout, .error = error};
+    layout->schema = (sg_schema_t){sizeof(sg_schema_t), 0, layout->fields};
+    sg_status_t status = file_open(&survey.file, path, error);
+    if (status == SG_OK) {
+        status = read_members(&survey, collection, error);
+    }
+    file_close(&survey.file);
+    qsort(layout->members, layout->schema.n_fields, sizeof(member_t),
+          in_schema_order);
+    for (uint32_t i = 0; i < layout->schema.n_fields; i++) {
+        const member_t *const member = &layout->members[i];
+        layout->fields[i] =
+            (sg_field_t){sizeof(sg_field_t), member->type, member->name,
+                         member->unit, member->help};
+    }
+    return status;
+}
