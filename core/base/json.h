@@ -1,5 +1,6 @@
 /* Building JSON with json-c. Each call takes over its value, and accepts NULL
- * for either argument, which is what a failed allocation gives. */
+ * for either argument, which is what a failed allocation gives. A container
+ * remembers that it lost a member, and is then not shown. */
 #ifndef SG_BASE_JSON_H
 #define SG_BASE_JSON_H
 
@@ -11,6 +12,10 @@ json_object *sg_json_put(json_object *object, const char *key,
                          json_object *value);
 json_object *sg_json_push(json_object *array, json_object *value);
 
+void sg_json_spoil(json_object *container);
+bool sg_json_is_whole(json_object *object);
+
+/* `value` is finite; sg_json_number leaves others out. */
 json_object *sg_json_real(double value);
 void sg_json_text(json_object *object, const char *key, const char *value);
 void sg_json_count(json_object *object, const char *key, uint64_t value);

@@ -3,7 +3,9 @@
 
 #include "workflow/value.h"
 
+#include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void add_links(json_object *to, const step_t *step, bool outputs)
 {
@@ -19,17 +21,24 @@ static void add_links(json_object *to, const step_t *step, bool outputs)
 static void add_setting(json_object *to, const step_t *step,
                         const sg_param_t *param)
 {
+    const char *text = "";
+    if (param->type == SG_PARAM_TEXT || param->type == SG_PARAM_PATH) {
+        memcpy((void *)&text, (char *)step->settings + param->offset,
+               sizeof text);
+    }
+    if (!text) {
+        return;
+    }
     json_object *value = value_to_json(param, step->settings);
     const bool is_unset_list = json_object_is_type(value, json_type_array) &&
                                param->length &&
                                json_object_array_length(value) == 0;
-    char *path = value && param->type == SG_PARAM_PATH
-                     ? realpath(json_object_get_string(value), NULL)
-                     : NULL;
+    char full[PATH_MAX];
+    const char *path =
+        param->type == SG_PARAM_PATH ? realpath(text, full) : NULL;
     if (path || is_unset_list) {
         json_object_put(value);
         sg_json_text(to, param->name, path);
-        free(path);
     } else {
         sg_json_put(to, param->name, value);
     }
@@ -71,7 +80,9 @@ static void add_results(json_object *to, const step_t *step)
         }
     }
     sg_json_number(to, "seconds", step->seconds);
-    sg_json_put(to, "summary", json_object_get(step->summary));
+    if (step->summary) {
+        sg_json_put(to, "summary", json_object_get(step->summary));
+    }
 }
 
 json_object *report_steps(const sg_job_t *job, bool with_results)
@@ -102,6 +113,7 @@ sg_status_t sg_job_report(const sg_job_t *job, char **json, sg_error_t *error)
 {
     const replica_t *replica = job->replicas;
     const device_t *device = &replica->devices[replica->main_device];
+    SG_GOT(sg_json_is_whole(job->results));
     json_object *report = json_object_new_object();
     sg_json_text(report, "sagitta", SG_VERSION);
     sg_json_text(report, "path", job->path);

@@ -1,6 +1,7 @@
 /* The table of services that plugins get. */
 #include "job/output.h"
 
+#include <math.h>
 #include <sagitta/extensions.h>
 #include <string.h>
 
@@ -55,13 +56,17 @@ static void report(const sg_host_t *host, const char *key, json_object *value)
     step_t *step = (step_t *)host;
     pthread_mutex_lock(&step->job->lock);
     step->summary = step->summary ? step->summary : json_object_new_object();
-    sg_json_put(step->summary, key, value);
+    if (!sg_json_put(step->summary, key, value)) {
+        sg_json_spoil(step->job->results);
+    }
     pthread_mutex_unlock(&step->job->lock);
 }
 
 static void report_number(const sg_host_t *host, const char *key, double value)
 {
-    report(host, key, sg_json_real(value));
+    if (isfinite(value)) {
+        report(host, key, sg_json_real(value));
+    }
 }
 
 static void report_text(const sg_host_t *host, const char *key,
@@ -70,10 +75,24 @@ static void report_text(const sg_host_t *host, const char *key,
     report(host, key, json_object_new_string(value));
 }
 
+/* The plugin hears of no failure and goes on launching, so its kernels are
+ * halted: they would work on what was never written. */
+static void note(call_t *call, sg_status_t status)
+{
+    call->status = status;
+    if (status != SG_OK && !call->planning && call->batch.flags) {
+        const uint32_t device = call_device(call);
+        sg_error_t ignored;
+        (void)call->slot->replica->devices[device].runtime->fill(
+            call->slot->streams[device], &call->batch.flags->halted, 0xff,
+            sizeof(uint32_t), &ignored);
+    }
+}
+
 static void misused(call_t *call, const char *problem)
 {
     if (call->status == SG_OK) {
-        call->status = SG_FAIL(call->error, SG_ERROR_MODULE, "%s", problem);
+        note(call, SG_FAIL(call->error, SG_ERROR_MODULE, "%s", problem));
     }
 }
 
@@ -86,8 +105,6 @@ static void *take(sg_batch_t *batch, uint64_t bytes)
         return NULL;
     }
     if (batch->scratch_used > call->scratch_bytes) {
-        /* Its kernels would write over other buffers, so they must not run. */
-        batch->host->fill(batch, &batch->flags->halted, 0xff, sizeof(uint32_t));
         misused(call, "run takes more scratch than plan did");
     } else {
         guard_allow(call->slot, batch->scratch + at, bytes);
@@ -120,8 +137,8 @@ static void fill(sg_batch_t *batch, void *to, uint8_t value, uint64_t bytes)
     queue_t q;
     if (open_queue(batch, &q) && bytes) {
         guard_fill(q.call, to, value, bytes);
-        q.call->status =
-            q.runtime->fill(q.stream, to, value, bytes, q.call->error);
+        note(q.call,
+             q.runtime->fill(q.stream, to, value, bytes, q.call->error));
     }
 }
 
@@ -129,15 +146,14 @@ static void copy(sg_batch_t *batch, void *to, const void *from, uint64_t bytes)
 {
     queue_t q;
     if (open_queue(batch, &q) && bytes) {
-        q.call->status =
-            q.runtime->copy(q.stream, to, from, bytes, q.call->error);
+        note(q.call, q.runtime->copy(q.stream, to, from, bytes, q.call->error));
     }
 }
 
 /* In `plan` makes room for this much scratch, and in `run` checks for it. */
 static bool has_room(call_t *call, sg_status_t status, uint64_t bytes)
 {
-    call->status = status;
+    note(call, status);
     if (status == SG_OK && bytes > call->primitive_bytes) {
         if (call->planning) {
             call->primitive_bytes = aligned(bytes);
@@ -160,8 +176,8 @@ static void scan(sg_batch_t *batch, const uint32_t *from, uint32_t *to,
     const sg_status_t status =
         q.runtime->scan(q.stream, from, to, count, NULL, &bytes, q.call->error);
     if (has_room(q.call, status, bytes)) {
-        q.call->status = q.runtime->scan(q.stream, from, to, count, q.scratch,
-                                         &bytes, q.call->error);
+        note(q.call, q.runtime->scan(q.stream, from, to, count, q.scratch,
+                                     &bytes, q.call->error));
     }
 }
 
@@ -179,8 +195,8 @@ static void sort(sg_batch_t *batch, const sg_sort_t *given)
     const sg_status_t status =
         q.runtime->sort(q.stream, &request, NULL, &bytes, q.call->error);
     if (has_room(q.call, status, bytes)) {
-        q.call->status = q.runtime->sort(q.stream, &request, q.scratch, &bytes,
-                                         q.call->error);
+        note(q.call, q.runtime->sort(q.stream, &request, q.scratch, &bytes,
+                                     q.call->error));
     }
 }
 
@@ -205,8 +221,8 @@ static void launch_failed(sg_batch_t *batch, const char *kernel,
 {
     call_t *call = (call_t *)batch;
     if (call->status == SG_OK) {
-        call->status = SG_FAIL(call->error, SG_ERROR_DEVICE,
-                               "cannot launch %s: %s", kernel, reason);
+        note(call, SG_FAIL(call->error, SG_ERROR_DEVICE, "cannot launch %s: %s",
+                           kernel, reason));
     }
 }
 

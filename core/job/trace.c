@@ -54,6 +54,7 @@ sg_status_t sg_job_trace(const sg_job_t *job, char **json, sg_error_t *error)
         return SG_FAIL(error, SG_ERROR_USAGE,
                        "the job was created without SG_TRACE");
     }
+    SG_GOT(sg_json_is_whole(job->timeline));
     json_object *trace = json_object_new_object();
     json_object *events = sg_json_list(trace, "traceEvents");
     name_process(events, SLOTS, "streams");

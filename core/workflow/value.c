@@ -209,7 +209,7 @@ static sg_status_t split_scalar(sg_heap_t *heap, const node_t *node,
         *(*end)->value = *node;
         SG_PRINT(heap, (*end)->value->text, "%.*s", (int)strcspn(at, ","), at);
         at = strchr(at, ',');
-        at += at != NULL;
+        at = at ? at + 1 : NULL;
     }
     return SG_OK;
 }
@@ -280,7 +280,7 @@ static json_object *scalar_to_json(const sg_param_t *param, uint32_t type,
         return json_object_new_string_len(text, (int)strcspn(text, "|"));
     default:
         text = *(const char *const *)from;
-        return text ? json_object_new_string(text) : NULL;
+        return json_object_new_string(text);
     }
 }
 
