@@ -263,8 +263,8 @@ sg_status_t graph_connect(sg_job_t *job, sg_error_t *error)
     for (uint32_t i = 0; i < job->n_steps; i++) {
         n_links += job->steps[i].n_links;
     }
-    SG_NEW(&job->heap, job->products, n_links);
     job->n_products = job->n_offsets = 0;
+    SG_NEW(&job->heap, job->products, n_links);
     for (step_t *step = job->steps; step < job->steps + job->n_steps; step++) {
         for (uint32_t i = 0; i < step->n_links; i++) {
             SG_TRY(connect_link(step, &step->links[i], error));

@@ -24,7 +24,8 @@ static sg_status_t read_log(sg_job_t *job, const char *name, line_fn *accept,
         return output_failed(job->output, name, error);
     }
     *bytes = 0;
-    for (ssize_t length;
+    ssize_t length;
+    for (;
          (length = getline(&line, &room, file)) > 0 && line[length - 1] == '\n';
          *bytes += (uint64_t)length) {
         line[length - 1] = '\0';
@@ -35,9 +36,12 @@ static sg_status_t read_log(sg_job_t *job, const char *name, line_fn *accept,
             break;
         }
     }
+    const bool broken = length < 0 && !feof(file);
+    const sg_status_t status =
+        broken ? output_failed(job->output, name, error) : SG_OK;
     free(line);
     (void)fclose(file);
-    return SG_OK;
+    return status;
 }
 
 static bool is_skip(const char *rest)

@@ -133,6 +133,7 @@ static void hand_over(run_t *run, slot_t *slot, event_t *event, uint32_t index)
         }
         if (status == SG_OK || skip || event->adopted) {
             status = output_commit(job, event, &error);
+            run->sinks_failed = status != SG_OK;
         }
         if (status == SG_OK) {
             count_event(slot, event, index);

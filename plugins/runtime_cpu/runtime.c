@@ -1,5 +1,6 @@
 /* The cpu back end. Work is done by the time a call returns, and the host's
  * threads run the kernels, so devices and streams have no state. */
+#include <errno.h>
 #include <sagitta/plugin.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,10 +21,13 @@ static sg_status_t count(uint32_t *n_devices, sg_error_t *error)
     return SG_OK;
 }
 
-static void read_model_name(char name[128])
+static sg_status_t read_model_name(char name[128], sg_error_t *error)
 {
     char line[256];
     FILE *file = fopen("/proc/cpuinfo", "re");
+    if (!file && errno == ENOMEM) {
+        return SG_NO_MEMORY(error);
+    }
     memcpy(name, "CPU", sizeof "CPU");
     while (file && fgets(line, sizeof line, file) &&
            sscanf(line, "model name : %127[^\n]", name) != 1) {
@@ -31,12 +35,12 @@ static void read_model_name(char name[128])
     if (file) {
         (void)fclose(file);
     }
+    return SG_OK;
 }
 
 static sg_status_t describe(uint32_t index, sg_device_info_t *info,
                             sg_error_t *error)
 {
-    (void)error;
     const long cache = sysconf(_SC_LEVEL2_CACHE_SIZE);
     sg_device_info_t all = {
         .size = info->size,
@@ -49,7 +53,7 @@ static sg_status_t describe(uint32_t index, sg_device_info_t *info,
         .max_group_lanes = 1,
         .max_group_bytes = SG_NONE,
         .rank = CPU_RANK};
-    read_model_name(all.name);
+    SG_TRY(read_model_name(all.name, error));
     memcpy(info, &all, info->size < sizeof all ? info->size : sizeof all);
     return SG_OK;
 }
