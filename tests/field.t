@@ -72,6 +72,13 @@ def a_constant_field_points_anywhere(backend):
 
 
 @test
+def columns_with_a_header_go_by_name():
+    Path("named.csv").write_text(",Bz,z,note,r,Br\n" + "".join(
+        f"0,{2 + z / 100},{z},fine,{r},{r / 100}\n" for r in (0, 100) for z in (0, 200)))
+    near(probe([(50, 0, 100)], "cpu", path="named.csv")[0][:3], [0.5, 0, 3], 1e-6)
+
+
+@test
 def lookups_match_covfie(backend):
     rows = read_csv(data("reference/detray/field_lookups.csv.gz"))
     for name in ("small.cvf", "small.txt"):

@@ -1,6 +1,7 @@
 /* Text maps: a node per line, in any order, that make up a regular grid. */
 #include "maps.h"
 
+#include "text/csv.h"
 #include "text/file.h"
 #include "text/number.h"
 
@@ -57,6 +58,23 @@ static sg_status_t split_line(const char *text, double values[6],
     return SG_OK;
 }
 
+static sg_status_t add_node(table_t *table, const double *v, uint64_t line,
+                            sg_error_t *error)
+{
+    const uint32_t count = table->columns;
+    node_t node = {.line = (uint32_t)line};
+    for (uint32_t i = 0; i < count / 2; i++) {
+        const uint32_t axis = count == 4 ? 2 * i : i;
+        node.position[axis] = v[i];
+        node.b[axis] = (float)(v[count / 2 + i] * SG_TESLA);
+    }
+    if (count == 4 && v[0] < 0) {
+        return SG_FAIL(error, SG_ERROR_INPUT,
+                       "found the radius %g, expected 0 or more", v[0]);
+    }
+    return sg_buffer_add(&table->nodes, &node, sizeof node, error);
+}
+
 static sg_status_t add_line(table_t *table, const sg_lines_t *lines,
                             sg_error_t *error)
 {
@@ -72,17 +90,22 @@ static sg_status_t add_line(table_t *table, const sg_lines_t *lines,
                                                "with decimal points");
     }
     table->columns = count;
-    node_t node = {.line = (uint32_t)lines->number};
-    for (uint32_t i = 0; i < count / 2; i++) {
-        const uint32_t axis = count == 4 ? 2 * i : i;
-        node.position[axis] = v[i];
-        node.b[axis] = (float)(v[count / 2 + i] * SG_TESLA);
+    return add_node(table, v, lines->number, error);
+}
+
+static sg_status_t add_row(void *data, const sg_csv_row_t *row,
+                           sg_error_t *error)
+{
+    table_t *const table = data;
+    double v[6] = {0};
+    for (uint32_t i = 0; i < table->columns; i++) {
+        v[i] = row->values[i].f64;
+        if (sg_abs(v[i]) > SG_ANY) {
+            return SG_FAIL(error, SG_ERROR_INPUT,
+                           "found %g, expected at most %g", v[i], SG_ANY);
+        }
     }
-    if (count == 4 && v[0] < 0) {
-        return SG_FAIL(error, SG_ERROR_INPUT,
-                       "found the radius %g, expected 0 or more", v[0]);
-    }
-    return sg_buffer_add(&table->nodes, &node, sizeof node, error);
+    return add_node(table, v, row->line, error);
 }
 
 static sg_status_t read_lines(table_t *table, sg_lines_t *lines,
@@ -248,16 +271,40 @@ static sg_status_t make_grid(const table_t *table, bool mirror,
     return SG_OK;
 }
 
+/* CSV with a header that names the columns, or else numbers in their order. */
+static sg_status_t read_table(table_t *table, const char *path,
+                              sg_error_t *error)
+{
+    static const char *const forms[][6] = {{"x", "y", "z", "bx", "by", "bz"},
+                                           {"r", "z", "br", "bz"}};
+    for (uint32_t form = 0; form < SG_COUNT(forms); form++) {
+        sg_csv_column_t columns[6];
+        const uint32_t count = form ? 4 : 6;
+        for (uint32_t i = 0; i < count; i++) {
+            columns[i] = (sg_csv_column_t){forms[form][i], SG_CSV_F64, false};
+        }
+        const sg_status_t status =
+            sg_csv_read(path, columns, count, NULL, NULL, error);
+        if (status != SG_ERROR_INPUT) {
+            SG_TRY(status);
+            table->columns = count;
+            return sg_csv_read(path, columns, count, add_row, table, error);
+        }
+    }
+    sg_lines_t lines;
+    sg_status_t status = sg_lines_open(&lines, path, error);
+    if (status == SG_OK) {
+        status = read_lines(table, &lines, error);
+    }
+    sg_lines_close(&lines);
+    return status;
+}
+
 sg_status_t read_text_map(const char *path, bool mirror, sg_bfield_t **field,
                           sg_error_t *error)
 {
     table_t table = {0};
-    sg_lines_t lines;
-    sg_status_t status = sg_lines_open(&lines, path, error);
-    if (status == SG_OK) {
-        status = read_lines(&table, &lines, error);
-    }
-    sg_lines_close(&lines);
+    sg_status_t status = read_table(&table, path, error);
     if (status == SG_OK) {
         uint64_t line = 0;
         status = make_grid(&table, mirror, field, &line, error);
