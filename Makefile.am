@@ -45,7 +45,7 @@ bench: all
 include share/install.am
 
 clean-local:
-	rm -rf modules objects test-modules test-programs core/share
+	rm -rf modules objects test-modules test-programs fuzz core/share
 
 EXTRA_DIST = LICENSE README.md abi bootstrap config core/include core/text docs \
     examples plugins python tests tools mk/module.mk mk/module.map \
