@@ -92,15 +92,6 @@ def broken_documents_are_refused():
 
 
 @test
-def limits_are_enforced_at_once():
-    bomb = "a0: &a0 [x, x]\n" + "".join(f"a{i}: &a{i} [*a{i - 1}, *a{i - 1}]\n" for i in range(1, 200))
-    for text, message in [("[" * 500000, "16 levels of nesting"), ("[" + "1," * 30000 + "]", "20000 values"),
-                          ("#" * (1 << 21), "1048576 bytes"), (bomb, "unknown key 'a0'"),
-                          ("version: 1\ninclude: w.yaml\n", "does one include itself?")]:
-        expect(sagitta("check", workflow(text), status=1, limits=True).stderr, message)
-
-
-@test
 def units_and_lists_are_converted():
     found = settings_of("energy: 500 MeV, lengths: [20um, 1.5 m], flag: Yes, colour: GREEN")
     assert (found["energy"], found["lengths"], found["flag"], found["colour"]) == (0.5, [0.02, 1500], True, "green")

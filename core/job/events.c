@@ -7,6 +7,9 @@
 #include <string.h>
 #include <zlib.h>
 
+/* Of one block, as a source gives it. */
+#define MAX_EVENT_ROWS (1u << 28)
+
 const char *event_name(sg_event_id_t id, char *text)
 {
     const int used = id.run ? sprintf(text, "run %" PRIu64 ", ", id.run) : 0;
@@ -147,10 +150,11 @@ sg_status_t events_resize(sg_batch_t *batch, uint32_t port, const char *block,
         return SG_FAIL(error, SG_ERROR_MODULE, "'%s' has no ROWS block '%s'",
                        product->name, block);
     }
-    if (rows > MAX_ROWS) {
+    if (rows > MAX_EVENT_ROWS) {
         return SG_FAIL(error, SG_ERROR_INPUT,
-                       "'%s': found %" PRIu64 " rows, over the limit of %u",
-                       product->name, rows, MAX_ROWS);
+                       "'%s': found %" PRIu64
+                       " rows, over the limit of %u in an event",
+                       product->name, rows, MAX_EVENT_ROWS);
     }
     const sg_status_t status =
         resize_block(product, call->event->staged[product->index], field,

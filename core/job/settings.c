@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { MAX_LISTED = 256 };
+
 static const char *const step_keys[] = {"plugin", "backend", "device",
                                         "inputs", "outputs", "on_error"};
 
@@ -179,6 +181,12 @@ sg_status_t links_read(step_t *step, sg_error_t *error)
     uint64_t count = about->n_ports;
     for (uint32_t i = 0; i < about->n_params; i++) {
         count += collections_of(step, &about->params[i]).count;
+    }
+    if (count > about->n_ports + MAX_LISTED) {
+        return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                       "%s: step '%s' lists more than the limit of %d "
+                       "collections",
+                       step->where, step->name, MAX_LISTED);
     }
     SG_NEW(&step->job->heap, step->links, count);
     for (uint32_t i = 0; i < about->n_ports; i++) {

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <yaml.h>
 
-/* An alias shares its anchor's node, so nothing is ever expanded. */
+/* An alias shares its anchor's node, but counts as if it were written out. */
 enum { MAX_DEPTH = 16, MAX_NODES = 20000, MAX_BYTES = 1 << 20 };
 
 typedef struct {
@@ -13,6 +13,7 @@ typedef struct {
     const char *name, *folder;
     bool is_file;
     uint32_t n_nodes;
+    size_t n_bytes; /* of scalars */
     node_t anchors;
 } reader_t;
 
@@ -90,6 +91,36 @@ static sg_status_t read_scalar(reader_t *reader, const yaml_event_t *event,
     return SG_OK;
 }
 
+static bool count_again(reader_t *reader, const node_t *node)
+{
+    reader->n_bytes += node->text ? strlen(node->text) : 0;
+    bool fits = ++reader->n_nodes <= MAX_NODES && reader->n_bytes <= MAX_BYTES;
+    for (const entry_t *at = node->entries; fits && at; at = at->next) {
+        fits = (!at->key || count_again(reader, at->key)) &&
+               count_again(reader, at->value);
+    }
+    return fits;
+}
+
+static sg_status_t follow_alias(reader_t *reader, const char *alias,
+                                const char *where, node_t **node,
+                                sg_error_t *error)
+{
+    const entry_t *entry = *entry_at(&reader->anchors, alias);
+    if (!entry) {
+        return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                       "%s: found *%s, expected an earlier anchor", where,
+                       alias);
+    }
+    *node = entry->value;
+    return count_again(reader, *node)
+               ? SG_OK
+               : SG_FAIL(error, SG_ERROR_WORKFLOW,
+                         "%s: aliases expand to over the limit of %d values or "
+                         "%d bytes",
+                         where, MAX_NODES, MAX_BYTES);
+}
+
 static sg_status_t make_node(reader_t *reader, const yaml_event_t *event,
                              uint32_t depth, node_t **made, sg_error_t *error)
 {
@@ -105,15 +136,11 @@ static sg_status_t make_node(reader_t *reader, const yaml_event_t *event,
     }
     const yaml_char_t *anchor = event->data.scalar.anchor;
     if (event->type == YAML_ALIAS_EVENT) {
-        const char *alias = (const char *)event->data.alias.anchor;
-        const entry_t *entry = *entry_at(&reader->anchors, alias);
-        *made = entry ? entry->value : NULL;
-        return entry ? SG_OK
-                     : SG_FAIL(error, SG_ERROR_WORKFLOW,
-                               "%s: found *%s, expected an earlier anchor",
-                               node->where, alias);
+        return follow_alias(reader, (const char *)event->data.alias.anchor,
+                            node->where, made, error);
     }
     if (event->type == YAML_SCALAR_EVENT) {
+        reader->n_bytes += event->data.scalar.length;
         SG_TRY(read_scalar(reader, event, node, error));
     } else {
         const bool is_map = event->type == YAML_MAPPING_START_EVENT;

@@ -2,6 +2,8 @@
 
 #include "shapes/faults.h"
 
+#define MAX_SURFACES (1u << 20)
+
 sg_status_t build_volume(builder_t *builder, const char *name, uint32_t type,
                          const sg_placement_t *placement, sg_error_t *error)
 {
@@ -42,6 +44,11 @@ sg_status_t build_surface(builder_t *builder, uint32_t type, uint32_t shape,
                           const sg_placement_t *placement, uint64_t source,
                           sg_error_t *error)
 {
+    if (N_BUILT(builder, surfaces, surface) == MAX_SURFACES) {
+        return SG_FAIL(error, SG_ERROR_INPUT,
+                       "found more than the limit of %u surfaces",
+                       MAX_SURFACES);
+    }
     sg_detector_surface_t surface = {
         .placement = *placement,
         .source = source,

@@ -2,6 +2,7 @@
 
 #include "builder.h"
 #include "text/file.h"
+#include "text/json_file.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -22,11 +23,13 @@ static uint64_t count_lines(const char *text, size_t length)
     return count;
 }
 
-/* `text` starts on line `line`; a NUL or a closing brace ends it. */
+/* `text` starts on line `line`, within `depth` brackets; a NUL or a closing
+ * brace ends it. */
 static sg_status_t parse(const char *path, const char *text, size_t length,
-                         uint64_t line, json_object **result, sg_error_t *error)
+                         uint64_t line, int depth, json_object **result,
+                         sg_error_t *error)
 {
-    json_tokener *tokener = json_tokener_new();
+    json_tokener *tokener = json_tokener_new_ex(SG_MAX_JSON_DEPTH - depth);
     if (!tokener) {
         return SG_NO_MEMORY(error);
     }
@@ -37,7 +40,10 @@ static sg_status_t parse(const char *path, const char *text, size_t length,
     if (code == json_tokener_success && (end >= length || !text[end])) {
         return SG_OK;
     }
-    if (end >= length || !text[end]) {
+    if (code == json_tokener_error_depth) {
+        sg_error_set(error, "JSON is nested deeper than the limit of %d levels",
+                     SG_MAX_JSON_DEPTH);
+    } else if (end >= length || !text[end]) {
         sg_error_set(error, "found the end of the file, expected more JSON; "
                             "is it cut off?");
     } else {
@@ -115,7 +121,8 @@ static sg_status_t parse_piece(const document_t *document, size_t number,
 {
     const piece_t *piece = &SG_BUFFER_ITEMS(document->pieces, piece_t)[number];
     return parse(document->path, document->text.data + piece->begin,
-                 piece->end - piece->begin, piece->line, item, error);
+                 piece->end - piece->begin, piece->line, PIECE_DEPTH, item,
+                 error);
 }
 
 /* A stray bracket or quote in a piece shifts all later cuts, so the outline's
@@ -143,8 +150,8 @@ sg_status_t document_open(document_t *document, const char *path,
     sg_buffer_t outline = {0};
     sg_status_t status = split(document, &outline, error);
     if (status == SG_OK) {
-        status =
-            parse(path, outline.data, outline.bytes, 1, &document->root, error);
+        status = parse(path, outline.data, outline.bytes, 1, 0, &document->root,
+                       error);
     }
     if (status == SG_ERROR_INPUT) {
         find_first_error(document, error);

@@ -142,6 +142,7 @@ static sg_status_t read_layout(cursor_t *cursor, layout_t *layout,
                        "expected %.0f nodes, at least one, and 4 or 8 bytes",
                        count, layout->width, nodes);
     }
+    SG_TRY(field_check_size(layout->n, error));
     if ((double)cursor->at + 3 * nodes * layout->width >
         (double)cursor->content->bytes) {
         return SG_FAIL(error, SG_ERROR_INPUT,

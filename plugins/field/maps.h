@@ -10,6 +10,8 @@
 
 #define MAX_NODES (1u << 27)
 
+sg_status_t field_check_size(const uint64_t n[3], sg_error_t *error);
+
 /* A block with zeroed nodes; `n` is all zero for a constant field. */
 sg_status_t field_allocate(uint32_t kind, const uint64_t n[3],
                            sg_bfield_t **field, sg_error_t *error);

@@ -35,8 +35,7 @@ static const sg_param_t params[] = {
 
 static const sg_port_t ports[] = {SG_BFIELD_PORT(SG_OUTPUT)};
 
-sg_status_t field_allocate(uint32_t kind, const uint64_t n[3],
-                           sg_bfield_t **field, sg_error_t *error)
+sg_status_t field_check_size(const uint64_t n[3], sg_error_t *error)
 {
     if ((double)n[0] * (double)n[1] * (double)n[2] > MAX_NODES) {
         return SG_FAIL(error, SG_ERROR_INPUT,
@@ -44,6 +43,13 @@ sg_status_t field_allocate(uint32_t kind, const uint64_t n[3],
                        " nodes, which pass the limit of %u",
                        n[0], n[1], n[2], MAX_NODES);
     }
+    return SG_OK;
+}
+
+sg_status_t field_allocate(uint32_t kind, const uint64_t n[3],
+                           sg_bfield_t **field, sg_error_t *error)
+{
+    SG_TRY(field_check_size(n, error));
     *field = calloc(1, sizeof **field +
                            n[0] * n[1] * n[2] * sizeof(sg_bfield_node_t));
     if (!*field) {

@@ -16,7 +16,7 @@ typedef struct {
 
 static const sg_param_t params[] = {
     SG_INT(settings_t, count, "5", 0, 1e6, "events"),
-    SG_INT(settings_t, rows, "10", 0, 1e7, "step in the events' sizes"),
+    SG_INT(settings_t, rows, "10", 0, 1e9, "step in the events' sizes"),
     SG_INT(settings_t, run, "0", 0, SG_ANY, "run number"),
     SG_INT(settings_t, first, "0", 0, SG_ANY, "first event number"),
     SG_INT(settings_t, unreadable, "-1", -1, 1e6, "an event that fails"),
