@@ -41,10 +41,11 @@ steps:
     collision_region_max: 200 mm
     delta_r_min: 10 mm
     delta_r_max: 110 mm
+    max_seeds_per_middle: 3
     rad_length_per_seed: 0.03
     max_pt_scattering: 2 GeV    # leaves room for the errors of the hits
   params: {plugin: track_params}
-  find: {plugin: track_finding, outputs: {candidates: found}}
+  find: {plugin: track_finding, min_seed_score: -2, outputs: {candidates: found}}
   resolve: {plugin: ambiguity, max_shared_meas: 4, max_shared_fraction: 0.3}
   fit: {plugin: track_fit}
   track_hits: {plugin: track_hits}

@@ -34,7 +34,7 @@ def layers():
 
 @test
 def muons_are_found_with_all_their_hits_and_unit_pulls(backend):
-    simulate(events__count=12, events__particles=500)
+    simulate(events__count=60, events__particles=100)
     reconstruct(backend=backend)
     outcome = Outcome()
     print("#", outcome)

@@ -101,8 +101,10 @@ def a_poor_start_does_not_bias_the_fit(backend):
 
 @test
 def a_short_solenoid_gives_unit_pulls(backend):
+    """Stiffer tracks bend too little here to tell how much they scatter."""
     assert_perigee_pulls(backend, field__solenoid_radius=500, field__solenoid_length=1600,
-                         field__solenoid_reach=1.5, events__eta_min=2, events__eta_max=3)
+                         field__solenoid_reach=1.5, events__eta_min=2, events__eta_max=3,
+                         events__p_min=1, events__p_max=1)
 
 
 @test

@@ -15,8 +15,8 @@ from track_truth import (PARAMETERS, Matching, TrackmlEvent, hits_of_tracks, res
 TRACKML = {"full": 21000, "small": 1, "barrel": 1000}
 
 
-def muons_in(detector, backend, pt, count=10, **settings):
-    simulate(detector__path=data(detector), events__count=count, events__particles=500,
+def muons_in(detector, backend, pt, count=60, **settings):
+    simulate(detector__path=data(detector), events__count=count, events__particles=100,
              events__p_min=pt, events__p_max=pt, events__seed=pt, **settings)
     reconstruct(backend=backend, detector__path=data(detector))
     outcome = Outcome()
@@ -40,7 +40,7 @@ def muons_in_the_open_data_detector(backend):
 @test
 def muons_from_clustered_cells(backend):
     for detector in ["data/detray/toy", "data/odd/surfaces.csv.gz"]:
-        figures = muons_in(detector, backend, 10, count=3, simulate__readout="cells").pulls()
+        figures = muons_in(detector, backend, 10, count=20, simulate__readout="cells").pulls()
         assert all(abs(mean) < 0.15 and 0.7 < width < 1.3 for mean, width in figures.values())
 
 

@@ -46,6 +46,7 @@ class Outcome:
             owners, tracks = owners_of(event), result("tracks", event)
             matching, sizes = Matching(hits_of_tracks(event), owners), Counter(owners.values())
             self.n_tracks += len(tracks)
+            assert all(len(set(hits)) == len(hits) for hits in hits_of_tracks(event).values())
             for particle in read_csv(event_file("particles_initial", event)):
                 size = sizes[particle["particle_id"]]
                 self.n_particles += 1
