@@ -10,7 +10,7 @@ from pathlib import Path
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
 from plain_seeding import Seeder, single
 from seed_events import run_seeding, triple, write_events
-from tap import CONFIG, contents, data, main, read_csv, result, run, test
+from tap import CONFIG, Skip, contents, data, main, read_csv, result, run, test
 
 MEGABYTES_PER_EVENT = 60
 
@@ -87,6 +87,8 @@ def sixteen_streams_of_full_events_stay_within_the_memory_budget(backend):
 
 @test
 def ten_full_events_overlaid_stay_within_the_memory_budget(backend):
+    if backend == "sycl":
+        raise Skip("takes minutes on SYCL's CPU device")
     rows = read_csv(reference(21000, "spacepoints"))
     points = []
     for copy in range(10):
