@@ -24,7 +24,8 @@ enum {
      * step and then calls `run` once more, with scratch and outputs kept. */
     SG_ITERATES = 1,
     /* A sink that takes events in any order, from several threads at once.
-     * Other sinks get them in order, one call at a time. */
+     * Other sinks, and all with a `finish`, get each event once and in order,
+     * one call at a time. */
     SG_CONCURRENT = 2
 };
 
