@@ -163,6 +163,12 @@ sg_status_t descriptor_read(sg_heap_t *heap, const sg_module_t *exported,
                    "a Sagitta of the same major version",
                    exported->abi_major, exported->abi_minor, SG_ABI_MAJOR);
     }
+    if (exported->abi_minor > SG_ABI_MINOR) {
+        return BAD("found ABI version %u.%u, expected at most %u.%u; use a "
+                   "newer Sagitta",
+                   exported->abi_major, exported->abi_minor, SG_ABI_MAJOR,
+                   SG_ABI_MINOR);
+    }
     *module = (module_t){0};
     sg_module_t *about = &module->about;
     sg_copy_sized(about, sizeof *about, exported, exported->size);

@@ -1,8 +1,8 @@
 /* Statuses, error messages and the ABI version.
  *
  * Every struct that crosses the ABI opens with its own size in bytes and only
- * ever grows at its end; a field that the other side lacks reads as zero. The
- * few structs marked "fixed" never change. */
+ * ever grows at its end; the host reads a field that a caller lacks as zero.
+ * The few structs marked "fixed" never change. */
 #ifndef SAGITTA_BASE_H
 #define SAGITTA_BASE_H
 
@@ -12,7 +12,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* A host loads modules of its own major version and of any minor version. */
+/* A host loads modules of its own major version and no later minor version, so
+ * a module can rely on all that its own headers declare. */
 #define SG_ABI_MAJOR 1
 #define SG_ABI_MINOR 0
 
