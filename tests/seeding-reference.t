@@ -89,27 +89,29 @@ def sixteen_streams_of_full_events_stay_within_the_memory_budget(backend):
 def ten_full_events_overlaid_stay_within_the_memory_budget(backend):
     if backend == "sycl":
         raise Skip("takes minutes on SYCL's CPU device")
-    rows = read_csv(reference(21000, "spacepoints"))
+    event = [(complex(float(row["x"]), float(row["y"])), single(float(row["z"])))
+             for row in read_csv(reference(21000, "spacepoints"))]
     points = []
     for copy in range(10):
         turn = complex(math.cos(0.61 * copy), math.sin(0.61 * copy))
-        for row in rows:
-            xy = complex(float(row["x"]), float(row["y"])) * turn
-            points.append((single(xy.real), single(xy.imag), single(float(row["z"]))))
+        points += [(single((xy * turn).real), single((xy * turn).imag), z) for xy, z in event]
     write_events([points])
     run_seeding(backend, "--streams", 1, "--batch", 1, "--report", "report.json")
     print(f"# {memory_megabytes():.0f} MB")
     assert memory_megabytes() <= 10 * MEGABYTES_PER_EVENT
 
-    found = {}
-    for row in result("seeds"):
-        found.setdefault(int(row["middle"]), []).append(row)
     plain = Seeder(points)
-    for middle in random.Random(1).sample(sorted(plain.points), 24):
-        expected = plain.seeds_of(middle)
-        assert {triple(row) for row in found.get(middle, [])} == {seed[:3] for seed in expected}
-        for row, seed in zip(found.get(middle, []), expected):
-            assert abs(float(row["weight"]) - seed[3]) < 0.02, (row, seed)
+    found = {middle: [] for middle in random.Random(1).sample(sorted(plain.points), 24)}
+    with open("out/event000000000-seeds.csv") as file:
+        assert next(file) == "bottom,middle,top,weight,z_vertex\n"
+        for line in file:
+            bottom, middle, top, weight, _ = line.split(",")
+            found.get(int(middle), []).append((int(bottom), int(top), float(weight)))
+    assert sum(map(len, found.values())) >= 20
+    for middle, seeds in found.items():
+        expected = sorted((b, t, weight) for b, _, t, weight, _ in plain.seeds_of(middle))
+        assert [seed[:2] for seed in sorted(seeds)] == [seed[:2] for seed in expected], middle
+        assert all(abs(a[2] - b[2]) < 0.02 for a, b in zip(sorted(seeds), expected)), middle
 
 
 main()
