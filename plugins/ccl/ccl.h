@@ -20,12 +20,8 @@
 
 #include "tiles.h"
 
-#ifndef CCL_TILE
 #define CCL_TILE 1536u /* cells per group, on average */
-#endif
-#ifndef CCL_ROOM
 #define CCL_ROOM 2016u /* a larger module is handled in device memory */
-#endif
 #define CCL_SURVEY_TILE 4096u
 #define CCL_MODULE_TILE 256u
 #define CCL_WORK_ARRAYS 7u

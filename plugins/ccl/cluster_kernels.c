@@ -2,18 +2,14 @@
 #define SG_CPU_VECTORS
 #include <sagitta/kernel.h>
 
-#ifndef LANES
 #define LANES 256
 #define GROUPS 5
-#endif
 typedef uint16_t cell_t;
 
 #include "cluster.h"
 
 /* A try takes a third of a microsecond, and a whole piece some tens. */
-#ifndef TRIES
 #define TRIES (SG_GPU ? 256 : 1)
-#endif
 
 typedef struct {
     counters_t counters;

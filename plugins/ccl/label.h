@@ -11,10 +11,11 @@ SG_FN bool walk_to_roots(sg_ctx_t ctx, const piece_t *p)
 {
     bool finished = true;
     ROLLED
-    SG_FOR_LANES (ctx, pair, 0, (p->n_cells + 1) / 2) {
-        const uint32_t first = 2 * pair,
-                       second = sg_min_u32(first + 1, p->n_cells - 1);
-        uint32_t a = first, b = second;
+    for (uint32_t first = ctx.lane + sg_warp_index(ctx) * SG_WARP;
+         first < p->n_cells; first += 2 * ctx.lanes) {
+        const uint32_t second =
+            first + SG_WARP < p->n_cells ? first + SG_WARP : first;
+        uint32_t a = p->parent[first], b = p->parent[second];
         finished &= climb(p, &a, &b);
         p->bucket[first] = (cell_t)a;
         p->bucket[second] = (cell_t)b;

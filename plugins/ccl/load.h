@@ -6,14 +6,10 @@
 #include "alone.h"
 #include "order.h"
 
-#ifndef LOAD_DEPTH
 #define LOAD_DEPTH 4u /* cells that a lane has in flight */
-#endif
 
-#ifndef LOOK_AHEAD
-#define LOOK_AHEAD                                                             \
-    (128 * CCL_TILE) /* rows that a GPU takes microseconds to reach */
-#endif
+/* Rows that a GPU takes some microseconds to reach. */
+#define LOOK_AHEAD (128 * CCL_TILE)
 #define ROWS_PER_LINE 32u
 
 /* Fetches as many rows for a later group as this one has. */
