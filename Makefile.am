@@ -26,7 +26,26 @@ endif
 -include mk/backends.mk
 -include $(srcdir)/mk/module.mk
 
--include $(wildcard $(srcdir)/plugins/*/module.mk)
+# $(call algorithm,NAME[,SHARED-SOURCES]) builds plugins/NAME for every back end.
+algorithm = $(eval $(call sagitta_algorithm,$(1),plugins/$(1) $(2)))
+
+$(call algorithm,ambiguity)
+$(call algorithm,ccl)
+$(call algorithm,material,plugins/transport)
+$(call algorithm,measurements)
+$(call algorithm,navigator,plugins/transport)
+$(call algorithm,propagator,plugins/transport)
+$(call algorithm,seed_tracks)
+$(call algorithm,seeding)
+$(call algorithm,simulate)
+$(call algorithm,spacepoints)
+$(call algorithm,track_finding,plugins/kalman)
+$(call algorithm,track_fit,plugins/kalman)
+$(call algorithm,track_hits)
+$(call algorithm,track_params)
+$(call algorithm,truth_tracks)
+
+include plugins/hosts.am
 
 PRODUCT_MODULES = $(filter modules/%,$(SAGITTA_MODULES))
 

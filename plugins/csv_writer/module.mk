@@ -1,1 +1,0 @@
-$(eval $(call sagitta_host_module,csv_writer,plugins/csv_writer core/text/format.c))

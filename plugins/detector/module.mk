@@ -1,1 +1,0 @@
-$(eval $(call sagitta_host_module,detector,plugins/detector plugins/geometry plugins/shapes $(addprefix plugins/readers/,digitization.c modules_builder.c trackml_modules.c) core/text,$(ZLIB_LIBS) $(JSON_LIBS)))

@@ -1,1 +1,0 @@
-$(eval $(call sagitta_host_module,generator,plugins/generator))

@@ -1,1 +1,0 @@
-$(eval $(call sagitta_host_module,performance,plugins/performance plugins/drawing/page.c core/base/json.c,$(JSON_LIBS)))

@@ -1,1 +1,0 @@
-$(eval $(call sagitta_host_module,runtime_cpu,plugins/runtime_cpu))

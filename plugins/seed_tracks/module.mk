@@ -1,1 +1,0 @@
-$(eval $(call sagitta_algorithm,seed_tracks,plugins/seed_tracks))

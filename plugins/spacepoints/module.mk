@@ -1,1 +1,0 @@
-$(eval $(call sagitta_algorithm,spacepoints,plugins/spacepoints))

@@ -1,1 +1,0 @@
-$(eval $(call sagitta_algorithm,track_finding,plugins/track_finding plugins/kalman))

@@ -1,1 +1,0 @@
-$(eval $(call sagitta_algorithm,track_fit,plugins/track_fit plugins/kalman))

@@ -1,1 +1,0 @@
-$(eval $(call sagitta_algorithm,track_hits,plugins/track_hits))

@@ -1,1 +1,0 @@
-$(eval $(call sagitta_algorithm,track_params,plugins/track_params))

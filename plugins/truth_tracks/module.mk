@@ -1,1 +1,0 @@
-$(eval $(call sagitta_algorithm,truth_tracks,plugins/truth_tracks))
