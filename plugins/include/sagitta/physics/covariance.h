@@ -31,10 +31,13 @@ typedef struct {
     sg_real_t at[SG_COVARIANCE_SIZE];
 } sg_covariance_t;
 
+SG_FN int sg_element_at(int i, int j)
+{
+    return i > j ? SG_COVARIANCE_AT(i, j) : SG_COVARIANCE_AT(j, i);
+}
+
 /* Element (i, j), in either order. */
-#define SG_ELEMENT(covariance, i, j)                                           \
-    ((covariance)                                                              \
-         .at[(i) > (j) ? SG_COVARIANCE_AT(i, j) : SG_COVARIANCE_AT(j, i)])
+#define SG_ELEMENT(covariance, i, j) ((covariance).at[sg_element_at(i, j)])
 
 /* How the bound parameters are laid out around a track at a stop. */
 typedef struct {
