@@ -28,7 +28,7 @@ steps:
     delta_r_min: 5 mm
     delta_r_max: 150 mm
     delta_z_max: 1000 mm
-  params: {plugin: track_params, b_field: [0, 0, 2]}
+  params: {plugin: track_params}
   find: {plugin: track_finding, outputs: {candidates: found}}
   resolve: {plugin: ambiguity, max_shared_meas: 4, max_shared_fraction: 0.3}
   fit: {plugin: track_fit}

@@ -18,8 +18,8 @@ steps:
   events:      {plugin: trackml_events, path: events/, volumes: [7, 8, 9]}
   clusters:    {plugin: ccl.so}
   spacepoints: {plugin: spacepoints.so}
-  seeds:       {plugin: seeding.so, b_field_in_z: 1.99724 T}
-  params:      {plugin: track_params.so, b_field: [0, 0, 1.99724]}
+  seeds:       {plugin: seeding.so}
+  params:      {plugin: track_params.so}
   tracks:      {plugin: seed_tracks.so}
   navigate:    {plugin: cuda_navigator.so}
   material:    {plugin: hip_material.so}

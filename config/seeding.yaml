@@ -4,7 +4,8 @@
 version: 1
 backend: auto
 steps:
+  field:  {plugin: field, bz: 1.99724 T}
   events: {plugin: spacepoints_csv, path: events/}
-  seeds:  {plugin: seeding, b_field_in_z: 1.99724 T}
-  params: {plugin: track_params, b_field: [0, 0, 1.99724]}
+  seeds:  {plugin: seeding}
+  params: {plugin: track_params}
   output: {plugin: csv_writer, collections: [seeds, params]}

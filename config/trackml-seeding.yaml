@@ -10,11 +10,12 @@ steps:
     path: detectors.csv
     shift_volumes: [8]          # charge drifts sideways in the pixel barrel
     shift_local0: [0.018082 mm]
+  field:       {plugin: field, bz: 1.99724 T}
   events:      {plugin: trackml_events, path: events/, volumes: [7, 8, 9]}
   clusters:    {plugin: ccl}
   spacepoints: {plugin: spacepoints}
-  seeds:       {plugin: seeding, b_field_in_z: 1.99724 T}
-  params:      {plugin: track_params, b_field: [0, 0, 1.99724]}
+  seeds:       {plugin: seeding}
+  params:      {plugin: track_params}
   output:
     plugin: csv_writer
     collections: [measurements, spacepoints, seeds, params]

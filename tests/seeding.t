@@ -3,7 +3,9 @@
 import math
 import os
 import random
+import re
 import sys
+from pathlib import Path
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
 from plain_seeding import Seeder
@@ -145,6 +147,38 @@ def collinear_and_repeated_points_and_no_field_give_finite_numbers(backend):
             assert all(math.isfinite(float(value)) for value in row.values()), row
         (row,) = result("params")
         assert (float(row["qop"]), row["rejected"]) == (0, "0" if field else "1")
+
+
+@test
+def the_field_step_counts_unless_a_step_has_its_own(backend):
+    write_events([busy_event(random.Random(5), 200)])
+
+    def outcome(workflow=SEEDING, **settings):
+        run(workflow, backend=backend,
+            settings={"events.path": "events", **{k.replace("__", "."): v for k, v in settings.items()}})
+        return result("seeds"), result("params")
+
+    shipped, strong = outcome(), outcome(field__bz=-4)
+    assert len(shipped[0]) > 100 and strong[0] != shipped[0]
+    assert outcome(seeds__b_field_in_z="4 T", params__b_field=[0, 0, -4]) == strong
+    assert outcome(field__bz=2, field__scale=-2) == strong
+    assert outcome(field__bz=-4, seeds__b_field_in_z=1.99724, params__b_field=[0, 0, 1.99724]) == shipped
+    assert outcome(field__bx=1, field__by=-2) == outcome(params__b_field=[1, -2, 1.99724]) != shipped
+    Path("map.txt").write_text("".join(f"{r} {z} 0 {-4 + r / 100 + abs(z) / 100}\n"
+                                       for r in (0, 256) for z in (-256, 0, 256)))
+    assert outcome(field__path="map.txt")[0] == strong[0]
+    Path("bare.yaml").write_text(re.sub(r"  field:.*\n", "", SEEDING.read_text()))
+    assert outcome("bare.yaml") == shipped
+
+
+@test
+def a_field_that_the_settings_cannot_serve_is_refused():
+    write_events([[]])
+    for setting, message in (("field.bz=0", "0 T along z"), ("field.bz=20", "in a field of 20 T")):
+        done = sagitta("check", SEEDING, "--set", "events.path=events", "--set", setting, status=1)
+        expect(done.stderr, "'seeds'", message)
+    sagitta("check", SEEDING, "--set", "events.path=events", "--set", "field.bz=0.5",
+            "--set", "seeds.min_pt=50 MeV")
 
 
 @test

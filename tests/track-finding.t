@@ -44,6 +44,16 @@ def muons_are_found_with_all_their_hits_and_unit_pulls(backend):
 
 
 @test
+def the_whole_chain_follows_the_field(backend):
+    for bz in [-2, 0.5, 4]:
+        simulate(field__bz=bz, **{**CENTRAL, "events__p_min": 1, "events__p_max": 1})
+        reconstruct(backend=backend, field__bz=bz, **EIGHT_LAYERS)
+        outcome = Outcome(bz)
+        assert outcome.efficiency() >= 0.99 and outcome.n_hits_found >= 0.99 * outcome.n_hits, bz
+        assert all(abs(mean) < 0.2 and 0.8 < width < 1.2 for mean, width in outcome.pulls().values())
+
+
+@test
 def strips_join_tracks_with_one_coordinate_each(backend):
     simulate(**CENTRAL)
     owners, strips = owners_of(0), layers()[4:]

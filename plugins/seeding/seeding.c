@@ -1,4 +1,5 @@
 /* The seeding plugin: its parameters, its memory and its launches. */
+#include "field/central.h"
 #include "settings.h"
 #include <sagitta/math.h>
 #include <sagitta/plugin.h>
@@ -24,8 +25,8 @@ static const sg_param_t params[] = {
     SG_INTS(settings_t, neighbor_scope, 2, "[1, 1]", 0, 1000,
             "bins below and above a middle's own, in phi and z, to search"),
 
-    REAL(b_field_in_z, "1.99724", "T", -1e3, 1e3,
-         "the magnetic field along z; its sign does not matter"),
+    SG_REALS(settings_t, b_field_in_z, 1, SG_UNSET, "T", -1e3, 1e3,
+             "the magnetic field along z, of either sign; " CENTRAL_FIELD_HELP),
     REAL(min_pt, "0.5", "GeV", 1e-6, 1e6, "least transverse momentum"),
     REAL(cot_theta_max, "27.2845", "", 1e-6, 1e6,
          "largest |dz/dr| of a doublet; the default is eta = 4"),
@@ -75,9 +76,10 @@ static const sg_param_t params[] = {
     REAL(sigma_error, "5", "", 0, SG_ANY, IGNORED),
 };
 
-enum { POINTS, SEEDS };
+enum { POINTS, FIELD, SEEDS };
 static const sg_port_t ports[] = {
     SG_PORT(SG_INPUT, "spacepoints", sg_points_schema, "points in any order"),
+    SG_BFIELD_PORT(SG_INPUT | SG_OPTIONAL),
     SG_PORT(SG_OUTPUT, "seeds", sg_seeds_schema,
             "seeds by ascending middle point, then by falling weight"),
 };
@@ -130,14 +132,16 @@ static void take_search(sg_batch_t *batch, seeding_args_t *a, uint32_t rows)
     sg_estimate(batch, SEEDS, "rows", rows);
 }
 
-static sg_status_t lay_out(const settings_t *settings, sg_batch_t *batch,
+static sg_status_t lay_out(const settings_t *given, sg_batch_t *batch,
                            seeding_args_t *a, sg_error_t *error)
 {
+    settings_t settings = *given;
+    SG_TRY(settle_field(&settings, batch->conditions[FIELD], error));
     a->input = sg_points_const_view(batch->tables[POINTS]);
     const uint32_t rows = SG_CAPACITY(a->input.rows);
-    a->grid = derive_grid(settings, rows / sg_max_u32(batch->n_events, 1));
-    a->cuts = derive_cuts(settings);
-    a->filter = derive_filter(settings);
+    a->grid = derive_grid(&settings, rows / sg_max_u32(batch->n_events, 1));
+    a->cuts = derive_cuts(&settings);
+    a->filter = derive_filter(&settings);
 
     const uint64_t cells = (uint64_t)batch->n_events * a->grid.phi_bins *
                            a->grid.bands * a->grid.z_cells;

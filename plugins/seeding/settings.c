@@ -1,4 +1,5 @@
 #include "settings.h"
+#include "field/central.h"
 #include <sagitta/math.h>
 #include <sagitta/physics/units.h>
 
@@ -13,7 +14,7 @@ static double clamp(double value, double low, double high)
 
 static double helix_diameter(const settings_t *s)
 {
-    const double field = sg_abs(s->b_field_in_z) * SG_TESLA;
+    const double field = sg_abs(s->field) * SG_TESLA;
     return 2 * s->min_pt < STRAIGHT * field ? 2 * s->min_pt / field : STRAIGHT;
 }
 
@@ -33,8 +34,7 @@ static double phi_bin_width(const settings_t *s)
 
 static double phi_bins(const settings_t *s)
 {
-    return s->b_field_in_z == 0 ? 100
-                                : sg_floor(2 * SG_PI / phi_bin_width(s)) + 1;
+    return s->field == 0 ? 100 : sg_floor(2 * SG_PI / phi_bin_width(s)) + 1;
 }
 
 static sg_status_t check_order(const char *low_name, double low,
@@ -50,19 +50,23 @@ static sg_status_t check_order(const char *low_name, double low,
 #define CHECK_ORDER(s, low, high, error)                                       \
     SG_TRY(check_order(#low, (s)->low, #high, (s)->high, error))
 
-sg_status_t check_settings(const void *settings, sg_error_t *error)
+sg_status_t settle_field(settings_t *s, const sg_conditions_t *conditions,
+                         sg_error_t *error)
 {
-    const settings_t *s = settings;
-    CHECK_ORDER(s, z_min, z_max, error);
-    CHECK_ORDER(s, phi_min, phi_max, error);
-    CHECK_ORDER(s, collision_region_min, collision_region_max, error);
-    CHECK_ORDER(s, delta_r_min, delta_r_max, error);
+    const bool is_set = s->b_field_in_z.count > 0;
+    s->field = is_set ? s->b_field_in_z.items[0] : central_field(conditions, 2);
+    if (!is_set && s->field == 0) {
+        return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                       "the field at the origin is 0 T along z, in which only "
+                       "exactly straight triplets pass; set b_field_in_z to a "
+                       "nominal value");
+    }
     if (helix_diameter(s) < s->r_max) {
         return SG_FAIL(error, SG_ERROR_WORKFLOW,
                        "min_pt is %g GeV, expected at least %g GeV, with which "
                        "a track reaches r_max = %g mm in a field of %g T",
                        s->min_pt, s->min_pt * s->r_max / helix_diameter(s),
-                       s->r_max, s->b_field_in_z);
+                       s->r_max, s->field);
     }
     if (!(phi_bins(s) >= 1 && phi_bins(s) <= MAX_BINS)) {
         return SG_FAIL(error, SG_ERROR_WORKFLOW,
@@ -71,6 +75,16 @@ sg_status_t check_settings(const void *settings, sg_error_t *error)
                        phi_bins(s), MAX_BINS);
     }
     return SG_OK;
+}
+
+sg_status_t check_settings(const void *settings, sg_error_t *error)
+{
+    settings_t s = *(const settings_t *)settings;
+    CHECK_ORDER(&s, z_min, z_max, error);
+    CHECK_ORDER(&s, phi_min, phi_max, error);
+    CHECK_ORDER(&s, collision_region_min, collision_region_max, error);
+    CHECK_ORDER(&s, delta_r_min, delta_r_max, error);
+    return s.b_field_in_z.count ? settle_field(&s, NULL, error) : SG_OK;
 }
 
 /* About eight bands cover the radial reach of a doublet, so that a warp looks

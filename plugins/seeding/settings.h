@@ -11,7 +11,9 @@ typedef struct {
     double phi_bin_deflection_coverage;
     sg_ints_t neighbor_scope;
 
-    double b_field_in_z, min_pt, cot_theta_max, impact_max;
+    sg_reals_t b_field_in_z;
+    double field; /* T; no parameter, but chosen by settle_field */
+    double min_pt, cot_theta_max, impact_max;
     double collision_region_min, collision_region_max;
     double delta_r_min, delta_r_max, delta_z_max;
     double sigma_scattering, max_pt_scattering, rad_length_per_seed;
@@ -28,7 +30,12 @@ typedef struct {
 
 sg_status_t check_settings(const void *settings, sg_error_t *error);
 
-/* These take settings that passed the check. The grid is as fine as pays for
+/* Chooses the field, and checks what depends on it. `conditions` is NULL in a
+ * workflow without a field. */
+sg_status_t settle_field(settings_t *s, const sg_conditions_t *conditions,
+                         sg_error_t *error);
+
+/* These take settings whose field is settled. The grid is as fine as pays for
  * events of `points` points. */
 grid_t derive_grid(const settings_t *s, uint32_t points);
 cuts_t derive_cuts(const settings_t *s);

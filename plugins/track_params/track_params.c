@@ -1,5 +1,6 @@
 /* The track_params plugin: a first estimate of each seed's track. */
 #include "track_params.h"
+#include "field/central.h"
 #include <sagitta/math.h>
 #include <sagitta/physics/units.h>
 #include <sagitta/plugin.h>
@@ -17,8 +18,8 @@ typedef struct {
 #define ONE_DEGREE "0.017453292519943295"
 
 static const sg_param_t params[] = {
-    SG_REALS(settings_t, b_field, 3, "[0, 0, 1.99724]", "T", -1e3, 1e3,
-             "the magnetic field, taken as uniform"),
+    SG_REALS(settings_t, b_field, 3, SG_UNSET, "T", -1e3, 1e3,
+             "the magnetic field, taken as uniform; " CENTRAL_FIELD_HELP),
     SIGMA(local0, "1", "mm", "uncertainty of local0"),
     SIGMA(local1, "1", "mm", "uncertainty of local1"),
     SIGMA(phi, ONE_DEGREE, "rad", "uncertainty of phi"),
@@ -33,11 +34,12 @@ static const sg_param_t params[] = {
              "time"),
 };
 
-enum { POINTS, SEEDS, PARAMS };
+enum { POINTS, SEEDS, FIELD, PARAMS };
 static const sg_port_t ports[] = {
     SG_PORT(SG_INPUT, "spacepoints", bound_points_schema,
             "the points that the seeds refer to"),
     SG_PORT(SG_INPUT, "seeds", triples_schema, "triples of points"),
+    SG_BFIELD_PORT(SG_INPUT | SG_OPTIONAL),
     SG_PORT(SG_OUTPUT, "params", sg_track_params_schema,
             "each seed's track at its bottom point"),
 };
@@ -46,8 +48,13 @@ static const char *const faults[] = {
     [FAULT_INDEX] = "a seed refers to a spacepoint that its event lacks",
 };
 
-static void set_field(estimate_args_t *args, const double *b)
+static void set_field(estimate_args_t *args, sg_reals_t given,
+                      const sg_conditions_t *conditions)
 {
+    double b[3];
+    for (uint32_t i = 0; i < 3; i++) {
+        b[i] = given.count ? given.items[i] : central_field(conditions, i);
+    }
     const double strength = sg_sqrt(b[0] * b[0] + b[1] * b[1] + b[2] * b[2]);
     args->field = (float)(strength * SG_TESLA);
     if (args->field > 0) {
@@ -95,7 +102,7 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
         .seeds = triples_const_view(batch->tables[SEEDS]),
         .params = sg_track_params_view(batch->tables[PARAMS]),
     };
-    set_field(&args, settings->b_field.items);
+    set_field(&args, settings->b_field, batch->conditions[FIELD]);
     set_variances(&args, settings);
     SG_LAUNCH(batch, estimate_params, &args,
               sg_max_u32(SG_CAPACITY(args.seeds.rows), batch->n_events + 1),

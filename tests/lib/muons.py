@@ -38,7 +38,7 @@ def owners_of(event):
 class Outcome:
     """How the tracks in `out` compare with the particles in `events`."""
 
-    def __init__(self):
+    def __init__(self, bz=2):
         self.n_particles = self.n_findable = self.n_found = self.n_tracks = 0
         self.n_hits = self.n_hits_found = 0
         self.pairs = []
@@ -56,7 +56,7 @@ class Outcome:
                     self.n_found += 1
                     self.n_hits += size
                     self.n_hits_found += round(size * matching.shares[track])
-                    self.pairs.append((tracks[track], true_perigee(particle)))
+                    self.pairs.append((tracks[track], true_perigee(particle, bz)))
 
     def efficiency(self):
         return self.n_found / self.n_findable
