@@ -1,5 +1,5 @@
 /* The seeding plugin: its parameters, its memory and its launches. */
-#include "field/central.h"
+#include "central_field.h"
 #include "settings.h"
 #include <sagitta/math.h>
 #include <sagitta/plugin.h>

@@ -1,5 +1,5 @@
 #include "settings.h"
-#include "field/central.h"
+#include "central_field.h"
 #include <sagitta/math.h>
 #include <sagitta/physics/units.h>
 

@@ -1,6 +1,6 @@
 /* The track_params plugin: a first estimate of each seed's track. */
 #include "track_params.h"
-#include "field/central.h"
+#include "seeding/central_field.h"
 #include <sagitta/math.h>
 #include <sagitta/physics/units.h>
 #include <sagitta/plugin.h>

@@ -1,6 +1,6 @@
 /* The field for steps that take it as uniform, and can do without a `field`. */
-#ifndef FIELD_CENTRAL_H
-#define FIELD_CENTRAL_H
+#ifndef SEEDING_CENTRAL_FIELD_H
+#define SEEDING_CENTRAL_FIELD_H
 
 #include <sagitta/physics/field.h>
 #include <sagitta/physics/units.h>
