@@ -198,6 +198,14 @@ def volumes_need_not_be_tubes(backend):
 
 
 @test
+def starts_at_round_numbers_are_found_in_a_box(backend):
+    starts = [((x, y, z), (0, 0, 9), 1) for x in range(-90, 100, 10) for y in range(-75, 100, 25)
+              for z in range(-90, 100, 10)]
+    _, summary = navigate(backend, starts, write_detector([box(ORIGIN, 100, (EXIT,) * 6)]))
+    assert statuses(summary) == [LEFT_WORLD] * len(starts)
+
+
+@test
 def going_backwards_retraces_the_track(backend):
     world = {"field.solenoid_radius": 300, "field.solenoid_length": 1000}
     starts = random_starts(40, 0.5, 2)

@@ -6,7 +6,7 @@ import sys
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
 from detectors import near, output, validate
-from tap import data, main, read_csv, test
+from tap import data, main, read_csv, test, write_csv
 
 DETRAY = ("toy", "telescope", "wire-chamber")
 LISTS = ("data/odd/surfaces.csv.gz", "data/trackml/detectors.csv.gz")
@@ -49,6 +49,14 @@ def real_detectors_have_no_findings():
     for name in (*(f"data/detray/{name}" for name in (*DETRAY, "toy-maps")), *LISTS):
         validate("detector", data(name))
         assert not output("findings"), name
+
+
+@test
+def a_track_that_runs_along_a_wire_in_a_skew_field_crosses_it(backend):
+    write_csv("along.csv", "x,y,z,px,py,pz,q", [(-315.601001, 396.605413, 54.644559, -0.04757732, -0.02565488, -0.95772928, -1)])
+    validate("navigation", data("data/detray/wire-chamber"), backend=backend, events__path="along.csv",
+             field__bx=1, field__by=1, field__bz=1, validate__write_scan="true")
+    assert output("helix_scan")[0]["surface"] == "64" and not output("findings") and not output("near_edge")
 
 
 @test

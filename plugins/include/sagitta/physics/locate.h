@@ -12,12 +12,14 @@ SG_FN sg_real_t sg_tube_excess(sg_tube_t tube, sg_real_t r, sg_real_t z)
 }
 
 /* Whether a ray from the point crosses an odd number of the volume's portals.
- * Its direction is one that no detector is aligned with. */
+ * Its slopes are no simple fractions, or it would hit the edges of boxes whose
+ * sizes are round numbers. */
 SG_FN bool sg_within_portals(const sg_geometry_t *geometry,
                              const sg_volume_t *volume, sg_vec_t position)
 {
-    const sg_point_t ray = {position, sg_vec(SG_R(0.48), SG_R(0.6), SG_R(0.64)),
-                            sg_vec(0, 0, 0)};
+    const sg_point_t ray = {
+        position, sg_vec(SG_R(0.46193719), SG_R(0.58930427), SG_R(0.66282311)),
+        sg_vec(0, 0, 0)};
     bool inside = false;
     for (uint32_t i = 0; i < 2 * volume->n_portals; i++) {
         const sg_surface_t *portal =

@@ -177,6 +177,19 @@ SG_FN bool sg_is_ahead(sg_behind_t behind, uint32_t surface, sg_real_t distance,
            (surface > behind.surface || from_last > tolerance);
 }
 
+/* A wire's gap is like a parabola only while the track's direction across the
+ * wire turns little, which is not far if the track runs along the wire. */
+SG_FN void sg_follow_wire(sg_vec_t wire, sg_point_t start,
+                          sg_candidates_t *found)
+{
+    const sg_vec_t d = sg_across(start.d, wire), k = sg_across(start.k, wire);
+    const sg_real_t dd = sg_dot(d, d), kk = 16 * sg_dot(k, k);
+    if (found->end > 1 && dd < kk * found->end * found->end) {
+        found->end = sg_max(sg_root(sg_div(dd, kk)), 1);
+        found->wall = SG_WALLS;
+    }
+}
+
 /* Tries the root where `sense` times the gap rises. */
 SG_FN void sg_try_root(const sg_transport_config_t *config, uint32_t motion,
                        const sg_arc_t *arc, const sg_surface_t *surface,
@@ -235,6 +248,9 @@ SG_FN void sg_try_surface(const sg_transport_config_t *config, uint32_t motion,
     if (motion != SG_STRAIGHT) {
         sg_approach_turn(sg_gap_times(sense, gap), arc->start.k,
                          SG_NUMBER(config->step_tolerance), found);
+        if (surface.flags & SG_IS_WIRE) {
+            sg_follow_wire(surface.w, arc->start, found);
+        }
     }
     bool turns = !one_way && sense * (gap.slope + gap.bend * found->end) < 0;
     for (;; turns = false, sense = -sense) {
