@@ -124,6 +124,16 @@ def missing_files_and_columns():
 
 
 @test
+def a_file_that_was_saved_again_is_equal():
+    put("a", "things", "id,x", [(2**60 + 1, 1.5), (2, -0.25)])
+    Path("b").mkdir()
+    for text in [f"\ufeffid;X\r\n{2**60 + 1};1,5\r\n;\r\n2;-0,25", f"# id,x\n{2**60 + 1},1.5\n2,-2.5e-1\n",
+                 f',"x","id"\n0,"1.5","{2**60 + 1}"\n1,"-0.25","2"\n']:
+        Path("b/event0-things.csv").write_bytes(text.encode())
+        compare("--exact", status=0)
+
+
+@test
 def tolerances_can_be_set():
     put("a", "hits.modules", "id,size", [(1, 1.5), (2, 2.5)])
     put("b", "hits.modules", "id,size", [(2, 2.6), (1, 1.5)])

@@ -89,12 +89,57 @@ def acts_faults():
         ("measurements", MEASUREMENTS, (0, FIRST, 6, 0, 0, 1, 0), "found var_local1 0, expected more than 0"),
         ("measurements", MEASUREMENTS, (0, 5, 6, 0, 0, 1, 1), "measurements.csv:2: unknown module 5"),
         (MAP, "measurement_id,hit_id", (0, 3), "map.csv:2: found hit_id 3, expected a row number below 3"),
+        (MAP, "measurement_id,hit_id", (3, 0), "map.csv:2: found measurement_id 3, expected one of those in in/event0"),
+        ("hits", HITS[:-4], (7, FIRST, 3, 0, 0, 0, 1), "hits.csv:2: found a column 'tpy', expected 'tpz' too"),
         ("particles_initial", "particle_id,vx", (1, 0), "particles_initial.csv"),
     ]:
         put_acts()
         put(suffix, header, [row])
         expect(read(status=1), message)
     expect(read(status=1, events__from="cells"), "expected files named like event000000001-cells.csv")
+
+
+@test
+def an_id_is_defined_once():
+    for suffix, name in [("measurements", "measurement_id 0"), ("particles_initial", f"particle_id {BIG}")]:
+        put_acts()
+        path = Path(f"in/event000000000-{suffix}.csv")
+        lines = path.read_text().splitlines(keepends=True)
+        path.write_text("".join(lines + lines[1:2]))
+        expect(read(status=1), f"{path}:{len(lines) + 1}: found {name} again, after line 2")
+
+
+@test
+def hits_that_name_no_particle_give_no_truth():
+    put_acts()
+    put("hits", "geometry_id,tx,ty,tz", [(FIRST, 3, 0, 0)] * 3)
+    read()
+    assert not result("truth") and columns("truth.events", "complete") == [(0,)]
+
+
+@test
+def a_named_file_that_is_broken_is_not_passed_over():
+    put_acts()
+    put("cells", "geometry_id,row,column,value", [(FIRST, 1, 1, 1)])
+    expect(read(status=1, events__path="in/event000000000-cells.csv"), "cells.csv:1: expected a column 'channel0'")
+    Path("mine.csv").write_text(MEASUREMENTS, encoding="utf-16")
+    expect(read(status=1, events__path="mine.csv"), "mine.csv:1: found UTF-16")
+
+
+@test
+def trackml_truth_must_lead_somewhere():
+    put("hits", "hit_id,x,y,z,volume_id,layer_id,module_id", [(20, 1, 2, 50, 1, 4, 1), (10, -3, 4, 0, 1, 2, 1)])
+    put("particles", "particle_id,vx,vy,vz,px,py,pz,q", [(9, 0, 0, 0, 0, 0, 1, 1), (7, 0, 0, 0, 0, 0, 1, 1)])
+    put("truth", "hit_id,particle_id", [(20, 7), (10, 0)])
+    read("trackml_events")
+    assert columns("truth", "hit_id particle_id") == [(10, 0), (20, 7)]
+    for header, row, message in [
+        ("", (99, 7), "found hit_id 99, expected one of those in in/event000000000-hits.csv"),
+        ("", (20, 8), "found particle_id 8, expected one of those in in/event000000000-particles.csv"),
+        (",tx,tz", (20, 7, 1, 50), "found a column 'tx', expected 'ty' too"),
+    ]:
+        put("truth", "hit_id,particle_id" + header, [row])
+        expect(read("trackml_events", status=1), "truth.csv:2: " + message)
 
 
 @test
@@ -128,7 +173,7 @@ def true_hits_are_smeared():
 @test
 def trackml_starts_from_cells_or_hits():
     put("hits", "hit_id,x,y,z,volume_id,layer_id,module_id", [(20, 1, 2, 50, 1, 4, 1), (10, -3, 4, 0, 1, 2, 1)])
-    put("truth", "hit_id,particle_id,weight", [(20, BIG, 0.5), (99, 1, 0.5)])
+    put("truth", "hit_id,particle_id,weight", [(20, BIG, 0.5)])
     read("trackml_events")
     assert columns("spacepoints", "x y z") == [(-3, 4, 0), (1, 2, 50)]
     assert columns("hit_ids", "hit_id") == [(10,), (20,)]

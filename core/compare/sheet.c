@@ -19,7 +19,8 @@ static uint64_t hash(const char *text)
 static cell_t to_cell(const char *text, bool *fractional)
 {
     sg_decimal_t decimal;
-    const char *const end = sg_scan_decimal(text, '.', &decimal);
+    const char *const end =
+        sg_scan_decimal(text, strchr(text, ',') ? ',' : '.', &decimal);
     if (!end || *end) {
         return (cell_t){(double)NAN, hash(text)};
     }

@@ -169,7 +169,9 @@ sg_status_t sg_csv_read(const char *path, const sg_csv_column_t *columns,
                         uint32_t n_columns, sg_csv_row_fn *on_row, void *data,
                         sg_error_t *error)
 {
-    sg_csv_t csv = {.columns = columns, .n_columns = n_columns};
+    sg_csv_t csv = {.columns = columns,
+                    .n_columns = n_columns,
+                    .wants_rows = on_row != NULL};
     sg_status_t status = open_csv(&csv, path, error);
     if (status == SG_OK && on_row) {
         status = read_rows(&csv, on_row, data, error);

@@ -62,6 +62,10 @@ sg_status_t sg_csv_read(const char *path, const sg_csv_column_t *columns,
 /* Whether the file can be read and has a column, to tell formats apart. */
 bool sg_csv_has(const char *path, const char *name);
 
+/* Refuses a unit, given with its brackets, that Sagitta does not count in. */
+sg_status_t sg_csv_check_unit(const char *unit, size_t length,
+                              sg_error_t *error);
+
 /* Appends the names in the first line that is not empty, each with a NUL after
  * it. Columns with no name are left out. */
 sg_status_t sg_csv_names(const char *path, sg_buffer_t *names,

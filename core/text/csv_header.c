@@ -21,34 +21,71 @@ static int fold(char letter)
                                           : letter;
 }
 
-static bool is_named(const char *field, const char *name, size_t length)
+/* As numpy writes a header. */
+static const char *without_hash(const char *field)
 {
-    field += strspn(field, "# "); /* as numpy writes a header */
-    for (size_t i = 0; i < length; i++) {
-        if (fold(field[i]) != fold(name[i])) {
-            return false;
-        }
-    }
-    return field[length] == 0;
+    return field + strspn(field, "# ");
 }
 
-/* How many fields bear the first of `names` that is there, and the last. */
-static size_t find_column(const sg_csv_t *csv, const char *names, size_t *where)
+/* What follows the name in the field: nothing, or a unit in brackets. NULL if
+ * the field has another name. */
+static const char *after_name(const char *field, const char *name,
+                              size_t length)
 {
-    size_t found = 0;
-    while (*names && !found) {
+    field = without_hash(field);
+    for (size_t i = 0; i < length; i++) {
+        if (fold(field[i]) != fold(name[i])) {
+            return NULL;
+        }
+    }
+    field += length + strspn(field + length, " ");
+    return !*field || *field == '[' || *field == '(' ? field : NULL;
+}
+
+sg_status_t sg_csv_check_unit(const char *unit, size_t length,
+                              sg_error_t *error)
+{
+    static const char *const ours[] = {
+        "",    "-",     "1",      "mm",      "mm2",   "mm^2",  "mm\u00b2",
+        "GeV", "GeV/c", "GeV/c2", "GeV/c^2", "1/GeV", "e/GeV", "e",
+        "rad", "T",     "tesla",  "Tesla",   "ns"};
+    for (uint32_t i = 0; i < SG_COUNT(ours); i++) {
+        if (length == strlen(ours[i]) + 2 && strchr("])", unit[length - 1]) &&
+            memcmp(unit + 1, ours[i], length - 2) == 0) {
+            return SG_OK;
+        }
+    }
+    return SG_FAIL(error, SG_ERROR_INPUT,
+                   "found the unit %.*s, expected mm, GeV, rad, T or ns: "
+                   "convert the values",
+                   length < 40 ? (int)length : 40, unit);
+}
+
+typedef struct {
+    size_t field;
+    const char *unit;
+} place_t;
+
+/* How many fields bear the first of `names` that is there, and the last. A bare
+ * name wins over one with brackets after it. */
+static size_t find_column(const sg_csv_t *csv, const char *names,
+                          place_t *where)
+{
+    size_t bare = 0, with_unit = 0;
+    while (*names && !bare && !with_unit) {
         const size_t length = strcspn(names, "|");
         const char *field = csv->record.data;
         for (size_t i = 0; i < csv->n_fields; i++) {
-            if (is_named(field, names, length)) {
-                *where = i;
-                found++;
+            const char *const unit = after_name(field, names, length);
+            if (unit && (!*unit || !bare)) {
+                *where = (place_t){i, unit};
+                ++*(*unit ? &with_unit : &bare);
             }
             field = sg_csv_next_field(field);
         }
         names += length + (names[length] == '|');
     }
-    return found;
+    return bare ? bare : with_unit;
 }
 
 /* The line that comes nearest to being the header. */
@@ -63,7 +100,7 @@ static candidate_t judge(const sg_csv_t *csv)
 {
     candidate_t line = {.line = csv->lines.number};
     for (uint32_t i = 0; i < csv->n_columns; i++) {
-        size_t where = 0;
+        place_t where = {0};
         if (find_column(csv, csv->columns[i].name, &where)) {
             line.n_found++;
         } else if (!csv->columns[i].optional && !line.missing) {
@@ -91,7 +128,7 @@ static sg_status_t bind_columns(sg_csv_t *csv, sg_error_t *error)
         field = sg_csv_next_field(field);
     }
     for (uint32_t i = 0; i < csv->n_columns; i++) {
-        size_t where = 0;
+        place_t where = {0};
         const size_t found = find_column(csv, csv->columns[i].name, &where);
         if (found > 1) {
             return SG_FAIL(error, SG_ERROR_INPUT,
@@ -100,9 +137,18 @@ static sg_status_t bind_columns(sg_csv_t *csv, sg_error_t *error)
                            csv->lines.path, csv->lines.number, found,
                            csv->columns[i].name);
         }
+        if (found && csv->wants_rows && *where.unit &&
+            sg_csv_check_unit(where.unit, strlen(where.unit), error) != SG_OK) {
+            const sg_error_t cause = *error;
+            const char *const name = csv->columns[i].name;
+            sg_error_set(error, "column '%.*s': %s", (int)strcspn(name, "|"),
+                         name, cause.text);
+            sg_error_place(error, csv->lines.path, csv->lines.number);
+            return SG_ERROR_INPUT;
+        }
         csv->present[i] = found;
         if (found) {
-            csv->slots[where] = (sg_csv_slot_t){csv->columns[i].type, i};
+            csv->slots[where.field] = (sg_csv_slot_t){csv->columns[i].type, i};
         }
     }
     return SG_OK;
@@ -164,8 +210,9 @@ static sg_status_t read_names(sg_csv_t *csv, sg_buffer_t *names,
     }
     const char *field = csv->record.data;
     for (size_t i = 0; i < csv->n_fields; i++) {
-        if (*field) {
-            SG_TRY(sg_buffer_add(names, field, strlen(field) + 1, error));
+        const char *const name = without_hash(field);
+        if (*name) {
+            SG_TRY(sg_buffer_add(names, name, strlen(name) + 1, error));
         }
         field = sg_csv_next_field(field);
     }

@@ -22,6 +22,7 @@ typedef struct {
     sg_lines_t lines;
     const sg_csv_column_t *columns;
     uint32_t n_columns;
+    bool wants_rows; /* and not only the header */
     char separator;
     sg_csv_slot_t *slots; /* up to the header's last name */
     size_t n_slots;

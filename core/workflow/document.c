@@ -1,8 +1,12 @@
 #include "workflow/document.h"
 
+#include "base/message.h"
+
 #include <errno.h>
 #include <string.h>
 #include <yaml.h>
+
+#define NO_BREAK_SPACE "\u00a0"
 
 /* An alias shares its anchor's node, but counts as if it were written out. */
 enum { MAX_DEPTH = 16, MAX_NODES = 20000, MAX_BYTES = 1 << 20 };
@@ -11,6 +15,8 @@ typedef struct {
     yaml_parser_t parser;
     sg_heap_t *heap;
     const char *name, *folder;
+    const char *text;
+    size_t length;
     bool is_file;
     uint32_t n_nodes;
     size_t n_bytes; /* of scalars */
@@ -25,6 +31,44 @@ static const char *place(reader_t *reader, yaml_mark_t mark)
                : reader->name;
 }
 
+static bool ends_line(const reader_t *reader, size_t at)
+{
+    const char *const text = reader->text + at;
+    return *text == '\n' || (*text == '\r' && text[1] != '\n');
+}
+
+static size_t line_at(const reader_t *reader, size_t offset)
+{
+    size_t line = 1;
+    for (size_t at = 0; at < offset && at < reader->length; at++) {
+        line += ends_line(reader, at);
+    }
+    return line;
+}
+
+/* Names what looks like a blank and is none, on this line or the one before. */
+static void tell_blanks(const reader_t *reader, yaml_mark_t mark,
+                        sg_error_t *error)
+{
+    for (size_t at = 0, line = 0, start = 0;
+         at < reader->length && line <= mark.line; at++) {
+        const char *const text = reader->text + at;
+        if (*text == '\t' && line == mark.line && at - start == mark.column) {
+            sg_error_append(error, "; indent with blanks, not tabs");
+            return;
+        }
+        if (line + 1 >= mark.line &&
+            strncmp(text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0) {
+            sg_error_append(error, "; line %zu has a no-break space", line + 1);
+            return;
+        }
+        if (ends_line(reader, at)) {
+            line++;
+            start = at + 1;
+        }
+    }
+}
+
 static sg_status_t next_event(reader_t *reader, yaml_event_t *event,
                               sg_error_t *error)
 {
@@ -34,13 +78,17 @@ static sg_status_t next_event(reader_t *reader, yaml_event_t *event,
     }
     if (parser->error == YAML_READER_ERROR) {
         return SG_FAIL(error, SG_ERROR_WORKFLOW,
-                       "%s: %s at byte %zu; expected UTF-8 or UTF-16 text",
-                       reader->name, parser->problem, parser->problem_offset);
+                       "%s: %s on line %zu; expected UTF-8 or UTF-16 text",
+                       reader->name, parser->problem,
+                       line_at(reader, parser->problem_offset));
     }
     const char *where = place(reader, parser->problem_mark);
     SG_GOT(where && parser->problem);
-    return SG_FAIL(error, SG_ERROR_WORKFLOW, "%s: not valid YAML: %s %s", where,
-                   parser->problem, parser->context ? parser->context : "");
+    sg_error_set(error, "%s: not valid YAML: %s%s%s", where, parser->problem,
+                 parser->context ? " " : "",
+                 parser->context ? parser->context : "");
+    tell_blanks(reader, parser->problem_mark, error);
+    return SG_ERROR_WORKFLOW;
 }
 
 static entry_t **entry_at(const node_t *map, const char *key)
@@ -84,7 +132,14 @@ static sg_status_t read_scalar(reader_t *reader, const yaml_event_t *event,
                                node_t *node, sg_error_t *error)
 {
     const char *text = (const char *)event->data.scalar.value;
-    if (event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE ||
+    const bool plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    if (plain && strstr(text, NO_BREAK_SPACE)) {
+        return SG_FAIL(
+            error, SG_ERROR_WORKFLOW,
+            "%s: found a no-break space in '%.60s', expected an ordinary blank",
+            node->where, text);
+    }
+    if (!plain ||
         (*text && strcmp(text, "~") != 0 && strcasecmp(text, "null") != 0)) {
         SG_PRINT(reader->heap, node->text, "%s", text);
     }
@@ -203,6 +258,8 @@ static sg_status_t read_document(reader_t *reader, node_t **root,
 static sg_status_t parse(reader_t *reader, const char *text, size_t bytes,
                          node_t **root, sg_error_t *error)
 {
+    reader->text = text;
+    reader->length = bytes;
     SG_GOT(yaml_parser_initialize(&reader->parser));
     yaml_parser_set_input_string(&reader->parser, (const yaml_char_t *)text,
                                  bytes);

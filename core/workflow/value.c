@@ -1,6 +1,7 @@
 #include "workflow/value.h"
 
 #include "base/message.h"
+#include "text/number.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -18,6 +19,7 @@ static const unit_t units[] = {
     {"nm", "length", 1, 1e6},
     {"um", "length", 1, 1e3},
     {"\u00b5m", "length", 1, 1e3},
+    {"\u03bcm", "length", 1, 1e3}, /* the Greek letter, not the micro sign */
     {"mm", "length", 1, 1},
     {"cm", "length", 10, 1},
     {"m", "length", 1e3, 1},
@@ -123,13 +125,28 @@ static sg_status_t read_real(const sg_param_t *param, const node_t *node,
     return check_range(param, node, *value, error);
 }
 
+/* As 1e6 or 12.0, where a double leaves no doubt. */
+static bool is_whole(const char *text, int64_t *value)
+{
+    sg_decimal_t number;
+    const char *const end = sg_scan_decimal(text, '.', &number);
+    /* 1.000 may mean a thousand. */
+    if (!end || *end || (number.exponent == -3 && end == number.end)) {
+        return false;
+    }
+    const double real = sg_decimal_to_f64(&number);
+    const bool whole = fabs(real) < 0x1p53 && real == floor(real);
+    *value = whole ? (int64_t)real : 0;
+    return whole;
+}
+
 static sg_status_t read_int(const sg_param_t *param, const node_t *node,
                             int64_t *value, sg_error_t *error)
 {
     char *end;
     errno = 0;
     *value = strtoll(node->text, &end, 10);
-    if (end == node->text || *end || errno) {
+    if (end == node->text || errno || (*end && !is_whole(node->text, value))) {
         return refuse(param, node, "a whole number", error);
     }
     return check_range(param, node, (double)*value, error);

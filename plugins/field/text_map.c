@@ -6,8 +6,11 @@
 #include "text/number.h"
 
 #include <inttypes.h>
+#include <strings.h>
 
 #define BLANKS " \t"
+#define GAPS BLANKS "\";,|"
+#define COMMENTS "#%"
 #define OFF_GRID 0.02 /* of a step: what rounded coordinates may be off by */
 
 /* An r-z map has r in place of x, and nothing in y. */
@@ -20,7 +23,12 @@ typedef struct {
 typedef struct {
     sg_buffer_t nodes;
     uint32_t columns;
+    uint32_t named;    /* the columns of a header among blanks, or 0 */
+    uint32_t order[6]; /* where each of a line's numbers belongs */
 } table_t;
+
+static const char *const forms[][6] = {{"x", "y", "z", "bx", "by", "bz"},
+                                       {"r", "z", "br", "bz"}};
 
 typedef struct {
     double low, high;
@@ -40,7 +48,7 @@ static sg_status_t split_line(const char *text, double values[6],
                               uint32_t *count, sg_error_t *error)
 {
     const bool decimal_comma = strchr(text, ';') && strchr(text, ',');
-    const char *gaps = decimal_comma ? BLANKS "\";" : BLANKS "\";,|";
+    const char *gaps = decimal_comma ? BLANKS "\";" : GAPS;
     for (*count = 0; *(text += strspn(text, gaps)) && *text != '#'; ++*count) {
         sg_decimal_t number;
         const char *end =
@@ -78,9 +86,9 @@ static sg_status_t add_node(table_t *table, const double *v, uint64_t line,
 static sg_status_t add_line(table_t *table, const sg_lines_t *lines,
                             sg_error_t *error)
 {
-    double v[6];
+    double found[6], v[6] = {0};
     uint32_t count = 0;
-    SG_TRY(split_line(lines->text, v, &count, error));
+    SG_TRY(split_line(lines->text, found, &count, error));
     if (table->columns ? count != table->columns : count != 4 && count != 6) {
         return SG_FAIL(error, SG_ERROR_INPUT, "found %u numbers, expected %s",
                        count,
@@ -90,7 +98,63 @@ static sg_status_t add_line(table_t *table, const sg_lines_t *lines,
                                                "with decimal points");
     }
     table->columns = count;
+    for (uint32_t i = 0; i < count; i++) {
+        v[count == table->named ? table->order[i] : i] = found[i];
+    }
     return add_node(table, v, lines->number, error);
+}
+
+/* A line that has just a form's names, and perhaps their units, orders the
+ * columns. */
+static sg_status_t take_names(table_t *table, const char *text, uint32_t form,
+                              sg_error_t *error)
+{
+    const uint32_t columns = form ? 4 : 6;
+    uint32_t order[6], count = 0, seen = 0;
+    sg_status_t units = SG_OK;
+    for (size_t length = 0; *(text += strspn(text, GAPS COMMENTS));
+         text += length) {
+        length = 1 + strcspn(text + 1, GAPS "[(");
+        if (strchr("[(", *text)) {
+            units =
+                units == SG_OK ? sg_csv_check_unit(text, length, error) : units;
+            continue;
+        }
+        uint32_t i = 0;
+        while (i < columns &&
+               (strlen(forms[form][i]) != length ||
+                strncasecmp(text, forms[form][i], length) != 0)) {
+            i++;
+        }
+        if (i == columns || seen >> i & 1) {
+            return SG_OK;
+        }
+        seen |= 1u << i;
+        order[count++] = i;
+    }
+    if (count < columns) {
+        return SG_OK;
+    }
+    memcpy(table->order, order, count * sizeof *order);
+    table->named = count;
+    return units;
+}
+
+/* Any text may come before the nodes, but only comments among them. */
+static sg_status_t add_text(table_t *table, const sg_lines_t *lines,
+                            sg_error_t *error)
+{
+    if (!table->nodes.bytes) {
+        SG_TRY(take_names(table, lines->text, 0, error));
+        return take_names(table, lines->text, 1, error);
+    }
+    const char *const first = lines->text + strspn(lines->text, GAPS);
+    return !*first || strchr(COMMENTS, *first)
+               ? SG_OK
+               : SG_FAIL(error, SG_ERROR_INPUT,
+                         "found \"%.40s\", expected a node's numbers, or a "
+                         "comment after #",
+                         lines->text);
 }
 
 static sg_status_t add_row(void *data, const sg_csv_row_t *row,
@@ -118,7 +182,7 @@ static sg_status_t read_lines(table_t *table, sg_lines_t *lines,
         }
         const sg_status_t status = starts_with_number(lines->text)
                                        ? add_line(table, lines, error)
-                                       : SG_OK;
+                                       : add_text(table, lines, error);
         if (status != SG_OK) {
             sg_error_place(error, lines->path, lines->number);
             return status;
@@ -275,8 +339,6 @@ static sg_status_t make_grid(const table_t *table, bool mirror,
 static sg_status_t read_table(table_t *table, const char *path,
                               sg_error_t *error)
 {
-    static const char *const forms[][6] = {{"x", "y", "z", "bx", "by", "bz"},
-                                           {"r", "z", "br", "bz"}};
     for (uint32_t form = 0; form < SG_COUNT(forms); form++) {
         sg_csv_column_t columns[6];
         const uint32_t count = form ? 4 : 6;

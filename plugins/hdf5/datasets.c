@@ -150,6 +150,27 @@ sg_status_t dataset_expect(file_t *file, const dataset_t *dataset,
                             type_names[type]);
 }
 
+/* For rows that were never written, HDF5 would give zeros. */
+static bool is_written(session_t *session, hid_t dataset, hsize_t first,
+                       hsize_t count)
+{
+    if (H5Dget_offset(dataset) != HADDR_UNDEF) {
+        return H5Dget_storage_size(dataset) > 0;
+    }
+    const hid_t properties = keep(session, H5Dget_create_plist(dataset));
+    const H5D_layout_t layout = H5Pget_layout(properties);
+    hsize_t chunk = 0, bytes = 1;
+    if (layout != H5D_CHUNKED || H5Pget_chunk(properties, 1, &chunk) < 0 ||
+        !chunk) {
+        return layout == H5D_VIRTUAL || H5Dget_storage_size(dataset) > 0;
+    }
+    for (hsize_t at = first - first % chunk; bytes && at < first + count;
+         at += chunk) {
+        bytes = H5Dget_chunk_storage_size(dataset, &at, &bytes) < 0 ? 0 : bytes;
+    }
+    return bytes > 0;
+}
+
 static sg_status_t read_as(file_t *file, const dataset_t *dataset, hid_t type,
                            hsize_t first, hsize_t count, void *values,
                            sg_error_t *error)
@@ -160,11 +181,10 @@ static sg_status_t read_as(file_t *file, const dataset_t *dataset, hid_t type,
     if (!count) {
         return SG_OK;
     }
-    /* HDF5 would give zeros. */
-    if (H5Dget_storage_size(handle) == 0 &&
-        H5Pget_layout(keep(s, H5Dget_create_plist(handle))) != H5D_VIRTUAL) {
-        return BAD_OBJECT(file, handle, error,
-                          "found that its values were never written");
+    if (!is_written(s, handle, first, count)) {
+        return BAD_OBJECT(
+            file, handle, error,
+            "found that some or all of its values were never written");
     }
     const bool whole = count == dataset->length;
     const hid_t from = whole ? H5S_ALL : keep(s, H5Dget_space(handle));
@@ -209,14 +229,15 @@ sg_status_t dataset_read_counts(file_t *file, const dataset_t *dataset,
 uint64_t dataset_address(const file_t *file, const dataset_t *dataset)
 {
     char owner[PATH_MAX] = ""; /* a link may lead to another file */
-    if (H5Dget_storage_size(dataset->handle) == 0 ||
+    /* First, as the size of a chunked dataset takes a walk over its chunks. */
+    const haddr_t address = H5Dget_offset(dataset->handle);
+    if (address == HADDR_UNDEF || H5Dget_storage_size(dataset->handle) == 0 ||
         H5Tequal(dataset->stored_type, memory_type(dataset->type)) <= 0 ||
         H5Fget_name(dataset->handle, owner, sizeof owner) < 0 ||
         strcmp(owner, file->path) != 0) {
         return 0;
     }
-    const haddr_t address = H5Dget_offset(dataset->handle);
-    return address == HADDR_UNDEF ? 0 : address;
+    return address;
 }
 
 /* Gives an invalid handle if it is absent. */

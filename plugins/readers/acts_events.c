@@ -69,7 +69,9 @@ typedef struct {
     const source_t *source;
     sg_event_t event;
     sg_buffer_t hits; /* of sg_true_hit_t, by row */
+    sg_id_list_t measurements;
     char *hits_path, *map_path;
+    bool has_particles; /* the hits name theirs */
 } reading_t;
 
 static sg_status_t create(const sg_setup_t *setup, void **self,
@@ -119,7 +121,8 @@ static sg_status_t read_key(const char *text, uint32_t *measured,
 static sg_status_t add_measurement(void *data, const sg_csv_row_t *row,
                                    sg_error_t *error)
 {
-    sg_event_t *const event = &((reading_t *)data)->event;
+    reading_t *const reading = data;
+    sg_event_t *const event = &reading->event;
     const sg_modules_t *detector = event->cells.detector;
     const sg_csv_value_t *v = row->values;
     const sg_sensor_t *sensor = NULL;
@@ -151,6 +154,8 @@ static sg_status_t add_measurement(void *data, const sg_csv_row_t *row,
                            (double)given.variance[i]);
         }
     }
+    SG_TRY(sg_add_id(&reading->measurements,
+                     (sg_id_t){.id = given.hit_id, .line = row->line}, error));
     return sg_buffer_add(&event->given, &given, sizeof given, error);
 }
 
@@ -189,6 +194,8 @@ static sg_status_t add_hit(void *data, const sg_csv_row_t *row,
         hit.position[i] = v[POSITION + i].f32;
         hit.momentum[i] = v[MOMENTUM + i].f32;
     }
+    SG_TRY(sg_check_vector(row, hit_columns, MOMENTUM, error));
+    reading->has_particles = row->present[ID];
     SG_TRY(sg_buffer_add(&reading->hits, &hit, sizeof hit, error));
     if (reading->source->from != FROM_HITS) {
         return SG_OK;
@@ -213,7 +220,13 @@ static sg_status_t add_link(void *data, const sg_csv_row_t *row,
     }
     sg_true_hit_t hit = SG_BUFFER_ITEMS(reading->hits, sg_true_hit_t)[index];
     hit.hit_id = row->values[0].u64;
-    return sg_buffer_add(&reading->event.truth, &hit, sizeof hit, error);
+    /* A hit may have left no cell above the threshold. */
+    if (reading->source->from == FROM_MEASUREMENTS) {
+        SG_TRY(sg_require_id(&reading->measurements, hit.hit_id, NULL, error));
+    }
+    return reading->has_particles
+               ? sg_buffer_add(&reading->event.truth, &hit, sizeof hit, error)
+               : SG_OK;
 }
 
 #define READ(path, columns, add)                                               \
@@ -242,6 +255,7 @@ static sg_status_t read_files(reading_t *reading, const char *path,
            : from == FROM_HITS
                ? READ(path, hit_columns, add_hit)
                : READ(path, measurement_columns, add_measurement));
+    SG_TRY(sg_close_ids(&reading->measurements, path, error));
     if (from != FROM_HITS && event->batch->tables[TRUTH]) {
         SG_TRY(read_truth(reading, path, error));
     }
@@ -251,21 +265,21 @@ static sg_status_t read_files(reading_t *reading, const char *path,
     }
     event->complete = event->truth.bytes > 0;
     SG_TRY(sg_read_particles(event, path, "particles_initial", error));
-    return event->particles.bytes
-               ? SG_OK
-               : sg_read_particles(event, path, "particles", error);
+    return sg_read_particles(event, path, "particles", error);
 }
 
 static sg_status_t read_event(const void *self, uint64_t index,
                               sg_batch_t *batch, sg_error_t *error)
 {
     reading_t reading = {.source = self,
+                         .measurements.column = "measurement_id",
                          .event.batch = batch,
                          .event.cells.detector =
                              sg_detector_on(batch, MODULES)};
     const sg_status_t status =
         read_files(&reading, sg_file_at(self, index)->path, error);
     free(reading.hits.data);
+    free(reading.measurements.ids.data);
     free(reading.hits_path);
     free(reading.map_path);
     return sg_deliver_event(status, &reading.event, error);

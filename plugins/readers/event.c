@@ -41,11 +41,22 @@ bool sg_has_kind(const char *path, sg_file_kind_t kind)
     return found;
 }
 
+static bool is_named_as(const char *path, sg_file_kind_t kind)
+{
+    sg_error_t ignored;
+    char *sibling = NULL;
+    const bool same =
+        sg_find_sibling(path, kind.suffix, &sibling, &ignored) == SG_OK &&
+        strcmp(sibling, path) == 0;
+    free(sibling);
+    return same;
+}
+
 uint32_t sg_choose_kind(const char *path, const sg_file_kind_t *kinds,
                         uint32_t count)
 {
     for (uint32_t i = 0; i < count && is_file(path); i++) {
-        if (sg_csv_has(path, kinds[i].column)) {
+        if (sg_csv_has(path, kinds[i].column) || is_named_as(path, kinds[i])) {
             return i;
         }
     }
@@ -60,13 +71,19 @@ uint32_t sg_choose_kind(const char *path, const sg_file_kind_t *kinds,
 sg_status_t sg_find_kind(const char *path, sg_file_kind_t kind,
                          sg_event_files_t *files, sg_error_t *error)
 {
-    if (!is_file(path) || sg_csv_has(path, kind.column)) {
+    const sg_csv_column_t column = {.name = kind.column, .type = SG_CSV_TEXT};
+    sg_error_t unlike;
+    if (!is_file(path) ||
+        sg_csv_read(path, &column, 1, NULL, NULL, &unlike) == SG_OK) {
         return sg_find_event_files(path, kind.suffix, files, error);
     }
     char *sibling = NULL;
     sg_status_t status = sg_find_sibling(path, kind.suffix, &sibling, error);
     if (status == SG_OK) {
         status = sg_find_event_files(sibling, kind.suffix, files, error);
+    } else if (status == SG_ERROR_IO) {
+        const sg_error_t missing = *error;
+        sg_error_set(error, "%s; and %s", unlike.text, missing.text);
     }
     free(sibling);
     return status;
@@ -204,5 +221,7 @@ sg_status_t sg_deliver_event(sg_status_t status, sg_event_t *event,
     free(event->given.data);
     free(event->truth.data);
     free(event->particles.data);
+    free(event->particle_ids.ids.data);
+    free(event->particles_path);
     return sg_deliver_cells(status, &event->cells, event->batch, CELLS, error);
 }

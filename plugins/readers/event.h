@@ -4,6 +4,8 @@
 #define SAGITTA_READERS_EVENT_H
 
 #include "cell_list.h"
+#include "id_list.h"
+#include "text/csv.h"
 #include "text/event_files.h"
 
 #include <sagitta/physics/measurements.h>
@@ -77,6 +79,8 @@ typedef struct {
     sg_buffer_t given;     /* of sg_given_t */
     sg_buffer_t truth;     /* of sg_true_hit_t */
     sg_buffer_t particles;
+    sg_id_list_t particle_ids;
+    char *particles_path;
     bool complete;
 } sg_event_t;
 
@@ -84,7 +88,13 @@ sg_status_t sg_add_hit_cell(sg_event_t *event, uint64_t hit_id,
                             uint64_t geometry_id, uint64_t channel0,
                             uint64_t channel1, float value, sg_error_t *error);
 
-/* Reads the file with `suffix` beside `path`, if it is wanted and there. */
+/* A vector's three optional columns come together or not at all. */
+sg_status_t sg_check_vector(const sg_csv_row_t *row,
+                            const sg_csv_column_t *names, uint32_t first,
+                            sg_error_t *error);
+
+/* Reads the file with `suffix` beside `path`, if it is wanted and there, and no
+ * other has been read. */
 sg_status_t sg_read_particles(sg_event_t *event, const char *path,
                               const char *suffix, sg_error_t *error);
 

@@ -18,31 +18,52 @@ typedef struct {
     sg_csv_value_t values[N_COLUMNS];
 } particle_t;
 
-static sg_status_t add_particle(void *list, const sg_csv_row_t *row,
+sg_status_t sg_check_vector(const sg_csv_row_t *row,
+                            const sg_csv_column_t *names, uint32_t first,
+                            sg_error_t *error)
+{
+    for (uint32_t i = 0; i < 3; i++) {
+        const uint32_t own = first + i, next = first + (i + 1) % 3;
+        if (row->present[own] && !row->present[next]) {
+            return SG_FAIL(error, SG_ERROR_INPUT,
+                           "found a column '%s', expected '%s' too",
+                           names[own].name, names[next].name);
+        }
+    }
+    return SG_OK;
+}
+
+static sg_status_t add_particle(void *data, const sg_csv_row_t *row,
                                 sg_error_t *error)
 {
+    sg_event_t *const event = data;
     const int64_t type = row->values[TYPE].i64;
     if (type < INT32_MIN || type > INT32_MAX) {
         return SG_FAIL(error, SG_ERROR_INPUT,
                        "found particle_type %" PRId64 ", expected a PDG code",
                        type);
     }
-    return sg_buffer_add(list, row->values, sizeof(particle_t), error);
+    SG_TRY(sg_add_id(&event->particle_ids,
+                     (sg_id_t){.id = row->values[ID].u64, .line = row->line},
+                     error));
+    return sg_buffer_add(&event->particles, row->values, sizeof(particle_t),
+                         error);
 }
 
 sg_status_t sg_read_particles(sg_event_t *event, const char *path,
                               const char *suffix, sg_error_t *error)
 {
-    char *file = NULL;
-    if (event->batch->tables[PARTICLES]) {
-        SG_TRY(sg_find_optional(path, suffix, &file, error));
+    if (!event->batch->tables[PARTICLES] || event->particles_path) {
+        return SG_OK;
     }
-    const sg_status_t status =
-        file ? sg_csv_read(file, columns, N_COLUMNS, add_particle,
-                           &event->particles, error)
-             : SG_OK;
-    free(file);
-    return status;
+    SG_TRY(sg_find_optional(path, suffix, &event->particles_path, error));
+    if (!event->particles_path) {
+        return SG_OK;
+    }
+    event->particle_ids.column = columns[ID].name;
+    SG_TRY(sg_csv_read(event->particles_path, columns, N_COLUMNS, add_particle,
+                       event, error));
+    return sg_close_ids(&event->particle_ids, event->particles_path, error);
 }
 
 static sg_status_t deliver_particles(sg_event_t *event, sg_error_t *error)

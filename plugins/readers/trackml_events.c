@@ -3,7 +3,6 @@
 #include "event.h"
 #include "file_source.h"
 #include "text/csv.h"
-#include "text/file.h"
 
 enum { FROM_CELLS, FROM_HITS, FROM_AUTO };
 static const sg_file_kind_t kinds[] = {{"cells", "ch0"}, {"hits", "volume_id"}};
@@ -60,16 +59,10 @@ typedef struct {
 } source_t;
 
 typedef struct {
-    uint64_t id, geometry_id, line;
-} hit_t;
-
-typedef struct {
     const source_t *source;
     const char *hits_path;
-    sg_buffer_t hits;
-    hit_t last_read;
-    bool shuffled; /* the hit ids do not ascend */
-    size_t cursor; /* the hit of the last cell */
+    sg_id_list_t hits; /* each with its geometry id */
+    uint64_t last_module;
     sg_event_t lists;
 } event_t;
 
@@ -128,13 +121,13 @@ static void destroy(void *self)
     sg_destroy_file_source(self);
 }
 
-static sg_status_t measure(sg_event_t *lists, const hit_t *hit,
+static sg_status_t measure(sg_event_t *lists, const sg_id_t *hit,
                            const sg_csv_value_t *at, sg_error_t *error)
 {
     const float point[] = {at[0].f32, at[1].f32, at[2].f32};
     sg_given_t given;
-    SG_TRY(sg_measure_point(lists->cells.detector, hit->geometry_id, point,
-                            &given, error));
+    SG_TRY(sg_measure_point(lists->cells.detector, hit->value, point, &given,
+                            error));
     given.hit_id = hit->id;
     return sg_buffer_add(&lists->given, &given, sizeof given, error);
 }
@@ -144,70 +137,21 @@ static sg_status_t add_hit(void *data, const sg_csv_row_t *row,
 {
     event_t *const event = data;
     const sg_csv_value_t *values = row->values;
-    hit_t hit = {.id = values[HIT_ID].u64, .line = row->line};
+    sg_id_t hit = {.id = values[HIT_ID].u64, .line = row->line};
     SG_TRY(sg_make_id(values[VOLUME].u64, values[LAYER].u64, values[MODULE].u64,
-                      &hit.geometry_id, error));
-    const bool first = !event->hits.bytes;
+                      &hit.value, error));
+    const bool first = !event->hits.ids.bytes;
     const bool chosen = event->source->chosen[values[VOLUME].u64];
     const sg_modules_t *detector = event->lists.cells.detector;
     if (chosen && !event->source->cells.count) {
         SG_TRY(measure(&event->lists, &hit, values + POINT, error));
     } else if (chosen && detector &&
-               (first || hit.geometry_id != event->last_read.geometry_id)) {
+               (first || hit.value != event->last_module)) {
         const sg_sensor_t *sensor = NULL;
-        SG_TRY(sg_require_sensor(detector, hit.geometry_id, &sensor, error));
+        SG_TRY(sg_require_sensor(detector, hit.value, &sensor, error));
     }
-    event->shuffled |= !first && hit.id <= event->last_read.id;
-    event->last_read = hit;
-    return sg_buffer_add(&event->hits, &hit, sizeof hit, error);
-}
-
-static int by_id(const void *left, const void *right)
-{
-    const hit_t *a = left, *b = right;
-    return (a->id > b->id) - (a->id < b->id);
-}
-
-static int by_id_and_line(const void *left, const void *right)
-{
-    const hit_t *a = left, *b = right;
-    return a->id != b->id ? by_id(a, b)
-                          : (a->line > b->line) - (a->line < b->line);
-}
-
-static sg_status_t sort_hits(event_t *event, sg_error_t *error)
-{
-    hit_t *const hits = SG_BUFFER_ITEMS(event->hits, hit_t);
-    const size_t count = SG_BUFFER_COUNT(event->hits, hit_t);
-    qsort(hits, count, sizeof *hits, by_id_and_line);
-    for (size_t i = 1; i < count; i++) {
-        if (hits[i].id == hits[i - 1].id) {
-            sg_error_set(error,
-                         "found hit_id %" PRIu64 " again, after line %" PRIu64,
-                         hits[i].id, hits[i - 1].line);
-            sg_error_place(error, event->hits_path, hits[i].line);
-            return SG_ERROR_INPUT;
-        }
-    }
-    return SG_OK;
-}
-
-/* Cells mostly come in the order of their hits. */
-static const hit_t *find_hit(event_t *event, uint64_t id)
-{
-    const hit_t *const hits = SG_BUFFER_ITEMS(event->hits, hit_t);
-    const size_t count = SG_BUFFER_COUNT(event->hits, hit_t);
-    if (count == 0) {
-        return NULL;
-    }
-    event->cursor +=
-        (hits[event->cursor].id < id) & (event->cursor + 1 < count);
-    const hit_t *hit = &hits[event->cursor];
-    if (hit->id != id) {
-        hit = bsearch(&(hit_t){.id = id}, hits, count, sizeof *hits, by_id);
-        event->cursor = hit ? (size_t)(hit - hits) : 0;
-    }
-    return hit;
+    event->last_module = hit.value;
+    return sg_add_id(&event->hits, hit, error);
 }
 
 static sg_status_t add_cell(void *data, const sg_csv_row_t *row,
@@ -215,34 +159,35 @@ static sg_status_t add_cell(void *data, const sg_csv_row_t *row,
 {
     event_t *const event = data;
     const sg_csv_value_t *values = row->values;
-    const hit_t *const hit = find_hit(event, values[HIT_ID].u64);
-    if (!hit) {
-        return SG_FAIL(error, SG_ERROR_INPUT,
-                       "found hit_id %" PRIu64 ", expected one of those in %s",
-                       values[HIT_ID].u64, event->hits_path);
-    }
-    if (!event->source->chosen[sg_volume_of(hit->geometry_id)]) {
+    uint64_t module = 0;
+    SG_TRY(sg_require_id(&event->hits, values[HIT_ID].u64, &module, error));
+    if (!event->source->chosen[sg_volume_of(module)]) {
         return SG_OK;
     }
-    return sg_add_hit_cell(&event->lists, hit->id, hit->geometry_id,
+    return sg_add_hit_cell(&event->lists, values[HIT_ID].u64, module,
                            values[CHANNEL0].u64, values[CHANNEL1].u64,
                            values[VALUE].f32, error);
 }
 
-/* The truth of a hit that was not read is of no use. */
 static sg_status_t add_truth(void *data, const sg_csv_row_t *row,
                              sg_error_t *error)
 {
     event_t *const event = data;
     const sg_csv_value_t *values = row->values;
-    const hit_t *const hit = find_hit(event, values[HIT_ID].u64);
-    if (!hit || !event->source->chosen[sg_volume_of(hit->geometry_id)]) {
+    sg_true_hit_t truth = {.hit_id = values[HIT_ID].u64,
+                           .particle_id = values[PARTICLE].u64,
+                           .weight = values[WEIGHT].f32};
+    SG_TRY(sg_check_vector(row, truth_columns, POSITION, error));
+    SG_TRY(sg_check_vector(row, truth_columns, MOMENTUM, error));
+    SG_TRY(
+        sg_require_id(&event->hits, truth.hit_id, &truth.geometry_id, error));
+    if (truth.particle_id && event->lists.particle_ids.path) {
+        SG_TRY(sg_require_id(&event->lists.particle_ids, truth.particle_id,
+                             NULL, error));
+    }
+    if (!event->source->chosen[sg_volume_of(truth.geometry_id)]) {
         return SG_OK;
     }
-    sg_true_hit_t truth = {.hit_id = hit->id,
-                           .particle_id = values[PARTICLE].u64,
-                           .geometry_id = hit->geometry_id,
-                           .weight = values[WEIGHT].f32};
     for (int i = 0; i < 3; i++) {
         truth.position[i] = values[POSITION + i].f32;
         truth.momentum[i] = values[MOMENTUM + i].f32;
@@ -268,18 +213,14 @@ static sg_status_t read_files(event_t *event, uint64_t index, sg_error_t *error)
     SG_TRY(sg_csv_read(event->hits_path, hit_columns,
                        cells->count ? POINT : SG_COUNT(hit_columns), add_hit,
                        event, error));
-    if (event->shuffled) {
-        SG_TRY(sort_hits(event, error));
-    }
+    SG_TRY(sg_close_ids(&event->hits, event->hits_path, error));
     if (cells->count) {
         SG_TRY(sg_csv_read(cells->items[index].path, cell_columns,
                            SG_COUNT(cell_columns), add_cell, event, error));
     }
-    if (event->lists.batch->tables[TRUTH]) {
-        SG_TRY(read_truth(event, error));
-    }
-    return sg_read_particles(&event->lists, event->hits_path, "particles",
-                             error);
+    SG_TRY(
+        sg_read_particles(&event->lists, event->hits_path, "particles", error));
+    return event->lists.batch->tables[TRUTH] ? read_truth(event, error) : SG_OK;
 }
 
 static sg_status_t read_event(const void *self, uint64_t index,
@@ -287,10 +228,11 @@ static sg_status_t read_event(const void *self, uint64_t index,
 {
     event_t event = {.source = self,
                      .hits_path = sg_file_at(self, index)->path,
+                     .hits.column = "hit_id",
                      .lists.batch = batch,
                      .lists.cells.detector = sg_detector_on(batch, MODULES)};
     const sg_status_t status = read_files(&event, index, error);
-    free(event.hits.data);
+    free(event.hits.ids.data);
     return sg_deliver_event(status, &event.lists, error);
 }
 
