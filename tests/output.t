@@ -11,7 +11,7 @@ from pathlib import Path
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
 from chain import CHAIN, assert_sums, events_in, everything, report_of, workflow
-from tap import SAGITTA, SANITIZED, Skip, contents, expect, main, run, sagitta, test
+from tap import SAGITTA, SANITIZED, Skip, contents, expect, main, read_csv, run, sagitta, test, write_csv
 
 
 def again(*arguments, status=0):
@@ -57,19 +57,94 @@ def resume_mends_a_cut_log_and_missing_files():
     expected = everything()
     os.truncate("out/sagitta-log.txt", len(expected["sagitta-log.txt"]) - 9)
     os.remove("out/event000000012-sums.csv")
-    expect(again("--resume").stdout, "kept 12 events")
+    expect(again("--resume").stdout, "kept 18 events")
     assert everything() == expected
 
 
 @test
-def resume_shows_a_summing_sink_every_event_and_recalls_skips():
+def resume_shows_a_summing_sink_every_event_and_tries_skipped_ones_again():
     run(workflow(CHAIN + "  ledger: {plugin: ledger}\n"))
     expected = everything()
     os.remove("out/ledger.txt")
     again("--resume")
     assert everything() == expected
     run(workflow("on_error: skip\n" + CHAIN.replace("count: 20", "count: 20, unreadable: 2")), status=1)
-    expect(again("--resume", status=1).stdout, "kept 20 events", "skipped event 2")
+    expected = everything()
+    expect(again("--resume", status=1).stdout, "kept 19 events", "skipped event 2")
+    assert everything() == expected
+
+
+@test
+def resume_does_a_skipped_event_that_has_been_mended():
+    workflow("on_error: skip\nversion: 1\nsteps:\n  events: {plugin: spacepoints_csv, path: in}\n"
+             "  output: {plugin: csv_writer, collections: [spacepoints]}\n")
+    for event in range(4):
+        write_csv(f"in/event{event}-spacepoints.csv", "x,y,z", [(1, 2, "x" if event == 1 else 3)])
+    again(status=1)
+    write_csv("in/event1-spacepoints.csv", "x,y,z", [(1, 2, 3)])
+    expect(again("--resume").stdout, "kept 3 events")
+    run("w.yaml", output="unbroken")
+    assert everything() == everything("unbroken")
+
+
+@test
+def resume_needs_the_same_versions_and_an_earlier_run():
+    run(workflow())
+    record = Path("out/sagitta-run.json")
+    text = record.read_text()
+    for change in (lambda r: r.update(sagitta="0"), lambda r: r["steps"][2].update(version="0")):
+        changed = json.loads(text)
+        change(changed)
+        record.write_text(json.dumps(changed))
+        expect(again("--resume", status=1).stderr, "out holds the output of another run")
+    record.unlink()
+    os.remove("out/sagitta-log.txt")
+    expect(again("--resume", status=1).stderr, "out/event000000000-packs.csv exists")
+
+
+@test
+def overwrite_removes_the_earlier_summaries():
+    run(workflow(CHAIN + "  ledger: {plugin: ledger}\n"))
+    workflow()
+    again("--overwrite")
+    assert "ledger.txt" not in everything()
+
+
+@test
+def files_from_a_sinks_threads_belong_to_their_event():
+    run(workflow(CHAIN + "  ledger: {plugin: ledger, leaves: 40, refuse: 2}\n"), "--threads", 4, status=1)
+    names = [f"leaf-{event}-{leaf:02}" for event in range(2) for leaf in range(40)]
+    assert sorted(name for name in everything() if "leaf" in name) == names
+    assert [word for word in Path("out/sagitta-log.txt").read_text().split() if "leaf" in word] == names
+
+
+@test
+def the_record_keeps_a_plugins_path():
+    os.mkdir("own")
+    shutil.copy(json.loads(sagitta("describe", "pack", "--json").stdout)["path"], "own")
+    run(workflow(CHAIN.replace("plugin: pack", "plugin: ./own/pack")))
+    recorded = json.loads(Path("out/sagitta-run.json").read_text())["workflow"]
+    assert recorded["steps"]["pack"]["plugin"] == os.path.realpath("own/pack.so")
+    run(workflow(json.dumps(recorded), "elsewhere/w.yaml"), output="second")
+    assert contents("second") == contents("out")
+
+
+@test
+def events_of_several_runs_keep_their_own_files():
+    workflow("version: 1\nsteps:\n  events: {plugin: spacepoints_csv, path: in}\n"
+             "  output: {plugin: csv_writer, collections: [spacepoints]}\n")
+    names = [f"event000000007{run}-spacepoints.csv" for run in ("-run12", "-run3", "")]
+    for z, name in enumerate(names):
+        write_csv(f"in/{name}", "x,y,z", [(1, 2, z)])
+    again()
+    assert [(name, float(read_csv(f"out/{name}")[0]["z"])) for name in contents("out")] == list(zip(names, range(3)))
+
+
+@test
+def a_shard_refuses_the_shards_of_another_job():
+    workflow()
+    again("--shard", "0/2")
+    expect(again("--shard", "1/2", "--set", "source.rows=1", status=1).stderr, "out holds the output of another run")
 
 
 @test

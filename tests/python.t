@@ -73,6 +73,27 @@ def the_workflows_own_events_come_in_batches():
 
 
 @test
+def a_bad_event_takes_no_good_one_with_it():
+    numpy()
+    settings = {"source.count": 12, "scale.period": 99, "source.negative": 4, "source.unreadable": 9}
+    for policy, expected, message in [("stop", [0, 1, 2, 3], "event 4: step 'pack': row 2"),
+                                      ("skip", [0, 1, 2, 3, 5, 6, 7, 8, 10, 11], "skipped 2 bad events")]:
+        flow, seen = sagitta.Workflow(workflow(), "cpu", {**settings, "on_error": policy}), []
+        expect(refusal(lambda: [seen.extend(batch.events) for batch in flow.events(batch=8)]), message)
+        assert seen == expected
+
+
+@test
+def fed_events_have_numbers():
+    numpy()
+    flow = sagitta.Workflow(workflow(), "cpu")
+    found = flow.run({"numbers": {"value": [2, 2], "rows": [0, 1, 2]}}, events=[6, 7])
+    assert found.events == [6, 7] and found["sums"]["sum"].tolist() == [3, 3]
+    expect(refusal(lambda: flow.run({"numbers": {"value": [2, -2], "rows": [0, 1, 2]}}, events=[6, 7])), "event 7: step 'pack'")
+    expect(refusal(lambda: flow.run({"numbers": {"value": [2]}}, events=[6, 7])), "found 2 event numbers, expected 1")
+
+
+@test
 def results_are_not_copied_and_outlive_their_job():
     np = numpy()
     flow = sagitta.Workflow(workflow(), "cpu")

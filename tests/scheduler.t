@@ -67,7 +67,7 @@ def run_and_event_numbers_have_64_bits():
     big = 2**62 + 1
     report_of("--set", f"source.run={big}", "--set", f"source.first={big}", "--set", "source.count=2", text=LEDGER)
     assert Path("out/ledger.txt").read_text() == f"{big} {big} 0\n{big} {big + 1} 10\n"
-    assert len(read_csv(f"out/event{big + 1}-sums.csv")) == 10
+    assert len(read_csv(f"out/event{big + 1}-run{big}-sums.csv")) == 10
 
 
 @test
@@ -85,6 +85,29 @@ def bad_events_can_be_skipped(backend):
         (4, "step 'pack': row 2: found a negative number"), (10, "step 'source': this event is unreadable")]
     assert events_in() == [event for event in range(20) if event not in (4, 10)]
     assert_sums(events_in())
+
+
+@test
+def a_source_may_ask_to_skip_unless_the_command_forbids_it():
+    text = CHAIN.replace("count: 20", "count: 20, unreadable: 3, on_error: skip")
+    expect(run(workflow(text), status=1).stderr, "skipped 1 bad event")
+    expect(run("w.yaml", "--set", "on_error=stop", status=1).stderr, "event 3: step 'source'")
+    expect(run(workflow(CHAIN.replace("plugin: pack", "plugin: pack, on_error: skip")), status=1).stderr,
+           "w.yaml:5:", "expected it in a source or at the top")
+
+
+@test
+def a_provider_may_use_the_threads_while_they_are_all_busy():
+    report = report_of("--threads", 1, "--streams", 8, "--set", "scale.period=1", "--set", "source.count=500")
+    assert report["events"] == 500
+
+
+@test
+def a_named_back_end_must_work_even_if_no_step_follows_it():
+    Path("runtime_broken.so").write_text("no module")
+    text = CHAIN.replace("plugin: pack", "plugin: pack.so").replace("plugin: unpack", "plugin: unpack.so")
+    path = {"SAGITTA_PLUGIN_PATH": os.environ["SAGITTA_PLUGIN_PATH"] + ":."}
+    expect(run(workflow(text), backend="broken", env=path, status=1).stderr, "cannot run on broken")
 
 
 @test
@@ -112,7 +135,8 @@ def a_misbehaving_plugin_is_named():
     name = workflow(CHAIN + "  bad: {plugin: sloppy}\n")
     for mistake, message in [("offsets", "the offsets of block 'rows' of 'copies' run from 0 to 1"),
                              ("no_plan", "plan gave no size for block 'rows' of 'copies'"),
-                             ("greedy", "run takes more scratch than plan did"), ("fail", "it broke")]:
+                             ("greedy", "run takes more scratch than plan did"), ("fail", "it broke"),
+                             ("silent", "it failed with status")]:
         expect(run(name, "--set", f"bad.mistake={mistake}", status=1).stderr, "event 0: step 'bad': " + message)
 
 

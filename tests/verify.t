@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
 """sagitta verify finds each kind of mistake, and none in our own algorithms."""
 import os
+import re
 import sys
+from pathlib import Path
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
 from chain import CHAIN, workflow
-from tap import expect, main, sagitta, test
+from tap import Skip, expect, main, sagitta, test
 
 SEEDS = """\
 version: 1
@@ -35,6 +37,7 @@ def stray_writes_are_found():
     expect(failures("overrun"), "not ok 2", "to row 10 of copies.value, an output with room for 10")
     expect(failures("scratch"), "not ok 3", "at byte 4 of the scratch of 'bad'")
     expect(failures("input"), "not ok 2", "to row 0 of numbers.value, not an output")
+    expect(failures("extra_offset"), "not ok 2", "to offsets that are not its outputs")
     expect(failures("no_check"), "ok 2", "not ok 7 - survives overflow and replay")
 
 
@@ -47,6 +50,16 @@ def results_that_vary_are_found():
 @test
 def a_crash_is_a_finding():
     expect(failures("empty"), "not ok 5 - takes empty events alone\n# it crashed")
+
+
+@test
+def a_broken_device_module_is_a_finding(backend):
+    if backend == "cpu":
+        raise Skip("it is no device")
+    Path(f"{backend}_sloppy.so").write_text("no module")
+    name = workflow(CHAIN.replace("count: 20", "count: 2") + "  bad: {plugin: sloppy}\n")
+    path = {"SAGITTA_PLUGIN_PATH": os.environ["SAGITTA_PLUGIN_PATH"] + ":."}
+    assert re.search(f"not ok .* agrees on {backend}", sagitta("verify", "sloppy", name, env=path, status=1).stdout)
 
 
 @test

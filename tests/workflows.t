@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import re
 import sys
 from pathlib import Path
 
@@ -185,7 +186,7 @@ def wrong_usage_exits_with_2():
                       ("run", name, "--set", "count=1"), ("run", name, "--backend", "cpu"), ("run", name, "--backend", "gpu"),
                       ("run", name, "--shard", "2/2"), ("run", name, "--memory", "lots"), ("check", name, "--step", "pack"),
                       ("bench", name, "--backend", "cpu", "--step", "source"), ("describe",), ("list", "all"),
-                      ("new", "No Good"), ("verify", "pack")]:
+                      ("new", "No Good"), ("new", "seeding"), ("verify", "pack")]:
         assert sagitta(*arguments, status=2).stderr
     expect(sagitta("run", name, "--set", "sorce.count=1", status=1).stderr, "did you mean 'source'?")
     expect(sagitta("--help").stdout, "--backend", "verify")
@@ -208,8 +209,10 @@ def the_catalog_tells_what_is_there():
 def graph_draws_every_shipped_workflow():
     expect(sagitta("graph", workflow(CHAIN.replace("unpack:", "'a\"b':"))).stdout,
            'step1 -> step2 [label="numbers"]', 'label="a\\"b\\n(unpack)"')
+    installed = sagitta("list").stdout
     for path in CONFIG.glob("*.yaml"):
-        if "\nsteps:" in path.read_text():
+        text = path.read_text()
+        if "\nsteps:" in text and all(name in installed for name in re.findall(r"plugin: (\w+\.so)", text)):
             expect(sagitta("graph", path).stdout, "digraph")
 
 

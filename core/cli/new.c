@@ -86,6 +86,15 @@ static bool is_good_name(const char *name)
            !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")];
 }
 
+static bool is_installed(const char *name)
+{
+    sg_error_t ignored;
+    char *text = NULL;
+    const bool found = sg_describe_plugin(name, &text, &ignored) == SG_OK;
+    free(text);
+    return found;
+}
+
 int sg_command_new(int argc, char **argv)
 {
     if (argc != 2 || !is_good_name(argv[1])) {
@@ -93,6 +102,10 @@ int sg_command_new(int argc, char **argv)
             "new: expected one name of up to %d small letters, digits "
             "and _, which opens with a letter and not with a back end",
             LONGEST_NAME);
+    }
+    if (is_installed(argv[1])) {
+        return cli_usage(
+            "new: there is a plugin called %s; expected another name", argv[1]);
     }
     project_t project = {.name = argv[1]};
     for (size_t i = 0; project.name[i]; i++) {

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { EXIT_SKIPPED = 77, MANY = 64 };
+enum { EXIT_SKIPPED = 77, MANY = 64, PATIENCE = 600 /* seconds */ };
 
 typedef struct {
     const char *what;
@@ -231,6 +231,21 @@ static void print_result(uint32_t number, const char *what, int outcome,
     (void)fflush(stdout);
 }
 
+static bool is_usable(const char *backend)
+{
+    sg_error_t ignored;
+    json_object *devices = NULL, *device;
+    char *text = NULL;
+    bool usable = false;
+    (void)parse(sg_list_devices(&text, &ignored), &text, &devices, &ignored);
+    for (size_t i = 0; (device = item_of(devices, i)); i++) {
+        usable |= strcmp(text_of(device, "backend"), backend) == 0 &&
+                  !member(device, "error");
+    }
+    json_object_put(devices);
+    return usable;
+}
+
 static int try_here(const subject_t *subject, uint32_t index, sg_error_t *error)
 {
     const trial_t *trial = &trials[index];
@@ -254,7 +269,8 @@ static int try_here(const subject_t *subject, uint32_t index, sg_error_t *error)
                  ? sg_job_create(subject->workflow, &options, &job, error)
                  : status;
     const char *reason = strstr(error->text, "cannot run on ");
-    if (status != SG_OK && trial->backend && reason) {
+    if (status != SG_OK && trial->backend && reason &&
+        (strstr(reason, ": cannot find ") || !is_usable(trial->backend))) {
         memmove(error->text, reason, strlen(reason) + 1);
         return EXIT_SKIPPED;
     }
@@ -269,6 +285,7 @@ static bool try_apart(const subject_t *subject, uint32_t index)
     sg_error_t error = {""};
     const pid_t child = fork();
     if (child == 0) {
+        (void)alarm(PATIENCE);
         const int outcome = try_here(subject, index, &error);
         print_result(index + 2, trials[index].what, outcome, error.text);
         _exit(outcome == EXIT_FAILURE ? EXIT_USAGE : EXIT_SUCCESS);
@@ -281,6 +298,9 @@ static bool try_apart(const subject_t *subject, uint32_t index)
         sg_error_set(&error, "it crashed: %s",
                      WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
                                          : "no result");
+        if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
+            sg_error_set(&error, "it did not finish in %d s", PATIENCE);
+        }
         print_result(index + 2, trials[index].what, EXIT_FAILURE, error.text);
         return false;
     }

@@ -38,8 +38,9 @@ static sg_status_t check_column(const slot_t *slot, const sg_column_t *column,
             ? ends_link(ends_source(slot->job), column->collection)
             : NULL;
     if (!link || (column->count && !column->data)) {
-        return WRONG("each column needs a name, data, and a collection among "
-                     "the job's inputs");
+        return WRONG(
+            "each column needs its size, a name, data, and a collection among "
+            "the job's inputs");
     }
     const device_t *device =
         &slot->replica->devices[slot->replica->main_device];
@@ -180,11 +181,7 @@ static sg_status_t stage_events(slot_t *slot, const sg_feed_t *feed,
         if (!event->calls) {
             SG_TRY(event_create(slot, event, error));
         }
-        pthread_mutex_lock(&slot->job->lock);
-        const sg_status_t status =
-            e ? SG_OK : conditions_take(slot, event->id, error);
-        pthread_mutex_unlock(&slot->job->lock);
-        SG_TRY(status);
+        SG_TRY(e ? SG_OK : conditions_take(slot, event->id, error));
         if (!conditions_hold(slot, event->id)) {
             char name[64];
             return WRONG("%s has other conditions; feed it in another batch",

@@ -72,10 +72,52 @@ void sg_result_release(sg_result_t *result)
 static sg_status_t compute(slot_t *slot, const sg_feed_t *feed, uint32_t most,
                            sg_error_t *error)
 {
+    slot->faulty = SG_NONE;
     SG_TRY(feed ? feed_stage(slot, feed, error)
                 : events_load(slot, most, error));
     events_select(slot, slot->claimed, slot->n_claimed, 0, slot->n_claimed);
-    return execute_batch(slot, slot->replica->n_ops, error);
+    const sg_status_t status = execute_batch(slot, slot->replica->n_ops, error);
+    const uint32_t cause = slot->n_events == 1 ? 0 : slot->faulty;
+    if (status != SG_OK && cause < slot->n_events) {
+        char name[64];
+        sg_error_prepend(error, "%s: ", event_name(slot->ids[cause], name));
+    }
+    return status;
+}
+
+/* A batch that fails is cut short until the cause stands alone, so that no good
+ * event is lost. Leaves no event claimed if the last were skipped. */
+static sg_status_t compute_next(slot_t *slot, uint32_t batch, sg_error_t *error)
+{
+    sg_job_t *job = slot->job;
+    for (uint32_t most = batch; job->next_event < job->n_events;) {
+        const uint64_t first = job->next_event;
+        const sg_status_t status = compute(slot, NULL, most, error);
+        if (status == SG_OK || status == SG_ERROR_DEVICE) {
+            return status;
+        }
+        if (slot->n_claimed > 1) {
+            job->next_event = first;
+            most = slot->faulty < slot->n_claimed ? slot->faulty + !slot->faulty
+                                                  : slot->n_claimed / 2;
+        } else if (job->skips_bad_events &&
+                   (status == SG_ERROR_INPUT || status == SG_ERROR_IO)) {
+            note_skipped(job, slot->claimed->id, error->text);
+            most = batch;
+        } else {
+            return status;
+        }
+    }
+    slot->n_claimed = 0;
+    return SG_OK;
+}
+
+static sg_status_t end_of_events(const sg_job_t *job, sg_result_t **computed,
+                                 sg_error_t *error)
+{
+    SG_TRY(tell_skipped(job, error));
+    *computed = NULL;
+    return SG_OK;
 }
 
 sg_status_t sg_job_process(sg_job_t *job, const sg_feed_t *given,
@@ -90,8 +132,7 @@ sg_status_t sg_job_process(sg_job_t *job, const sg_feed_t *given,
     if (given) {
         sg_copy_sized(&feed, sizeof feed, given, given->size);
     } else if (job->next_event >= job->n_events) {
-        *computed = NULL;
-        return SG_OK;
+        return end_of_events(job, computed, error);
     } else if (feed.n_events > job->n_events) {
         feed.n_events = (uint32_t)job->n_events;
     }
@@ -103,10 +144,11 @@ sg_status_t sg_job_process(sg_job_t *job, const sg_feed_t *given,
     sg_result_t *result;
     SG_TRY(result_take(job, feed.n_events, &result, error));
     const sg_status_t status =
-        compute(&result->slot, given ? &feed : NULL, feed.n_events, error);
-    if (status != SG_OK) {
+        given ? compute(&result->slot, &feed, 0, error)
+              : compute_next(&result->slot, feed.n_events, error);
+    if (status != SG_OK || result->slot.n_claimed == 0) {
         sg_result_release(result);
-        return status;
+        return status != SG_OK ? status : end_of_events(job, computed, error);
     }
     *computed = result;
     return SG_OK;
@@ -159,6 +201,10 @@ sg_status_t sg_result_column(const sg_result_t *result, const char *collection,
                              const char *name, sg_column_t *column,
                              sg_error_t *error)
 {
+    if (column->size < offsetof(sg_column_t, memory_space)) {
+        return SG_FAIL(error, SG_ERROR_USAGE,
+                       "expected the column's `size` to be set");
+    }
     const link_t *link = ends_link(ends_sink(result->slot.job), collection);
     if (!link) {
         return SG_FAIL(error, SG_ERROR_USAGE, "'%s' is not among the results",

@@ -195,10 +195,7 @@ static sg_status_t fill_slot(bench_t *bench, uint32_t index, sg_error_t *error)
     slot_t *slot = &bench->slots[index];
     const slot_t *alone = &bench->alone;
     SG_TRY(slot_create(slot, job, index, bench->n_slots, job->batch, error));
-    pthread_mutex_lock(&job->lock);
-    const sg_status_t status = conditions_take(slot, alone->claimed->id, error);
-    pthread_mutex_unlock(&job->lock);
-    SG_TRY(status);
+    SG_TRY(conditions_take(slot, alone->claimed->id, error));
     events_select(slot, alone->claimed, alone->n_claimed,
                   index * job->batch % alone->n_claimed, job->batch);
     return execute_batch(slot, bench->end, error);

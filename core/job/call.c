@@ -152,11 +152,21 @@ void call_bind_staged(call_t *call)
     bind_fields(call, bind_staged, 0);
 }
 
+void call_begin(call_t *call, sg_error_t *error)
+{
+    call->error = error;
+    error->text[0] = '\0';
+}
+
 sg_status_t call_end(call_t *call, sg_status_t status, sg_error_t *error)
 {
     status = call->status != SG_OK ? call->status : status;
     call->status = SG_OK;
     if (status != SG_OK) {
+        if (!error->text[0]) {
+            sg_error_set(error, "it failed with status %d and no message",
+                         (int)status);
+        }
         sg_error_prepend(error, "step '%s': ", call->step->name);
     }
     return status;

@@ -68,6 +68,7 @@ static sg_status_t provide(slot_t *slot, product_t *product, sg_event_id_t id,
     slot->ids[0] = id;
     call->batch.events = slot->ids;
     call_bind_conditions(call, HOST);
+    call_begin(call, error);
     SG_TRY(
         call_end(call,
                  step->module.vtable.provide(step_self(step, 0), product->port,
@@ -87,7 +88,7 @@ static sg_status_t provide(slot_t *slot, product_t *product, sg_event_id_t id,
     made.host = copy;
     epoch->about = made;
     replace(slot->job, &product->epoch, epoch);
-    step->seconds += sg_now() - begin;
+    step_spent(step, begin);
     return SG_OK;
 }
 
@@ -116,7 +117,8 @@ static sg_status_t upload(slot_t *slot, epoch_t *epoch, uint32_t space,
     return status;
 }
 
-sg_status_t conditions_take(slot_t *slot, sg_event_id_t id, sg_error_t *error)
+sg_status_t conditions_take_locked(slot_t *slot, sg_event_id_t id,
+                                   sg_error_t *error)
 {
     sg_job_t *job = slot->job;
     const replica_t *replica = slot->replica;
@@ -137,6 +139,14 @@ sg_status_t conditions_take(slot_t *slot, sg_event_id_t id, sg_error_t *error)
         }
     }
     return SG_OK;
+}
+
+sg_status_t conditions_take(slot_t *slot, sg_event_id_t id, sg_error_t *error)
+{
+    pthread_mutex_lock(&slot->job->claim_lock);
+    const sg_status_t status = conditions_take_locked(slot, id, error);
+    pthread_mutex_unlock(&slot->job->claim_lock);
+    return status;
 }
 
 bool conditions_hold(const slot_t *slot, sg_event_id_t id)

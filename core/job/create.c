@@ -19,6 +19,10 @@ static sg_status_t read_options(sg_job_t *job, const sg_options_t *given,
                                 sg_error_t *error)
 {
     sg_options_t *options = &job->options;
+    if (given && given->size < offsetof(sg_options_t, threads)) {
+        return SG_FAIL(error, SG_ERROR_USAGE,
+                       "options: expected `size` to be set");
+    }
     if (given) {
         sg_copy_sized(options, sizeof *options, given, given->size);
     }
@@ -27,6 +31,8 @@ static sg_status_t read_options(sg_job_t *job, const sg_options_t *given,
     if (options->output) {
         SG_PRINT(&job->heap, options->output, "%s", options->output);
     }
+    SG_TRY(
+        check_option("flags", options->flags, 2 * SG_EMPTY_EVENTS - 1, error));
     SG_TRY(check_option("threads", options->threads, MAX_THREADS, error));
     SG_TRY(check_option("streams", options->streams, MAX_STREAMS, error));
     SG_TRY(check_option("batch", options->batch, MAX_BATCH, error));
@@ -69,6 +75,7 @@ static sg_status_t create_step(step_t *step, const replica_t *replica,
                           .runtime = device->runtime,
                           .device = device->handle,
                           .device_info = &device->info};
+    sg_error_set(error, "it failed with no message");
     const double begin = sg_now();
     SG_TRY_AT(
         step->module.vtable.create(setup, &step->selves[replica->index], error),
@@ -137,7 +144,8 @@ static sg_job_t *new_job(void)
 {
     sg_job_t *job = calloc(1, sizeof *job);
     if (job) {
-        job->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+        job->lock = job->claim_lock =
+            (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
         job->cpu_level = cpu_level();
         job->started = sg_now();
         atomic_init(&job->users, 1);
@@ -213,6 +221,7 @@ void sg_job_destroy(sg_job_t *job)
     json_object_put(job->skipped);
     json_object_put(job->timeline);
     pthread_mutex_destroy(&job->lock);
+    pthread_mutex_destroy(&job->claim_lock);
     sg_heap_free(&job->heap);
     free(job);
 }

@@ -117,6 +117,20 @@ static sg_status_t open_replica(sg_job_t *job, replica_t *replica,
     return program_build(job, replica, error);
 }
 
+/* Even if every step is bound to another. */
+static sg_status_t check_named(sg_job_t *job, const node_t *backend,
+                               sg_error_t *error)
+{
+    module_t runtime;
+    uint32_t count;
+    if (backend && strcmp(backend->text, "auto") != 0) {
+        SG_TRY_AT(
+            backend_load(&job->heap, backend->text, &runtime, &count, error),
+            "%s: cannot run on %s: ", backend->where, backend->text);
+    }
+    return SG_OK;
+}
+
 sg_status_t devices_open(sg_job_t *job, const sg_workflow_t *workflow,
                          sg_error_t *error)
 {
@@ -136,7 +150,7 @@ sg_status_t devices_open(sg_job_t *job, const sg_workflow_t *workflow,
                                 : SG_NONE,
                             only_cpu, error));
     }
-    return SG_OK;
+    return check_named(job, node_find(&workflow->top, "backend"), error);
 }
 
 void devices_close(sg_job_t *job)

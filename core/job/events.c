@@ -39,7 +39,6 @@ sg_status_t event_create(slot_t *slot, event_t *event, sg_error_t *error)
             call_create(&slot->heap, &calls[i], &job->steps[i], slot, error));
         calls[i].event = event;
         calls[i].batch.events = &event->id;
-        calls[i].error = &event->error;
     }
     event->calls = calls;
     return SG_OK;
@@ -80,7 +79,7 @@ sg_status_t events_identify(const sg_job_t *job, uint64_t index,
     return SG_OK;
 }
 
-void events_claim(slot_t *slot, uint32_t most)
+static void claim(slot_t *slot, uint32_t most)
 {
     sg_job_t *job = slot->job;
     slot->n_claimed = 0;
@@ -96,7 +95,7 @@ void events_claim(slot_t *slot, uint32_t most)
             event->status = event_create(slot, event, error);
         }
         if (event->status == SG_OK && slot->n_claimed == 0) {
-            event->status = conditions_take(slot, event->id, error);
+            event->status = conditions_take_locked(slot, event->id, error);
             /* Bad conditions are no bad event, to be skipped. */
             event->status = event->status == SG_ERROR_INPUT ? SG_ERROR_WORKFLOW
                                                             : event->status;
@@ -107,6 +106,13 @@ void events_claim(slot_t *slot, uint32_t most)
             return;
         }
     }
+}
+
+void events_claim(slot_t *slot, uint32_t most)
+{
+    pthread_mutex_lock(&slot->job->claim_lock);
+    claim(slot, most);
+    pthread_mutex_unlock(&slot->job->claim_lock);
 }
 
 static sg_status_t resize_block(const product_t *product, staged_t *fields,
@@ -209,6 +215,7 @@ static sg_status_t read_event(slot_t *slot, event_t *event, sg_error_t *error)
             const double begin = sg_now();
             call_bind_conditions(call, HOST);
             call_bind_staged(call);
+            call_begin(call, error);
             SG_TRY(call_end(call,
                             step->module.vtable.read(step_self(step, 0),
                                                      event->index, &call->batch,
@@ -239,14 +246,13 @@ void events_read(slot_t *slot)
 
 sg_status_t events_load(slot_t *slot, uint32_t most, sg_error_t *error)
 {
-    pthread_mutex_lock(&slot->job->lock);
     events_claim(slot, most);
-    pthread_mutex_unlock(&slot->job->lock);
     events_read(slot);
     for (uint32_t i = 0; i < slot->n_claimed; i++) {
         const event_t *event = &slot->claimed[i];
         if (event->status != SG_OK) {
             char name[64];
+            slot->faulty = i;
             return SG_FAIL(error, event->status, "%s: %.4000s",
                            event_name(event->id, name), event->error.text);
         }

@@ -24,6 +24,7 @@ static sg_status_t tell_fault(const call_t *call, uint64_t fault,
 {
     const sg_module_t *about = &call->step->module.about;
     const uint32_t code = ~fault & 0xff, row = (uint32_t)(~fault >> 8);
+    call->slot->faulty = (uint32_t)(~fault >> 40);
     sg_error_set(error, "step '%s': ", call->step->name);
     if (row != SG_NONE) {
         sg_error_append(error, "row %u: ", row);
@@ -234,7 +235,7 @@ static sg_status_t run_step(pass_t *pass, const op_t *op, uint32_t iteration,
     call_t *call = &slot->calls[op->subject];
     sg_batch_t *batch = &call->batch;
     call_bind_batch(call, device->space);
-    call->error = error;
+    call_begin(call, error);
     batch->iteration = iteration;
     batch->scratch =
         space->arena + slot->buffer_at[slot->replica->scratch_of[op->subject]];

@@ -1,6 +1,6 @@
 /* Watches steps that run in host memory, under SG_GUARDED. Their outputs and
- * scratch start out poisoned, and afterwards nothing else in the arena, which
- * has gaps after every column, may have changed. */
+ * scratch start out poisoned, and afterwards nothing else may have changed,
+ * in the arena, which has gaps after every column, or among the offsets. */
 #include "job/slot.h"
 
 #include <stdlib.h>
@@ -42,12 +42,42 @@ static void allow_columns(slot_t *slot, const product_t *product)
     }
 }
 
+static size_t control_bytes(const slot_t *slot)
+{
+    return control_at(slot->job->n_offsets + 1, slot->n_events);
+}
+
+static char *control_snapshot(const slot_t *slot)
+{
+    return (char *)(slot->allowed + MAX_ALLOWED);
+}
+
+static bool only_own_offsets_changed(const call_t *call)
+{
+    const slot_t *slot = call->slot;
+    const char *control = slot->spaces[HOST].control;
+    char *before = control_snapshot(slot);
+    memcpy(before, control, sizeof(sg_flags_t));
+    for (uint32_t i = 0; i < call->step->n_links; i++) {
+        const product_t *product = call->step->links[i].product;
+        if (call->tables[i] && is_output(&call->step->links[i])) {
+            const size_t at =
+                control_at(product->first_offsets, slot->n_events);
+            const size_t end = control_at(
+                product->first_offsets + product->n_offsets, slot->n_events);
+            memcpy(before + at, control + at, end - at);
+        }
+    }
+    return memcmp(before, control, control_bytes(slot)) == 0;
+}
+
 sg_status_t guard_begin(call_t *call, sg_error_t *error)
 {
     slot_t *slot = call->slot;
     const space_t *space = &slot->spaces[HOST];
     SG_GOT(slot->snapshot = malloc(space->planned_bytes +
-                                   MAX_ALLOWED * sizeof *slot->allowed));
+                                   MAX_ALLOWED * sizeof *slot->allowed +
+                                   control_bytes(slot)));
     slot->allowed = (span_t *)(void *)(slot->snapshot + space->planned_bytes);
     slot->n_allowed = 0;
     const bool fresh = call->batch.iteration == 0;
@@ -71,6 +101,7 @@ sg_status_t guard_begin(call_t *call, sg_error_t *error)
     guard_allow(slot, call->batch.scratch + call->scratch_bytes,
                 call->primitive_bytes);
     memcpy(slot->snapshot, space->arena, space->planned_bytes);
+    memcpy(control_snapshot(slot), space->control, control_bytes(slot));
     return SG_OK;
 }
 
@@ -124,11 +155,17 @@ sg_status_t guard_end(call_t *call, sg_error_t *error)
     while (!clean && slot->snapshot[at] == space->arena[at]) {
         at++;
     }
+    const bool offsets_kept = only_own_offsets_changed(call);
     free(slot->snapshot);
     slot->snapshot = NULL;
     if (slot->n_allowed > MAX_ALLOWED) {
         return SG_FAIL(error, SG_ERROR_MODULE,
                        "over the limit of %d guarded arrays", MAX_ALLOWED);
+    }
+    if (!offsets_kept) {
+        return SG_FAIL(error, SG_ERROR_MODULE,
+                       "it wrote out of bounds, to offsets that are not its "
+                       "outputs'; a block has n_events + 1");
     }
     return clean ? SG_OK : tell_stray(call, at, error);
 }

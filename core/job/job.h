@@ -39,7 +39,7 @@ typedef struct {
     /* A ROWS block's place among the offsets arrays of all products. */
     uint32_t *offsets_index;
     uint32_t first_offsets, n_offsets;
-    epoch_t *epoch; /* the latest, under the job's lock */
+    epoch_t *epoch; /* the latest, under the claim lock */
     uint64_t rows;  /* of the first block, over all events so far */
 } product_t;
 
@@ -68,6 +68,7 @@ struct step {
     module_t module;
     uint32_t device_index; /* SG_NONE to follow the workflow */
     bool is_program;       /* stands for the embedding program; has no vtable */
+    bool by_path;          /* the workflow says where its module is */
     const sg_param_t *missing; /* a required parameter that is not given */
     void *settings;
     link_t *links;
@@ -144,8 +145,12 @@ struct sg_job {
     atomic_bool cancelled;
     atomic_uint users; /* the caller, and each result that it holds */
 
-    pthread_mutex_t lock; /* guards the rest; its holder may take it again */
+    /* Guards `next_event` and the epochs. Providers run under it and may wait
+     * for the pool, so no thread of the pool takes it. */
+    pthread_mutex_t claim_lock;
     uint64_t next_event;
+
+    pthread_mutex_t lock; /* guards the rest */
     uint64_t n_done, n_resumed, n_replays, n_skipped;
     uint64_t memory[MAX_DEVICES], peak_memory[MAX_DEVICES];
     double started;
@@ -220,6 +225,9 @@ sg_status_t job_begin(sg_job_t *job, sg_error_t *error);
 /* run.c: sets `streams` and `batch`, and gives the events that the job takes.
  */
 uint64_t choose_batches(sg_job_t *job);
+void note_skipped(sg_job_t *job, sg_event_id_t id, const char *reason);
+/* Fails if any event was skipped. */
+sg_status_t tell_skipped(const sg_job_t *job, sg_error_t *error);
 /* report.c: the steps with their resolved settings, as a workflow. */
 json_object *report_workflow(const sg_job_t *job);
 json_object *report_steps(const sg_job_t *job, bool with_results);

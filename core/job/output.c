@@ -12,9 +12,11 @@
 
 static _Thread_local event_t *attached;
 
-void output_attach(event_t *event)
+event_t *output_attach(event_t *event)
 {
+    event_t *const before = attached;
     attached = event;
+    return before;
 }
 
 sg_status_t output_failed(const output_t *output, const char *name,
@@ -65,16 +67,15 @@ static sg_status_t write_aside(const output_t *output, const char *name,
     return SG_OK;
 }
 
-static sg_status_t check_vacant(const sg_job_t *job, const char *name,
+static sg_status_t check_vacant(const output_t *output, const char *name,
                                 sg_error_t *error)
 {
-    if (job->options.flags & (SG_OVERWRITE | SG_RESUME) ||
-        faccessat(job->output->folder, name, F_OK, 0) != 0) {
+    if (output->may_replace || faccessat(output->folder, name, F_OK, 0) != 0) {
         return SG_OK;
     }
     return SG_FAIL(error, SG_ERROR_IO,
                    "%s/%s exists; use another folder, or --overwrite",
-                   job->output->path, name);
+                   output->path, name);
 }
 
 static sg_status_t move_in(const output_t *output, const char *name,
@@ -85,6 +86,69 @@ static sg_status_t move_in(const output_t *output, const char *name,
                     name) == 0
                ? SG_OK
                : output_failed(output, name, error);
+}
+
+sg_status_t output_place(const output_t *output, const char *name,
+                         const void *data, uint64_t bytes, sg_error_t *error)
+{
+    SG_TRY(check_vacant(output, name, error));
+    SG_TRY(write_aside(output, name, data, bytes, error));
+    return move_in(output, name, error);
+}
+
+/* Under the job's lock. */
+static sg_status_t log_line(output_t *output, const char *line,
+                            sg_error_t *error)
+{
+    if (!write_all(output->log, line, strlen(line))) {
+        (void)output_failed(output, output->log_name, error);
+        return ftruncate(output->log, (off_t)output->log_bytes) == 0
+                   ? SG_ERROR_IO
+                   : output_failed(output, output->log_name, error);
+    }
+    output->log_bytes += strlen(line);
+    return SG_OK;
+}
+
+static sg_status_t log_summary(output_t *output, const char *name,
+                               sg_error_t *error)
+{
+    char line[PATH_MAX];
+    (void)snprintf(line, sizeof line, SUMMARY_LINE "%s\n", name);
+    return log_line(output, line, error);
+}
+
+/* In the order of their names, whichever thread wrote first. */
+static sg_status_t stage(event_t *event, const char *name, sg_error_t *error)
+{
+    staged_file_t *file, **at = &event->files;
+    SG_NEW(&event->heap, file, 1);
+    SG_PRINT(&event->heap, file->name, "%s", name);
+    while (*at && strcmp((*at)->name, name) < 0) {
+        at = &(*at)->next;
+    }
+    file->next = *at;
+    *at = file;
+    return SG_OK;
+}
+
+/* Keeps apart the files of different shards, and of different runs' events. */
+static const char *own_name(const output_t *output, const char *name,
+                            char own[2 * NAME_MAX])
+{
+    char run[32] = "";
+    int stem = (int)strcspn(name, ".");
+    if (attached && attached->id.run && strstr(name, "event") == name) {
+        stem = 5 + (int)strspn(name + 5, "0123456789");
+        (void)sprintf(run, "-run%" PRIu64, attached->id.run);
+    }
+    const bool has_run = strncmp(name + stem, run, strlen(run)) == 0;
+    (void)snprintf(own, 2 * (size_t)NAME_MAX, "%.*s%s%s", stem, name,
+                   !attached ? output->shard
+                   : has_run ? ""
+                             : run,
+                   name + stem);
+    return own;
 }
 
 sg_status_t output_write(sg_job_t *job, const char *name, const void *data,
@@ -101,25 +165,15 @@ sg_status_t output_write(sg_job_t *job, const char *name, const void *data,
                        name);
     }
     char own[2 * NAME_MAX];
-    if (!attached) {
-        const int stem = (int)strcspn(name, ".");
-        (void)snprintf(own, sizeof own, "%.*s%s%s", stem, name,
-                       job->output->shard, name + stem);
-        name = own;
-    }
-    SG_TRY(check_vacant(job, name, error));
+    name = own_name(job->output, name, own);
+    SG_TRY(check_vacant(job->output, name, error));
     SG_TRY(write_aside(job->output, name, data, bytes, error));
-    if (!attached) {
-        return move_in(job->output, name, error);
-    }
-    staged_file_t *file, **end = &attached->files;
-    SG_NEW(&attached->heap, file, 1);
-    SG_PRINT(&attached->heap, file->name, "%s", name);
-    while (*end) {
-        end = &(*end)->next;
-    }
-    *end = file;
-    return SG_OK;
+    pthread_mutex_lock(&job->lock);
+    const sg_status_t status = attached ? stage(attached, name, error)
+                                        : log_summary(job->output, name, error);
+    pthread_mutex_unlock(&job->lock);
+    return status != SG_OK || attached ? status
+                                       : move_in(job->output, name, error);
 }
 
 void output_discard(sg_job_t *job, event_t *event)
@@ -154,14 +208,7 @@ static sg_status_t log_event(output_t *output, event_t *event,
         SG_PRINT(heap, line, "%s\t%s", line, file->name);
     }
     SG_PRINT(heap, line, "%s\n", line);
-    if (!write_all(output->log, line, strlen(line))) {
-        (void)output_failed(output, output->log_name, error);
-        return ftruncate(output->log, (off_t)output->log_bytes) == 0
-                   ? SG_ERROR_IO
-                   : output_failed(output, output->log_name, error);
-    }
-    output->log_bytes += strlen(line);
-    return SG_OK;
+    return log_line(output, line, error);
 }
 
 /* The log comes first, so that it names every file in the folder. */
@@ -170,7 +217,10 @@ sg_status_t output_commit(sg_job_t *job, event_t *event, sg_error_t *error)
     if (!job->output) {
         return SG_OK;
     }
-    SG_TRY(log_event(job->output, event, error));
+    pthread_mutex_lock(&job->lock);
+    const sg_status_t status = log_event(job->output, event, error);
+    pthread_mutex_unlock(&job->lock);
+    SG_TRY(status);
     for (const staged_file_t *file = event->files; file; file = file->next) {
         if (move_in(job->output, file->name, error) != SG_OK) {
             for (const staged_file_t *in = event->files; in != file;
@@ -266,7 +316,8 @@ void output_close(sg_job_t *job, bool succeeded)
     if (output->locked) {
         remove_aside(output);
     }
-    if (output->locked && !succeeded && lseek(output->log, 0, SEEK_END) == 0) {
+    if (output->locked && !succeeded && !output->resuming &&
+        lseek(output->log, 0, SEEK_END) == 0) {
         (void)unlinkat(output->folder, output->log_name, 0);
         (void)unlinkat(output->folder, output->record, 0);
         if (output->made_folder && job->options.n_shards == 1) {

@@ -7,6 +7,9 @@
 
 #include <limits.h>
 
+/* Opens the log's line for a file that belongs to no event. */
+#define SUMMARY_LINE "summary\t"
+
 typedef struct staged_file {
     struct staged_file *next;
     const char *name;
@@ -26,7 +29,8 @@ typedef struct output {
     int log;
     uint64_t log_bytes;
     bool made_folder, locked;
-    /* Events that an earlier run with other shards finished, by ascending id.
+    bool resuming, may_replace;
+    /* Events that earlier runs finished, out of turn, by ascending id.
      */
     adopted_t *adopted;
     size_t n_adopted;
@@ -35,8 +39,12 @@ typedef struct output {
 /* output.c */
 sg_status_t output_open(sg_job_t *job, sg_error_t *error);
 void output_close(sg_job_t *job, bool succeeded);
-/* Files that this thread writes belong to `event`, until NULL is given. */
-void output_attach(event_t *event);
+/* Files that this thread writes belong to `event`, or with NULL to the whole
+ * job. Returns the event that they belonged to. */
+event_t *output_attach(event_t *event);
+/* Puts a file in at once, and leaves it out of the log. */
+sg_status_t output_place(const output_t *output, const char *name,
+                         const void *data, uint64_t bytes, sg_error_t *error);
 sg_status_t output_write(sg_job_t *job, const char *name, const void *data,
                          uint64_t bytes, sg_error_t *error);
 /* Moves an event's files in, or with a failed event logs that it is skipped. */
@@ -52,8 +60,5 @@ sg_status_t record_begin(sg_job_t *job, sg_error_t *error);
 
 /* The rest of the event's line in an adopted log, or NULL. */
 const char *record_adopted(const sg_job_t *job, sg_event_id_t id);
-
-/* run.c, under the job's lock. */
-void note_skipped(sg_job_t *job, sg_event_id_t id, const char *reason);
 
 #endif

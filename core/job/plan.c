@@ -212,7 +212,7 @@ static sg_status_t size_step(call_t *call, sg_error_t *error)
         }
     }
     call->planning = true;
-    call->error = error;
+    call_begin(call, error);
     call->primitive_bytes = call->batch.scratch_used = 0;
     call->batch.scratch = NULL;
     call->batch.iteration = 0;

@@ -12,7 +12,8 @@
 /* `rest` follows the id. Returns false to stop at this line. */
 typedef bool line_fn(sg_job_t *job, sg_event_id_t id, const char *rest);
 
-/* Gives the bytes of the whole lines that were accepted. */
+/* Starts at byte `*bytes`, and moves that past the whole lines that are
+ * accepted. */
 static sg_status_t read_log(sg_job_t *job, const char *name, line_fn *accept,
                             uint64_t *bytes, sg_error_t *error)
 {
@@ -23,7 +24,7 @@ static sg_status_t read_log(sg_job_t *job, const char *name, line_fn *accept,
     if (!file) {
         return output_failed(job->output, name, error);
     }
-    *bytes = 0;
+    (void)fseeko(file, (off_t)*bytes, SEEK_SET);
     ssize_t length;
     for (;
          (length = getline(&line, &room, file)) > 0 && line[length - 1] == '\n';
@@ -66,6 +67,12 @@ static bool visit_files(const sg_job_t *job, const char *rest, bool removing)
     return there;
 }
 
+static bool is_finished(const sg_job_t *job, const char *rest)
+{
+    return !is_skip(rest) && strstr(rest, SUMMARY_LINE) != rest &&
+           visit_files(job, rest, false);
+}
+
 static bool remove_event(sg_job_t *job, sg_event_id_t id, const char *rest)
 {
     (void)id;
@@ -80,26 +87,12 @@ static bool keep_event(sg_job_t *job, sg_event_id_t id, const char *rest)
     sg_error_t ignored;
     if (job->next_event >= job->n_events ||
         events_identify(job, job->next_event, &next, &ignored) != SG_OK ||
-        memcmp(&id, &next, sizeof id) != 0 ||
-        (is_skip(rest) ? !job->skips_bad_events
-                       : !visit_files(job, rest, false))) {
+        memcmp(&id, &next, sizeof id) != 0 || !is_finished(job, rest)) {
         return false;
-    }
-    if (is_skip(rest)) {
-        note_skipped(job, id, rest + strlen("skipped\t"));
     }
     job->next_event += job->options.n_shards;
     job->n_resumed++;
     return true;
-}
-
-/* Whether a file is the log of a run that is no shard of this job. */
-static bool is_foreign_log(const sg_job_t *job, const char *name)
-{
-    char ending[32];
-    (void)sprintf(ending, "-of-%u.txt", job->options.n_shards);
-    return strstr(name, "sagitta-log") == name && strstr(name, ".txt") &&
-           !strstr(name, ending) && strcmp(name, job->output->log_name) != 0;
 }
 
 static sg_status_t refuse(const sg_job_t *job, sg_error_t *error)
@@ -107,19 +100,36 @@ static sg_status_t refuse(const sg_job_t *job, sg_error_t *error)
     return SG_FAIL(error, SG_ERROR_IO,
                    "%s holds the output of another run; use another folder, "
                    "--overwrite to replace it, or --resume with the same "
-                   "workflow to finish it",
+                   "workflow and versions to finish it",
                    job->output->path);
 }
 
+static bool agree(json_object *a, json_object *b, const char *key)
+{
+    return json_object_equal(json_object_object_get(a, key),
+                             json_object_object_get(b, key));
+}
+
+/* Other versions of Sagitta or a plugin might give other bytes. */
 static bool is_same_job(const sg_job_t *job, const char *name,
                         json_object *record)
 {
     char path[2 * PATH_MAX];
     (void)snprintf(path, sizeof path, "%s/%s", job->output->path, name);
     json_object *earlier = json_object_from_file(path);
-    const char *was = sg_json_show(json_object_object_get(earlier, "workflow"));
-    const char *is = sg_json_show(json_object_object_get(record, "workflow"));
-    const bool same = was && is && strcmp(was, is) == 0;
+    json_object *was = json_object_object_get(earlier, "steps");
+    json_object *is = json_object_object_get(record, "steps");
+    /* As texts, since a whole number that is read back is no longer a real. */
+    const char *then =
+        sg_json_show(json_object_object_get(earlier, "workflow"));
+    const char *now = sg_json_show(json_object_object_get(record, "workflow"));
+    bool same = then && now && strcmp(then, now) == 0 &&
+                agree(earlier, record, "sagitta") &&
+                json_object_is_type(was, json_type_array) && is;
+    for (uint32_t i = 0; same && i < job->n_steps; i++) {
+        same = agree(json_object_array_get_idx(was, i),
+                     json_object_array_get_idx(is, i), "version");
+    }
     json_object_put(earlier);
     return same;
 }
@@ -140,7 +150,7 @@ static bool adopt_event(sg_job_t *job, sg_event_id_t id, const char *rest)
 {
     output_t *output = job->output;
     const size_t n = output->n_adopted;
-    if (is_skip(rest) || !visit_files(job, rest, false)) {
+    if (!is_finished(job, rest)) {
         return true;
     }
     if ((n & (n - 1)) == 0) {
@@ -173,30 +183,43 @@ const char *record_adopted(const sg_job_t *job, sg_event_id_t id)
     return found ? found->line : NULL;
 }
 
-static sg_status_t meet_foreign_run(sg_job_t *job, const char *log,
-                                    json_object *record, sg_error_t *error)
+/* `log` is that of another shard, of this job or of another. */
+static sg_status_t meet_other(sg_job_t *job, const char *log,
+                              json_object *record, sg_error_t *error)
 {
-    uint64_t bytes;
-    char theirs[NAME_MAX + 8];
+    output_t *output = job->output;
+    const uint32_t flags = job->options.flags;
+    uint64_t bytes = 0;
+    char theirs[NAME_MAX + 8], ending[32];
     const char *shard = log + strlen("sagitta-log");
     (void)snprintf(theirs, sizeof theirs, "sagitta-run%.*s.json",
                    (int)strcspn(shard, "."), shard);
-    if (job->options.flags & SG_RESUME && is_same_job(job, theirs, record)) {
+    (void)sprintf(ending, "-of-%u.txt", job->options.n_shards);
+    if (strstr(log, ending)) {
+        /* It may be just starting, or be about to overwrite its own share. */
+        return flags & SG_OVERWRITE ||
+                       faccessat(output->folder, theirs, F_OK, 0) != 0 ||
+                       is_same_job(job, theirs, record)
+                   ? SG_OK
+                   : refuse(job, error);
+    }
+    if (flags & SG_RESUME && is_same_job(job, theirs, record)) {
+        output->may_replace = true;
         return can_skip_ahead(job)
                    ? read_log(job, log, adopt_event, &bytes, error)
                    : SG_OK;
     }
-    if (!(job->options.flags & SG_OVERWRITE)) {
+    if (!(flags & SG_OVERWRITE)) {
         return refuse(job, error);
     }
     SG_TRY(read_log(job, log, remove_event, &bytes, error));
-    (void)unlinkat(job->output->folder, theirs, 0);
-    (void)unlinkat(job->output->folder, log, 0);
+    (void)unlinkat(output->folder, theirs, 0);
+    (void)unlinkat(output->folder, log, 0);
     return SG_OK;
 }
 
-static sg_status_t meet_foreign_runs(sg_job_t *job, json_object *record,
-                                     sg_error_t *error)
+static sg_status_t meet_others(sg_job_t *job, json_object *record,
+                               sg_error_t *error)
 {
     output_t *output = job->output;
     DIR *listing = opendir(output->path);
@@ -205,16 +228,24 @@ static sg_status_t meet_foreign_runs(sg_job_t *job, json_object *record,
     }
     sg_status_t status = SG_OK;
     for (struct dirent *entry; status == SG_OK && (entry = readdir(listing));) {
-        if (is_foreign_log(job, entry->d_name)) {
-            status = meet_foreign_run(job, entry->d_name, record, error);
+        const char *name = entry->d_name;
+        if (strstr(name, "sagitta-log") == name && strstr(name, ".txt") &&
+            strcmp(name, output->log_name) != 0) {
+            status = meet_other(job, name, record, error);
         }
     }
     (void)closedir(listing);
-    if (output->n_adopted) {
-        qsort(output->adopted, output->n_adopted, sizeof *output->adopted,
-              by_id);
-    }
     return status;
+}
+
+/* The log is kept up to the first event that is to be done again. */
+static sg_status_t resume(sg_job_t *job, sg_error_t *error)
+{
+    output_t *output = job->output;
+    SG_TRY(
+        read_log(job, output->log_name, keep_event, &output->log_bytes, error));
+    uint64_t further = output->log_bytes;
+    return read_log(job, output->log_name, adopt_event, &further, error);
 }
 
 static sg_status_t take_over(sg_job_t *job, json_object *record,
@@ -222,19 +253,23 @@ static sg_status_t take_over(sg_job_t *job, json_object *record,
 {
     output_t *output = job->output;
     const uint32_t flags = job->options.flags;
-    uint64_t removed;
-    SG_TRY(meet_foreign_runs(job, record, error));
-    if (lseek(output->log, 0, SEEK_END) == 0) {
+    uint64_t removed = 0;
+    output->resuming =
+        flags & SG_RESUME && is_same_job(job, output->record, record);
+    output->may_replace = output->resuming || flags & SG_OVERWRITE;
+    SG_TRY(meet_others(job, record, error));
+    if (output->resuming) {
+        SG_TRY(can_skip_ahead(job) ? resume(job, error) : SG_OK);
+    } else if (lseek(output->log, 0, SEEK_END) == 0) {
         (void)unlinkat(output->folder, output->record, 0);
-    } else if (flags & SG_RESUME && is_same_job(job, output->record, record)) {
-        if (can_skip_ahead(job)) {
-            SG_TRY(read_log(job, output->log_name, keep_event,
-                            &output->log_bytes, error));
-        }
     } else if (flags & SG_OVERWRITE) {
         SG_TRY(read_log(job, output->log_name, remove_event, &removed, error));
     } else {
         return refuse(job, error);
+    }
+    if (output->n_adopted) {
+        qsort(output->adopted, output->n_adopted, sizeof *output->adopted,
+              by_id);
     }
     if (ftruncate(output->log, (off_t)output->log_bytes) != 0) {
         return output_failed(output, output->log_name, error);
@@ -242,7 +277,7 @@ static sg_status_t take_over(sg_job_t *job, json_object *record,
     const char *text = sg_json_show(record);
     SG_GOT(text);
     SG_PRINT(&job->heap, text, "%s\n", text);
-    return output_write(job, "sagitta-run.json", text, strlen(text), error);
+    return output_place(output, output->record, text, strlen(text), error);
 }
 
 /* It holds nothing that differs between two runs with the same results. */

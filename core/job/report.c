@@ -53,7 +53,9 @@ json_object *report_workflow(const sg_job_t *job)
         const step_t *step = &job->steps[i];
         const sg_module_t *about = &step->module.about;
         json_object *to = sg_json_map(steps, step->name);
-        sg_json_text(to, "plugin", about->name);
+        char full[PATH_MAX];
+        const bool by_path = step->by_path && realpath(step->module.path, full);
+        sg_json_text(to, "plugin", by_path ? full : about->name);
         sg_json_text(to, "backend", about->backend);
         add_links(to, step, false);
         add_links(to, step, true);

@@ -57,7 +57,7 @@ static void call_sinks(slot_t *slot, uint32_t index, bool concurrent)
 {
     sg_job_t *job = slot->job;
     event_t *event = slot->events[index];
-    output_attach(event);
+    (void)output_attach(event);
     for (uint32_t i = 0; i < job->n_steps && event->status == SG_OK; i++) {
         step_t *step = &job->steps[i];
         if (step_kind(step) == SG_KIND_SINK &&
@@ -65,6 +65,7 @@ static void call_sinks(slot_t *slot, uint32_t index, bool concurrent)
             call_t *call = &event->calls[i];
             const double begin = sg_now();
             call_bind_event(call, index);
+            call_begin(call, &event->error);
             event->status =
                 call_end(call,
                          step->module.vtable.write(step_self(step, 0),
@@ -73,7 +74,7 @@ static void call_sinks(slot_t *slot, uint32_t index, bool concurrent)
             step_spent(step, begin);
         }
     }
-    output_attach(NULL);
+    (void)output_attach(NULL);
 }
 
 static void write_some(void *slot, uint32_t begin, uint32_t end)
@@ -85,22 +86,35 @@ static void write_some(void *slot, uint32_t begin, uint32_t end)
 
 void note_skipped(sg_job_t *job, sg_event_id_t id, const char *reason)
 {
+    pthread_mutex_lock(&job->lock);
     if (job->n_skipped++ < MAX_LISTED_SKIPS) {
         json_object *entry = sg_json_entry(job->skipped);
         sg_json_count(entry, "run", id.run);
         sg_json_count(entry, "event", id.event);
         sg_json_text(entry, "error", reason);
     }
+    pthread_mutex_unlock(&job->lock);
+}
+
+sg_status_t tell_skipped(const sg_job_t *job, sg_error_t *error)
+{
+    return job->n_skipped
+               ? SG_FAIL(error, SG_ERROR_INPUT,
+                         "skipped %" PRIu64 " bad event%s", job->n_skipped,
+                         job->n_skipped == 1 ? "" : "s")
+               : SG_OK;
 }
 
 static void count_event(slot_t *slot, const event_t *event, uint32_t index)
 {
     sg_job_t *job = slot->job;
+    if (!event->adopted && event->status != SG_OK) {
+        note_skipped(job, event->id, event->error.text);
+        return;
+    }
     pthread_mutex_lock(&job->lock);
     if (event->adopted) {
         job->n_resumed++;
-    } else if (event->status != SG_OK) {
-        note_skipped(job, event->id, event->error.text);
     } else {
         job->n_done++;
         for (uint32_t i = 0; i < job->n_products; i++) {
@@ -188,9 +202,7 @@ static void work(void *data, uint32_t index, uint32_t end)
         const bool going =
             run->status == SG_OK && !atomic_load(&job->cancelled);
         pthread_mutex_unlock(&run->lock);
-        pthread_mutex_lock(&job->lock);
         events_claim(slot, going ? job->batch : 0);
-        pthread_mutex_unlock(&job->lock);
         if (slot->n_claimed == 0) {
             return;
         }
@@ -320,9 +332,5 @@ sg_status_t sg_job_run(sg_job_t *job, sg_error_t *error)
     sg_json_number(job->results, "seconds", seconds);
     sg_json_number(job->results, "events_per_second",
                    (double)job->n_done / seconds);
-    if (status == SG_OK && job->n_skipped) {
-        return SG_FAIL(error, SG_ERROR_INPUT, "skipped %" PRIu64 " bad event%s",
-                       job->n_skipped, job->n_skipped == 1 ? "" : "s");
-    }
-    return status;
+    return status == SG_OK ? tell_skipped(job, error) : status;
 }

@@ -38,10 +38,27 @@ static const void *extension(const sg_host_t *host, const char *name)
     return strcmp(name, SG_STEP_TIMES) == 0 ? &step_times : NULL;
 }
 
+typedef struct {
+    sg_range_fn *fn;
+    void *data;
+    event_t *event; /* that the caller's files belong to */
+} errand_t;
+
+static void run_errand(void *data, uint32_t begin, uint32_t end)
+{
+    const errand_t *errand = data;
+    event_t *const before = output_attach(errand->event);
+    errand->fn(errand->data, begin, end);
+    (void)output_attach(before);
+}
+
 static void parallel_for(const sg_host_t *host, uint32_t count, uint32_t grain,
                          sg_range_fn *fn, void *data)
 {
-    sg_pool_for(((const step_t *)host)->job->pool, count, grain, fn, data);
+    errand_t errand = {fn, data, output_attach(NULL)};
+    sg_pool_for(((const step_t *)host)->job->pool, count, grain, run_errand,
+                &errand);
+    (void)output_attach(errand.event);
 }
 
 static sg_status_t write_file(const sg_host_t *host, const char *name,

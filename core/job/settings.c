@@ -71,6 +71,7 @@ sg_status_t settings_read(step_t *step, sg_error_t *error)
     for (uint32_t i = 0; i < about->n_params; i++) {
         SG_TRY(read_param(step, &about->params[i], error));
     }
+    sg_error_set(error, "it refuses its settings");
     if (!step->missing && step->module.vtable.check &&
         step->module.vtable.check(step->settings, error) != SG_OK) {
         sg_error_prepend(error, "%s: step '%s': ", place_of(step, error->text),

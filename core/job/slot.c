@@ -93,7 +93,8 @@ static sg_status_t open_device(slot_t *slot, uint32_t index, sg_error_t *error)
         return SG_OK;
     }
     space_t *space = &slot->spaces[index];
-    const size_t bytes = control_at(slot->job->n_offsets, slot->room);
+    /* The spare array catches a write past the last offsets. */
+    const size_t bytes = control_at(slot->job->n_offsets + 1, slot->room);
     SG_TRY(allocate(slot, HOST, bytes, &space->mirror, error));
     if (index == HOST) {
         space->control = space->mirror;
@@ -179,11 +180,11 @@ void slot_destroy(slot_t *slot)
     for (uint32_t i = 0; slot->claimed && i < slot->room; i++) {
         event_free(job, &slot->claimed[i]);
     }
-    pthread_mutex_lock(&job->lock);
+    pthread_mutex_lock(&job->claim_lock);
     for (uint32_t i = 0; slot->epochs && i < job->n_products; i++) {
         epoch_release(job, slot->epochs[i]);
     }
-    pthread_mutex_unlock(&job->lock);
+    pthread_mutex_unlock(&job->claim_lock);
     sg_heap_free(&slot->heap);
     slot->job = NULL;
 }

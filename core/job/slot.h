@@ -107,6 +107,7 @@ struct slot {
     sg_event_id_t *ids;
     uint32_t n_events;
     uint64_t input_bytes;
+    uint32_t faulty; /* the event that made the batch fail, or SG_NONE */
 
     call_t *calls;   /* by step */
     shape_t *shapes; /* by product */
@@ -172,18 +173,24 @@ void call_bind_batch(call_t *call, uint32_t space);
 void call_bind_event(call_t *call, uint32_t event);
 /* Binds what a source has staged so far. */
 void call_bind_staged(call_t *call);
+/* Comes before each call of a plugin. */
+void call_begin(call_t *call, sg_error_t *error);
 /* The call's status: that of a service that failed, or else `status`. */
 sg_status_t call_end(call_t *call, sg_status_t status, sg_error_t *error);
 
-/* conditions.c, under the job's lock. */
+/* conditions.c */
 sg_status_t conditions_take(slot_t *slot, sg_event_id_t id, sg_error_t *error);
+/* The same, for a caller that holds the claim lock. */
+sg_status_t conditions_take_locked(slot_t *slot, sg_event_id_t id,
+                                   sg_error_t *error);
 bool conditions_hold(const slot_t *slot, sg_event_id_t id);
+/* Under the claim lock. */
 void epoch_release(sg_job_t *job, epoch_t *epoch);
 
 /* events.c */
 sg_status_t events_identify(const sg_job_t *job, uint64_t index,
                             sg_event_id_t *id, sg_error_t *error);
-/* Under the job's lock: takes the next events that share their conditions. */
+/* Takes the next events that share their conditions. */
 void events_claim(slot_t *slot, uint32_t most);
 /* Leaves each event's failure in its status. */
 void events_read(slot_t *slot);

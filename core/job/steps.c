@@ -5,6 +5,11 @@
 
 #include <string.h>
 
+static bool is_from_outside(const node_t *node)
+{
+    return strstr(node->where, "--set") == node->where;
+}
+
 static sg_status_t check_backend(const node_t *node, sg_error_t *error)
 {
     if (!node) {
@@ -34,6 +39,25 @@ static sg_status_t read_on_error(sg_job_t *job, const node_t *map,
         job->skips_bad_events = policy.on_error == 1;
     }
     return SG_OK;
+}
+
+/* A source may say it for the workflow, unless it is set from outside. */
+static sg_status_t read_own_on_error(step_t *step,
+                                     const sg_workflow_t *workflow,
+                                     sg_error_t *error)
+{
+    const node_t *own = node_find(step->node, "on_error");
+    const node_t *top = node_find(&workflow->top, "on_error");
+    if (own && step_kind(step) != SG_KIND_SOURCE) {
+        return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                       "%s: found on_error in step '%s', expected it in a "
+                       "source or at the top",
+                       own->where, step->name);
+    }
+    SG_TRY(read_on_error(step->job, step->node, error));
+    return top && is_from_outside(top)
+               ? read_on_error(step->job, &workflow->top, error)
+               : SG_OK;
 }
 
 static sg_status_t read_device(step_t *step, sg_error_t *error)
@@ -97,8 +121,8 @@ static sg_status_t check_wish(const step_t *step, const node_t *wish,
     const char *backend = step->module.about.backend;
     *swap = wish && strcmp(wish->text, backend) != 0 &&
             strcmp(wish->text, "auto") != 0;
-    if (*swap && (step_kind(step) != SG_KIND_ALGORITHM ||
-                  strstr(wish->where, "--set") != wish->where)) {
+    if (*swap &&
+        (step_kind(step) != SG_KIND_ALGORITHM || !is_from_outside(wish))) {
         return SG_FAIL(error, SG_ERROR_WORKFLOW,
                        "%s: found back end %s, but %s runs on %s", wish->where,
                        wish->text, step->module.path, backend);
@@ -122,6 +146,7 @@ static sg_status_t load_step(step_t *step, const sg_workflow_t *workflow,
     const char *name =
         strchr(plugin->text, '/') ? node_path(heap, plugin) : plugin->text;
     SG_GOT(name);
+    step->by_path = strchr(plugin->text, '/') != NULL;
     SG_TRY_AT(module_load_any(heap, name, &step->module, error),
               "%s: ", plugin->where);
     if (step_kind(step) > SG_KIND_PROVIDER) {
@@ -156,9 +181,10 @@ sg_status_t steps_read(sg_job_t *job, const sg_workflow_t *workflow, bool final,
         SG_PRINT(&job->heap, step->name, "%s", at->key->text);
         SG_PRINT(&job->heap, step->where, "%s", at->value->where);
         SG_TRY(read_device(step, error));
-        SG_TRY(read_on_error(job, step->node, error));
+
         SG_TRY(load_step(step, workflow, (uint32_t)devices.items[0], final,
                          error));
+        SG_TRY(read_own_on_error(step, workflow, error));
         SG_TRY(settings_read(step, error));
         SG_TRY(links_read(step, error));
     }

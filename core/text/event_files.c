@@ -35,6 +35,14 @@ static const char *suffix_of(const char *name, size_t *length)
     return suffix;
 }
 
+/* The length of the "runR-" that may open a suffix. */
+static size_t run_label(const char *suffix)
+{
+    const size_t digits =
+        strncmp(suffix, "run", 3) == 0 ? strspn(suffix + 3, DIGITS) : 0;
+    return digits && suffix[3 + digits] == '-' ? digits + 4 : 0;
+}
+
 /* Takes over `path`, which may be NULL for lack of memory. */
 static sg_status_t add_file(sg_buffer_t *list, char *path, sg_error_t *error)
 {
@@ -56,6 +64,8 @@ static sg_status_t add_file(sg_buffer_t *list, char *path, sg_error_t *error)
     }
     size_t length = 0;
     const char *const suffix = suffix_of(name, &length);
+    file->run =
+        suffix && run_label(suffix) ? strtoull(suffix + 3, NULL, 10) : 0;
     file->suffix = suffix ? strndup(suffix, length) : NULL;
     return suffix && !file->suffix ? SG_NO_MEMORY(error) : SG_OK;
 }
@@ -69,8 +79,10 @@ static sg_status_t add_entries(DIR *folder, const char *path,
     for (errno = 0; (entry = readdir(folder)); errno = 0) {
         size_t length = 0;
         const char *const suffix = suffix_of(entry->d_name, &length);
-        if (suffix && (!wanted || (length == strlen(wanted) &&
-                                   memcmp(suffix, wanted, length) == 0))) {
+        const size_t label = suffix ? run_label(suffix) : 0;
+        if (suffix && (!wanted ||
+                       (length - label == strlen(wanted) &&
+                        memcmp(suffix + label, wanted, length - label) == 0))) {
             char *file = NULL;
             const int made =
                 asprintf(&file, "%s%s%s", path, slash, entry->d_name);
@@ -155,7 +167,9 @@ sg_status_t sg_find_sibling(const char *path, const char *suffix,
     const char *const name = base_name(path), *dash = strrchr(name, '-');
     size_t length = 0;
     const char *stem_end = suffix_of(name, &length);
-    stem_end = stem_end ? stem_end : dash ? dash + 1 : name;
+    stem_end = stem_end ? stem_end + run_label(stem_end)
+               : dash   ? dash + 1
+                        : name;
     if (asprintf(sibling, "%.*s%s.csv.gz", (int)(stem_end - path), path,
                  suffix) < 0) {
         *sibling = NULL;

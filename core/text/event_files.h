@@ -1,13 +1,13 @@
-/* Finding the files eventNNNNNNNNN-SUFFIX.csv[.gz] of a job's events. */
+/* Finding the files eventNNNNNNNNN[-runR]-SUFFIX.csv[.gz] of a job's events. */
 #ifndef SAGITTA_TEXT_EVENT_FILES_H
 #define SAGITTA_TEXT_EVENT_FILES_H
 
 #include <sagitta/base.h>
 
 typedef struct {
-    uint64_t event;
+    uint64_t run, event;
     char *path;
-    char *suffix; /* NULL if the file has some other name */
+    char *suffix; /* with any run; NULL if the file has some other name */
 } sg_event_file_t;
 
 /* By ascending event, then by suffix. */

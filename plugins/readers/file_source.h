@@ -35,7 +35,8 @@ SG_HOST_INLINE const sg_event_file_t *sg_file_at(const void *self,
 
 SG_HOST_INLINE sg_event_id_t sg_identify_file(const void *self, uint64_t index)
 {
-    return (sg_event_id_t){.event = sg_file_at(self, index)->event};
+    const sg_event_file_t *file = sg_file_at(self, index);
+    return (sg_event_id_t){file->run, file->event};
 }
 
 #endif

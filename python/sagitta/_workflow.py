@@ -41,9 +41,12 @@ def _names(names: Sequence[str]) -> "ctypes.Array[ctypes.c_char_p]":
     return (ctypes.c_char_p * (len(names) + 1))(*(name.encode() for name in names))
 
 
-def _feed(job: Handle, inputs: Inputs) -> tuple[_library.Feed, list[Any]]:
+def _feed(
+    job: Handle, inputs: Inputs, events: Sequence[int]
+) -> tuple[_library.Feed, list[Any]]:
     """The feed, and what has to stay alive while it is used."""
-    columns, borrowed, n_events = [], [], 1
+    columns, n_events = [], 1
+    borrowed: list[Any] = []
     for collection, arrays in inputs.items():
         types = _library.fields_of(job.pointer, collection)
         for name, array in arrays.items():
@@ -66,9 +69,15 @@ def _feed(job: Handle, inputs: Inputs) -> tuple[_library.Feed, list[Any]]:
                     memory_space=values.memory_space.encode(),
                 )
             )
+    if len(events) not in (0, n_events):
+        raise Error(f"found {len(events)} event numbers, expected {n_events}")
+    numbers = events if len(events) else range(n_events)
+    ids = (ctypes.c_uint64 * (2 * n_events))(*(x for e in numbers for x in (0, e)))
+    borrowed.append(ids)
     feed = _library.Feed(
         size=ctypes.sizeof(_library.Feed),
         n_events=n_events,
+        events=ctypes.addressof(ids),
         columns=(Column * len(columns))(*columns),
         n_columns=len(columns),
     )
@@ -112,13 +121,15 @@ class Workflow:
         inputs: Optional[Inputs] = None,
         results: Sequence[str] = (),
         arrays: Optional[Arrays] = None,
+        events: Sequence[int] = (),
     ) -> Result:
         """Computes `inputs`, or else all the workflow's events, as one batch.
 
         `inputs` has columns by collection and name, and replaces the steps that
         would make them. `results` are by default the collections that the
         workflow writes. They are of the inputs' kind unless `arrays` says
-        otherwise; CuPy's and PyTorch's stay on the device.
+        otherwise; CuPy's and PyTorch's stay on the device. `events` numbers
+        the fed events, which chooses their conditions and random numbers.
         """
         if not inputs:
             batches = self.events(results, arrays or "numpy", _library.MAX_BATCH)
@@ -132,7 +143,7 @@ class Workflow:
         if key not in self._fed_jobs:
             self._fed_jobs[key] = self._job(list(inputs), results, kind, 0)
         job, result = self._fed_jobs[key], Handle("sg_result_release")
-        feed, _alive = _feed(job, inputs)
+        feed, _alive = _feed(job, inputs, events)
         call(
             "sg_job_process",
             job.pointer,

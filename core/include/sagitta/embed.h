@@ -39,7 +39,8 @@ SG_API const sg_schema_t *sg_job_schema(const sg_job_t *job,
 
 /* Computes one batch, and has finished with `feed` on return. A job that has no
  * `inputs` takes NULL, and the next events of its sources; after the last it
- * gives a NULL result. */
+ * gives a NULL result, or fails if any was skipped. A bad event fails alone:
+ * the batch before it ends early, and the next call goes on after it. */
 SG_API sg_status_t sg_job_process(sg_job_t *job, const sg_feed_t *feed,
                                   sg_result_t **result, sg_error_t *error);
 

@@ -67,8 +67,8 @@ struct sg_host {
     void (*parallel_for)(const sg_host_t *host, uint32_t count, uint32_t grain,
                          sg_range_fn *fn, void *data);
     /* Puts a whole file into the output folder, or nothing. From a sink's
-     * `write`, or its `parallel_for`, the file appears with the event's others.
-     */
+     * `write`, or its `parallel_for`, the file appears with the event's others,
+     * and "eventN" in its name is followed by "-runR" unless the run is 0. */
     sg_status_t (*write_file)(const sg_host_t *host, const char *name,
                               const void *data, uint64_t bytes,
                               sg_error_t *error);

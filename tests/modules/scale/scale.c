@@ -19,6 +19,11 @@ static const sg_port_t *port(const void *self, uint32_t index)
     return ((const settings_t *)self)->version == 2 ? &newer : &ports[index];
 }
 
+static void idle(SG_UNUSED void *data, SG_UNUSED uint32_t begin,
+                 SG_UNUSED uint32_t end)
+{
+}
+
 static sg_status_t provide(void *self, uint32_t index, const sg_batch_t *batch,
                            sg_conditions_t *conditions, sg_error_t *error)
 {
@@ -28,6 +33,7 @@ static sg_status_t provide(void *self, uint32_t index, const sg_batch_t *batch,
     const uint64_t period = (uint64_t)settings->period;
     const sg_event_id_t id = batch->events[0];
     const uint64_t epoch = id.event / period;
+    batch->host->parallel_for(batch->host, 1, 1, idle, NULL);
     settings->scale = (double)(epoch + 1);
     conditions->host = &settings->scale;
     conditions->bytes = sizeof settings->scale;

@@ -16,7 +16,9 @@ enum {
     OFFSETS,
     NO_PLAN,
     GREEDY,
-    FAIL
+    FAIL,
+    SILENT,
+    EXTRA_OFFSET
 };
 
 typedef struct {
@@ -26,7 +28,7 @@ typedef struct {
 static const sg_param_t params[] = {
     SG_CHOICE(settings_t, mistake, "none",
               "none|overrun|scratch|input|unset|batch|empty|no_check|offsets|"
-              "no_plan|greedy|fail",
+              "no_plan|greedy|fail|silent|extra_offset",
               "what to get wrong")};
 
 static const sg_port_t ports[] = {
@@ -64,6 +66,12 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
     memcpy(out.rows.offsets, in.rows.offsets,
            (batch->n_events + 1) * sizeof(uint32_t));
     SG_SIZE(out.rows) += mistake == OFFSETS;
+    if (mistake == EXTRA_OFFSET) {
+        out.rows.offsets[batch->n_events + 1] = 77;
+    }
+    if (mistake == SILENT) {
+        return SG_ERROR_DEVICE;
+    }
     for (uint32_t i = 0; i < n; i++) {
         out.value[i + (mistake == OVERRUN)] =
             in.value[i] ^ scratch[0] ^ (int32_t)(mistake == BATCH ? i : 0);
