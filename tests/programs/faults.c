@@ -127,6 +127,19 @@ static sg_status_t digest_report(const sg_job_t *job, uint64_t *digest,
     return SG_OK;
 }
 
+/* A sum, since a batch that fails is computed again in parts. */
+static uint64_t digest_values(uint64_t seed, const sg_column_t *column)
+{
+    const size_t width = sg_field_width(column->type);
+    uint64_t sum = 0;
+    for (uint64_t i = 0; i < column->count; i++) {
+        const uint64_t hash =
+            mix(seed, (const char *)column->data + i * width, width);
+        sum += hash * hash;
+    }
+    return sum;
+}
+
 static sg_status_t digest_result(const sg_job_t *job, const sg_result_t *result,
                                  uint64_t *digest, sg_error_t *error)
 {
@@ -138,8 +151,7 @@ static sg_status_t digest_result(const sg_job_t *job, const sg_result_t *result,
             if (!sg_field_is_block(sg_field(schema, k)->type)) {
                 SG_TRY(sg_result_column(result, name, sg_field(schema, k)->name,
                                         &column, error));
-                *digest = mix(*digest, column.data,
-                              column.count * sg_field_width(column.type));
+                *digest += digest_values(i << 16 | k, &column);
             }
         }
     }
