@@ -212,7 +212,7 @@ def graph_draws_every_shipped_workflow():
     installed = sagitta("list").stdout
     for path in CONFIG.glob("*.yaml"):
         text = path.read_text()
-        if "\nsteps:" in text and all(name in installed for name in re.findall(r"plugin: (\w+\.so)", text)):
+        if "\nsteps:" in text and all(name in installed for name in re.findall(r"plugin: (\w+\.so|hdf5_\w+)", text)):
             expect(sagitta("graph", path).stdout, "digraph")
 
 

@@ -41,7 +41,7 @@ def measure(sagitta: str, case: Case, backend: str, inputs: Inputs) -> Result:
         report = json.loads(Path(folder, "report.json").read_text())
     rate = report["rows_per_second" if case.unit == "tracks/s" else "events_per_second"]
     if case.command == "run":
-        rate = report["events"] / wall
+        rate = report["events"] / wall  # the start of the process counts too
     in_flight = report.get("resident_events", report["streams"] * report["batch"])
     return {
         "name": case.name,
@@ -76,12 +76,15 @@ def main() -> None:
     if not (options.data / "data/trackml").is_dir():
         sys.exit(f"found no data/trackml in {options.data}; set SAGITTA_DATA")
     options.output.mkdir(parents=True, exist_ok=True)
+    modules = subprocess.check_output([options.sagitta, "list"], text=True)
     results = []
     with tempfile.TemporaryDirectory(prefix="sagitta-bench-") as scratch:
-        inputs = Inputs(options.data.resolve(), Path(scratch))
+        inputs = Inputs(options.sagitta, options.data.resolve(), Path(scratch))
         for backend in options.backends or usable_backends(options.sagitta):
             for case in cases(on_cpu=backend == "cpu"):
-                if not options.only or any(w in case.name for w in options.only):
+                if "HDF5" in case.name and "hdf5_reader" not in modules:
+                    print(f"{backend:4} {case.name:44} skipped: built without HDF5")
+                elif not options.only or any(w in case.name for w in options.only):
                     results.append(measure(options.sagitta, case, backend, inputs))
                     print(line(results[-1]), flush=True)
     (options.output / "bench.json").write_text(json.dumps(results, indent=1) + "\n")

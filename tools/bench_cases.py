@@ -7,6 +7,7 @@ host.
 import gzip
 import math
 import os
+import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,10 +15,12 @@ from pathlib import Path
 from typing import Optional
 
 EVENT = "event000021000"
+HDF5_EVENTS = 2000
 
 
 @dataclass
 class Inputs:
+    sagitta: str
     root: Path
     scratch: Path
 
@@ -61,6 +64,41 @@ class Inputs:
                 os.link(first, first.with_name(f"event{number:09d}-{part}.csv"))
         return self.scratch / "plain"
 
+    @cached_property
+    def hdf5_events(self) -> Path:
+        """The pixel cells of those events, a file each, under more numbers."""
+        workflow = self.write("to-hdf5.yaml", [
+            "version: 1",
+            "steps:",
+            "  detector: {plugin: trackml_detector}",
+            "  events: {plugin: trackml_events, volumes: [7, 8, 9]}",
+            "  output: {plugin: hdf5_writer, collections: [cells]}",
+        ])
+        folder, events = self.scratch / "hdf5", self.scratch / "more"
+        events.mkdir()
+        for part in ("cells", "hits"):
+            for number in range(HDF5_EVENTS):
+                first = self.plain_events / f"event{0:09d}-{part}.csv"
+                os.link(first, events / f"event{number:09d}-{part}.csv")
+        command = [self.sagitta, "run", str(workflow), "--backend", "cpu"]
+        command += ["--set", TRACKML.format(root=self.root)]
+        command += ["--set", f"events.path={events}", "--output", str(folder)]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        return folder
+
+    @cached_property
+    def spirals(self) -> list[Path]:
+        """One cluster, a cell wide, of 2,000 and of 20,000 cells."""
+        module = self.lines(f"data/trackml/sorted/{EVENT}-cells.csv.gz")[1].split(",")[0]
+        at, step, leg = 160 + 160j, 1 + 0j, 0
+        lines = ["geometry_id,channel0,channel1,value"]
+        while len(lines) <= 20_000:
+            for _ in range(2 + leg // 2 * 2):
+                lines.append(f"{module},{at.real:.0f},{at.imag:.0f},1")
+                at += step
+            step, leg = step * 1j, leg + 1
+        return [self.write(f"spiral{n}.csv", lines[: n + 1]) for n in (2_000, 20_000)]
+
 
 Settings = Callable[[Inputs], list[str]]
 
@@ -97,6 +135,9 @@ def event_cases(on_cpu: bool) -> Iterator[Case]:
     yield Case("clustering, sorted", "clustering", in_order, clusters + one, peers[1])
     yield Case("clustering, unsorted", "clustering", raw, clusters + one, peers[2])
     yield Case("cells to tracks", "trackml-tracking", given(TRACKML, FULL), one)
+    for i, size in enumerate(("2,000", "20,000")):
+        spiral = given(PIXELS, f"events.path={{made.spirals[{i}]}}")
+        yield Case(f"clustering, spiral of {size}", "clustering", spiral, clusters + one)
     if on_cpu:
         yield Case("seeding, all cores", "seeding", points, seeds)
         yield Case("clustering, sorted, all cores", "clustering", in_order, clusters)
@@ -111,6 +152,8 @@ def event_cases(on_cpu: bool) -> Iterator[Case]:
     yield Case("cells to seeds", chain, resident, ())
     yield Case("cells to seeds, from pinned memory", chain, resident, ("--copies",))
     yield Case("cells to seeds, CSV to CSV", chain, files, (), command="run")
+    stored = given(TRACKML, "events.path={made.hdf5_events}")
+    yield Case("cells to seeds, HDF5 to HDF5", "hdf5-seeding", stored, (), command="run")
 
 
 def track_cases(on_cpu: bool) -> Iterator[Case]:
@@ -153,7 +196,7 @@ def track_cases(on_cpu: bool) -> Iterator[Case]:
         "telescope": (detray + "telescope", *beam),
         "wire chamber": (detray + "wire-chamber", *central),
         "ODD surface list": ("detector.path={root}/data/odd/surfaces.csv.gz",),
-        "sync schedule": ("propagate.schedule=sync",),
+        "unsync schedule": ("propagate.schedule=unsync",),
         "double precision": ("propagate.precision=double",),
     }.items():
         yield case(f"Runge-Kutta, {name}", "propagate", None, *texts)
