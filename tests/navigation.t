@@ -9,7 +9,9 @@ from pathlib import Path
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
 from plain_crossings import all_shapes, crossings
 from tap import CONFIG, contents, main, run, test, write_csv
-from transport import *
+from transport import (BAD_START, EXIT, LEFT_WORLD, MOMENTUM_LIMIT, MUON, NO_PORTAL, OUTSIDE, PATH_LIMIT, RECTANGLE,
+                       RING, STEP_LIMIT, TUBE, along, box, by_track, direction, facing, free_tracks, helix, momentum,
+                       position, sequence, surface, table, transport, tube, unit, write_detector)
 
 PRECISIONS = ("single", "double")
 ORIGIN = (0, 0, 0)

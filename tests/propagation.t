@@ -9,7 +9,8 @@ from pathlib import Path
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
 from plain_crossings import all_shapes
 from tap import contents, main, result, test, write_csv
-from transport import *
+from transport import (LEFT_WORLD, MOMENTUM_LIMIT, MUON, RECTANGLE, STOPPED, STRAW, TUBE, by_track, direction, facing,
+                       free_tracks, position, sequence, surface, table, transport, tube, write_detector)
 
 NAMES = ("l0", "l1", "phi", "theta", "qop", "t")
 ELEMENTS = [(i, j) for i in range(6) for j in range(i + 1)]
