@@ -2,6 +2,7 @@
 """sagitta verify finds each kind of mistake, and none in our own algorithms."""
 import os
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -57,8 +58,9 @@ def a_broken_device_module_is_a_finding(backend):
     if backend == "cpu":
         raise Skip("it is no device")
     Path(f"{backend}_sloppy.so").write_text("no module")
+    shutil.copy(os.environ["SAGITTA_PLUGIN_PATH"] + "/sloppy.so", ".")
     name = workflow(CHAIN.replace("count: 20", "count: 2") + "  bad: {plugin: sloppy}\n")
-    path = {"SAGITTA_PLUGIN_PATH": os.environ["SAGITTA_PLUGIN_PATH"] + ":."}
+    path = {"SAGITTA_PLUGIN_PATH": ".:" + os.environ["SAGITTA_PLUGIN_PATH"]}
     assert re.search(f"not ok .* agrees on {backend}", sagitta("verify", "sloppy", name, env=path, status=1).stdout)
 
 

@@ -101,12 +101,12 @@ SG_FN void prefetch_line(const piece_t *p, uint32_t cell)
     const uint32_t ahead =
         sg_min_u32(row + p->n_cells, SG_CAPACITY(a->cells.rows) - 1);
     if (a->clusters.cell) {
-        prefetch(&a->clusters.measurement[row]);
-        prefetch(&a->clusters.cell[row]);
+        sg_prefetch(&a->clusters.measurement[row]);
+        sg_prefetch(&a->clusters.cell[row]);
     }
-    prefetch(&a->cells.channel0[ahead]);
-    prefetch(&a->cells.channel1[ahead]);
-    prefetch(&a->cells.value[ahead]);
+    sg_prefetch(&a->cells.channel0[ahead]);
+    sg_prefetch(&a->cells.channel1[ahead]);
+    sg_prefetch(&a->cells.value[ahead]);
 }
 
 /* As label_cells. Forwards, every parent is labelled before its children.

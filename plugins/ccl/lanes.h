@@ -15,18 +15,6 @@
 #define KEEP_SCALAR(variable) __asm__("" : "+r"(variable))
 #endif
 
-/* Asks for memory that will soon be needed. */
-SG_FN void prefetch(const void *address)
-{
-#ifdef __CUDA_ARCH__
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-#elif SG_GPU
-    (void)address;
-#else
-    __builtin_prefetch(address, 0, 2);
-#endif
-}
-
 typedef struct {
     uint32_t begin, end;
 } range_t;

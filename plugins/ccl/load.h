@@ -21,10 +21,10 @@ SG_FN void prefetch_rows(sg_ctx_t ctx, const piece_t *p)
         sg_min_u32(first + p->n_cells, SG_CAPACITY(cells->rows));
     const uint32_t row = first + ctx.lane * ROWS_PER_LINE;
     if (row < end) {
-        prefetch(&cells->module[row]);
-        prefetch(&cells->channel0[row]);
-        prefetch(&cells->channel1[row]);
-        prefetch(&cells->value[row]);
+        sg_prefetch(&cells->module[row]);
+        sg_prefetch(&cells->channel0[row]);
+        sg_prefetch(&cells->channel1[row]);
+        sg_prefetch(&cells->value[row]);
     }
 }
 

@@ -31,6 +31,7 @@
  *                                 cas(p, old, v), load(p), and add64 and max64
  *   sg_shared_OP(p, v)            the same (add, min, max, or, cas, load) on
  *                                 memory that only this group touches
+ *   sg_prefetch(p)                a hint that device memory will soon be needed
  *   sg_mask_count(m), sg_mask_first(m), sg_popcount(v), sg_leading_zeros(v)
  *
  * Group and warp calls are for group kernels, and every lane of the group or

@@ -47,6 +47,12 @@ typedef struct {
 #define sg_shared_cas sg_atomic_cas
 #define sg_shared_load sg_atomic_load
 
+#ifdef __CUDA_ARCH__
+#define sg_prefetch(p) asm volatile("prefetch.global.L2 [%0];" ::"l"(p))
+#else
+#define sg_prefetch(p) ((void)(p))
+#endif
+
 /* Larger launches go round a loop. */
 #define SG_GPU_MAX_GROUPS (1u << 20)
 

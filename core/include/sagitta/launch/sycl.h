@@ -87,6 +87,7 @@ SG_FN uint32_t sg_sycl_cas(uint32_t *at, uint32_t old, uint32_t value)
 #define sg_atomic_max64(p, v) SG_SYCL_ATOMIC(uint64_t, p, fetch_max, v)
 #define sg_atomic_cas sg_sycl_cas<sg_sycl_atomic<uint32_t>>
 #define sg_atomic_load(p) sg_sycl_atomic<uint32_t>(*(uint32_t *)(p)).load()
+#define sg_prefetch(p) ((void)(p))
 #define sg_shared_add(p, v) sg_sycl_shared(*(p)).fetch_add((uint32_t)(v))
 #define sg_shared_min(p, v) sg_sycl_shared(*(p)).fetch_min((uint32_t)(v))
 #define sg_shared_max(p, v) sg_sycl_shared(*(p)).fetch_max((uint32_t)(v))
