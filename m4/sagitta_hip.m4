@@ -4,7 +4,7 @@ AC_REQUIRE([SAGITTA_NVCC])
 AC_ARG_WITH([hip],
     [AS_HELP_STRING([--with-hip@<:@=DIR@:>@],
         [build the hip back end @<:@default: if HIP works@:>@])],
-    [], [with_hip=no])
+    [], [with_hip=check])
 AC_ARG_WITH([hip-platform],
     [AS_HELP_STRING([--with-hip-platform=amd|nvidia],
         [whose cards HIP is for @<:@default: that of the architectures; else
