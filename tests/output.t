@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
@@ -100,6 +101,62 @@ def resume_needs_the_same_versions_and_an_earlier_run():
     record.unlink()
     os.remove("out/sagitta-log.txt")
     expect(again("--resume", status=1).stderr, "out/event000000000-packs.csv exists")
+
+
+def points_job(count=6, more=""):
+    workflow("version: 1\nsteps:\n  events: {plugin: spacepoints_csv, path: in}\n"
+             "  output: {plugin: csv_writer, collections: [spacepoints]}\n" + more)
+    for event in range(count):
+        write_csv(f"in/event{event}-spacepoints.csv", "x,y,z", [(1, 2, event)])
+
+
+@test
+def shards_refuse_a_changed_list_of_events_and_one_job_takes_it_up():
+    points_job()
+    write_csv("in/event3-spacepoints.csv", "x,y,z", [(1, 2, "nan")])
+    again("--shard", "0/2")
+    again("--shard", "1/2", status=1)
+    os.remove("in/event3-spacepoints.csv")
+    expect(again("--shard", "1/2", "--resume", status=1).stderr, "over another list of events")
+    expect(again("--resume").stdout, "kept 4 events")
+    assert len(contents("out")) == 5
+
+
+@test
+def resume_refuses_a_field_file_that_has_changed():
+    def write_field(bz):
+        Path("field.txt").write_text("".join(f"{r} {z} 0 {bz}\n" for r in (0, 9) for z in (0, 9)))
+    points_job(more="  field: {plugin: field, path: field.txt}\n  seeds: {plugin: seeding}\n")
+    write_field(2)
+    again()
+    assert json.loads(Path("out/sagitta-run.json").read_text())["checksums"] == {
+        "field.path": f"{zlib.crc32(Path('field.txt').read_bytes()):08x}"}
+    again("--resume")
+    write_field(4)
+    expect(again("--resume", status=1).stderr, "other contents in the detector's or field's files")
+
+
+@test
+def resume_replaces_no_foreign_file_and_mends_an_empty_one():
+    points_job()
+    foreign = Path("out/event000000002-spacepoints.csv")
+    foreign.parent.mkdir()
+    foreign.write_text("precious")
+    for _ in range(2):
+        expect(again("--resume", status=1).stderr, f"{foreign} exists")
+    assert foreign.read_text() == "precious"
+    foreign.unlink()
+    Path("out/event000000000-spacepoints.csv").write_text("")
+    again("--resume")
+    run("w.yaml", output="unbroken")
+    assert everything() == everything("unbroken")
+
+
+@test
+def a_report_that_cannot_be_written_stops_the_job_before_it_starts():
+    expect(run(workflow(), "--report", "nowhere/r.json", status=1).stderr, "cannot write nowhere/r.json")
+    assert not os.path.exists("out")
+    run("w.yaml", "--report", "out/r.json")
 
 
 @test

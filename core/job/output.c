@@ -67,10 +67,36 @@ static sg_status_t write_aside(const output_t *output, const char *name,
     return SG_OK;
 }
 
-static sg_status_t check_vacant(const output_t *output, const char *name,
+/* Whether the file holds nothing but `data`, or a start of it. */
+static bool is_start_of(int folder, const char *name, const char *data,
+                        uint64_t bytes)
+{
+    const int file = openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0) {
+        return false;
+    }
+    char chunk[1 << 14];
+    ssize_t got;
+    while ((got = read(file, chunk, sizeof chunk)) > 0 &&
+           (uint64_t)got <= bytes && memcmp(chunk, data, (size_t)got) == 0) {
+        data += got;
+        bytes -= (uint64_t)got;
+    }
+    (void)close(file);
+    return got == 0;
+}
+
+/* What an earlier attempt at the same job wrote is written again to the byte.
+ */
+static sg_status_t check_vacant(const sg_job_t *job, const char *name,
+                                const void *data, uint64_t bytes,
                                 sg_error_t *error)
 {
-    if (output->may_replace || faccessat(output->folder, name, F_OK, 0) != 0) {
+    const output_t *output = job->output;
+    if (job->options.flags & SG_OVERWRITE ||
+        faccessat(output->folder, name, F_OK, 0) != 0 ||
+        (output->continuing &&
+         is_start_of(output->folder, name, data, bytes))) {
         return SG_OK;
     }
     return SG_FAIL(error, SG_ERROR_IO,
@@ -91,7 +117,6 @@ static sg_status_t move_in(const output_t *output, const char *name,
 sg_status_t output_place(const output_t *output, const char *name,
                          const void *data, uint64_t bytes, sg_error_t *error)
 {
-    SG_TRY(check_vacant(output, name, error));
     SG_TRY(write_aside(output, name, data, bytes, error));
     return move_in(output, name, error);
 }
@@ -166,7 +191,7 @@ sg_status_t output_write(sg_job_t *job, const char *name, const void *data,
     }
     char own[2 * NAME_MAX];
     name = own_name(job->output, name, own);
-    SG_TRY(check_vacant(job->output, name, error));
+    SG_TRY(check_vacant(job, name, data, bytes, error));
     SG_TRY(write_aside(job->output, name, data, bytes, error));
     pthread_mutex_lock(&job->lock);
     const sg_status_t status = attached ? stage(attached, name, error)

@@ -29,7 +29,8 @@ typedef struct output {
     int log;
     uint64_t log_bytes;
     bool made_folder, locked;
-    bool resuming, may_replace;
+    bool resuming;   /* this shard's own run */
+    bool continuing; /* that, or the same job in other shards */
     /* Events that earlier runs finished, out of turn, by ascending id.
      */
     adopted_t *adopted;
@@ -42,7 +43,8 @@ void output_close(sg_job_t *job, bool succeeded);
 /* Files that this thread writes belong to `event`, or with NULL to the whole
  * job. Returns the event that they belonged to. */
 event_t *output_attach(event_t *event);
-/* Puts a file in at once, and leaves it out of the log. */
+/* Puts a file in at once, in place of any other, and leaves it out of the log.
+ */
 sg_status_t output_place(const output_t *output, const char *name,
                          const void *data, uint64_t bytes, sg_error_t *error);
 sg_status_t output_write(sg_job_t *job, const char *name, const void *data,
@@ -53,6 +55,11 @@ void output_discard(sg_job_t *job, event_t *event);
 /* Fails with the reason in errno. */
 sg_status_t output_failed(const output_t *output, const char *name,
                           sg_error_t *error);
+
+/* fingerprint.c: the CRC-32 of each file of a detector, field or the like; and
+ * the number of events, with that of their ids. */
+json_object *fingerprint_files(const sg_job_t *job);
+json_object *fingerprint_events(const sg_job_t *job);
 
 /* record.c: deals with what earlier runs left, as the job's flags say, and
  * writes this run's record. */

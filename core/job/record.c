@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* `rest` follows the id. Returns false to stop at this line. */
@@ -62,15 +63,21 @@ static bool visit_files(const sg_job_t *job, const char *rest, bool removing)
         if (removing && !strchr(name, '/')) {
             (void)unlinkat(job->output->folder, name, 0);
         }
-        there = there && faccessat(job->output->folder, name, F_OK, 0) == 0;
+        struct stat about; /* A machine that crashes may leave files empty. */
+        there = there && fstatat(job->output->folder, name, &about, 0) == 0 &&
+                about.st_size > 0;
     }
     return there;
 }
 
+static bool is_summary(const char *rest)
+{
+    return strstr(rest, SUMMARY_LINE) == rest;
+}
+
 static bool is_finished(const sg_job_t *job, const char *rest)
 {
-    return !is_skip(rest) && strstr(rest, SUMMARY_LINE) != rest &&
-           visit_files(job, rest, false);
+    return !is_skip(rest) && !is_summary(rest) && visit_files(job, rest, false);
 }
 
 static bool remove_event(sg_job_t *job, sg_event_id_t id, const char *rest)
@@ -78,6 +85,11 @@ static bool remove_event(sg_job_t *job, sg_event_id_t id, const char *rest)
     (void)id;
     (void)visit_files(job, is_skip(rest) ? "" : rest, true);
     return true;
+}
+
+static bool remove_summary(sg_job_t *job, sg_event_id_t id, const char *rest)
+{
+    return !is_summary(rest) || remove_event(job, id, rest);
 }
 
 /* Accepts the job's next event, if all its files are there. */
@@ -95,43 +107,60 @@ static bool keep_event(sg_job_t *job, sg_event_id_t id, const char *rest)
     return true;
 }
 
-static sg_status_t refuse(const sg_job_t *job, sg_error_t *error)
+static sg_status_t refuse(const sg_job_t *job, const char *difference,
+                          sg_error_t *error)
 {
     return SG_FAIL(error, SG_ERROR_IO,
-                   "%s holds the output of another run; use another folder, "
+                   "%s holds the output of another run%s; use another folder, "
                    "--overwrite to replace it, or --resume with the same "
-                   "workflow and versions to finish it",
-                   job->output->path);
+                   "workflow to finish it",
+                   job->output->path, difference ? difference : "");
 }
 
+/* As texts, since a whole number that is read back is no longer a real. */
 static bool agree(json_object *a, json_object *b, const char *key)
 {
-    return json_object_equal(json_object_object_get(a, key),
-                             json_object_object_get(b, key));
+    json_object *was = json_object_object_get(a, key);
+    json_object *is = json_object_object_get(b, key);
+    if (!was || !is) {
+        return was == is;
+    }
+    const char *then = sg_json_show(was), *now = sg_json_show(is);
+    return then && now && strcmp(then, now) == 0;
 }
 
-/* Other versions of Sagitta or a plugin might give other bytes. */
-static bool is_same_job(const sg_job_t *job, const char *name,
-                        json_object *record)
+static bool versions_agree(json_object *earlier, json_object *record)
+{
+    json_object *was = json_object_object_get(earlier, "steps");
+    json_object *is = json_object_object_get(record, "steps");
+    bool same = agree(earlier, record, "sagitta") &&
+                json_object_is_type(was, json_type_array) && is;
+    for (size_t i = 0; same && i < json_object_array_length(is); i++) {
+        same = agree(json_object_array_get_idx(was, i),
+                     json_object_array_get_idx(is, i), "version");
+    }
+    return same;
+}
+
+/* Why the record `name` is not of this job, or NULL. Shards take events by
+ * their place, so another list would leave some to none of them. */
+static const char *difference(const sg_job_t *job, const char *name,
+                              json_object *record)
 {
     char path[2 * PATH_MAX];
     (void)snprintf(path, sizeof path, "%s/%s", job->output->path, name);
     json_object *earlier = json_object_from_file(path);
-    json_object *was = json_object_object_get(earlier, "steps");
-    json_object *is = json_object_object_get(record, "steps");
-    /* As texts, since a whole number that is read back is no longer a real. */
-    const char *then =
-        sg_json_show(json_object_object_get(earlier, "workflow"));
-    const char *now = sg_json_show(json_object_object_get(record, "workflow"));
-    bool same = then && now && strcmp(then, now) == 0 &&
-                agree(earlier, record, "sagitta") &&
-                json_object_is_type(was, json_type_array) && is;
-    for (uint32_t i = 0; same && i < job->n_steps; i++) {
-        same = agree(json_object_array_get_idx(was, i),
-                     json_object_array_get_idx(is, i), "version");
-    }
+    const char *found =
+        !earlier || !agree(earlier, record, "workflow") ? ""
+        : !versions_agree(earlier, record)              ? ", by other versions"
+        : !agree(earlier, record, "checksums")
+            ? ", with other contents in the detector's or field's files"
+        : job->options.n_shards > 1 && !agree(earlier, record, "events")
+            ? ", over another list of events, which only a job that is not "
+              "split into shards can resume"
+            : NULL;
     json_object_put(earlier);
-    return same;
+    return found;
 }
 
 /* A sink that sums over events has to see them all again. */
@@ -195,22 +224,23 @@ static sg_status_t meet_other(sg_job_t *job, const char *log,
     (void)snprintf(theirs, sizeof theirs, "sagitta-run%.*s.json",
                    (int)strcspn(shard, "."), shard);
     (void)sprintf(ending, "-of-%u.txt", job->options.n_shards);
+    const char *unlike = difference(job, theirs, record);
     if (strstr(log, ending)) {
         /* It may be just starting, or be about to overwrite its own share. */
         return flags & SG_OVERWRITE ||
                        faccessat(output->folder, theirs, F_OK, 0) != 0 ||
-                       is_same_job(job, theirs, record)
+                       !unlike
                    ? SG_OK
-                   : refuse(job, error);
+                   : refuse(job, unlike, error);
     }
-    if (flags & SG_RESUME && is_same_job(job, theirs, record)) {
-        output->may_replace = true;
+    if (flags & SG_RESUME && !unlike) {
+        output->continuing = true;
         return can_skip_ahead(job)
                    ? read_log(job, log, adopt_event, &bytes, error)
                    : SG_OK;
     }
     if (!(flags & SG_OVERWRITE)) {
-        return refuse(job, error);
+        return refuse(job, unlike, error);
     }
     SG_TRY(read_log(job, log, remove_event, &bytes, error));
     (void)unlinkat(output->folder, theirs, 0);
@@ -254,18 +284,19 @@ static sg_status_t take_over(sg_job_t *job, json_object *record,
     output_t *output = job->output;
     const uint32_t flags = job->options.flags;
     uint64_t removed = 0;
-    output->resuming =
-        flags & SG_RESUME && is_same_job(job, output->record, record);
-    output->may_replace = output->resuming || flags & SG_OVERWRITE;
+    const char *unlike = difference(job, output->record, record);
+    output->continuing = output->resuming = flags & SG_RESUME && !unlike;
     SG_TRY(meet_others(job, record, error));
     if (output->resuming) {
+        SG_TRY(
+            read_log(job, output->log_name, remove_summary, &removed, error));
         SG_TRY(can_skip_ahead(job) ? resume(job, error) : SG_OK);
     } else if (lseek(output->log, 0, SEEK_END) == 0) {
         (void)unlinkat(output->folder, output->record, 0);
     } else if (flags & SG_OVERWRITE) {
         SG_TRY(read_log(job, output->log_name, remove_event, &removed, error));
     } else {
-        return refuse(job, error);
+        return refuse(job, unlike, error);
     }
     if (output->n_adopted) {
         qsort(output->adopted, output->n_adopted, sizeof *output->adopted,
@@ -288,6 +319,8 @@ sg_status_t record_begin(sg_job_t *job, sg_error_t *error)
     sg_json_text(record, "sagitta", SG_VERSION);
     sg_json_put(record, "workflow", report_workflow(job));
     sg_json_put(record, "steps", report_steps(job, false));
+    sg_json_put(record, "checksums", fingerprint_files(job));
+    sg_json_put(record, "events", fingerprint_events(job));
     const sg_status_t status = take_over(job, record, error);
     json_object_put(record);
     return status;
