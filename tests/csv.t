@@ -117,6 +117,7 @@ def faults_are_placed_and_explained():
         (POINTS + "1,2,0x10\n", "found \"0x10\""),
         (POINTS + "1,2,3\0\0\n", "in.csv:4: column 'z'"),
         (POINTS + '1,2,"3\n4,5,6\n', "in.csv:4: found a quote that is never closed"),
+        ('x,y,z,n\n1,2,3,"abc\n4,5,6,x\n7,8,9,"d"\n', "in.csv:4: found text after the quote that closes a field of several"),
         (POINTS + '1,2,"1,234.5"\n', "expected a number with no thousands separator"),
         ("x;y;z\n1,5;2;3\n1.234;2;3\n", "in.csv:3: column 'x': found \"1.234\", expected either decimal points or decimal commas"),
         ('x,y,z\n1,2,3\n"1,234",2,3\n', "in.csv:3: found numbers such as 1,234 that may have decimal commas or thousands"),

@@ -192,6 +192,15 @@ def the_least_that_h5py_has_to_write():
     assert [row["x"] for row in result("spacepoints", 3)] == ["-32"]
 
 
+@test
+def a_column_in_another_unit_is_refused():
+    need_hdf5()
+    h5py(documented("points.h5") + '\nh5py.File("points.h5", "a")["spacepoints/rows/x"].attrs["unit"] = "cm"')
+    text = ("version: 1\nsteps:\n  events: {plugin: hdf5_reader, path: points.h5, collections: [spacepoints]}\n"
+            "  seeds: {plugin: seeding}\n")
+    expect(run(workflow(text), status=1).stderr, "column 'x' is in cm, expected mm")
+
+
 FAULTS = [
     ("del f.attrs['sagitta_format']", "found no attribute 'sagitta_format'"),
     ("f.attrs['sagitta_format'] = 2", "found format version 2, expected 1"),

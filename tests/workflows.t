@@ -121,6 +121,14 @@ def steps_may_come_in_any_order_and_from_included_files():
 
 
 @test
+def an_included_step_starts_afresh_with_another_plugin_but_not_with_another_build():
+    workflow(CHAIN.replace("plugin: scale", "plugin: sloppy, nonsense: 1"), "base.yaml")
+    run(workflow("version: 1\ninclude: base.yaml\nsteps:\n  source: {plugin: numbers.so}\n  "
+                 + next(line for line in CHAIN.splitlines() if "plugin: scale" in line).strip() + "\n"))
+    assert_sums()
+
+
+@test
 def a_workflow_saved_on_windows_is_the_same():
     for encoding in ("utf-8-sig", "utf-16"):
         Path("w.yaml").write_bytes(("# a title\n\n" + CHAIN).replace("\n", "\r\n").encode(encoding))

@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -34,6 +35,22 @@ static sg_status_t save(const char *path, const char *text, sg_error_t *error)
         (void)unlink(aside);
     }
     return SG_ERROR_IO;
+}
+
+/* So that a long job does not end with nowhere to put its report. */
+static sg_status_t check_folder(const char *path, const char *output,
+                                sg_error_t *error)
+{
+    if (path && output && strstr(path, output) == path) {
+        return SG_OK; /* that folder is yet to be made */
+    }
+    char folder[PATH_MAX];
+    (void)snprintf(folder, sizeof folder, "%s", path ? path : "");
+    return !path || access(path, W_OK) == 0 ||
+                   access(dirname(folder), W_OK) == 0
+               ? SG_OK
+               : SG_FAIL(error, SG_ERROR_IO, "cannot write %s: %s", path,
+                         strerror(errno));
 }
 
 /* `job` is NULL if there is nothing to tell; other ranks may have. */
@@ -85,6 +102,11 @@ static int carry_out(request_t *request, action_fn *action,
     request->options.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
     sg_status_t status =
         is_run ? ranks_join(&ranks, &request->options, &error) : SG_OK;
+    const char *output = request->options.output;
+    status = status == SG_OK ? check_folder(request->report, output, &error)
+                             : status;
+    status =
+        status == SG_OK ? check_folder(request->trace, output, &error) : status;
     if (status == SG_OK) {
         status =
             sg_job_create(request->workflow, &request->options, &job, &error);

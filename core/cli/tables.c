@@ -94,7 +94,12 @@ void print_run(json_object *report)
     print_device(report);
     for (size_t i = 0; (item = item_of(member(report, "steps"), i)); i++) {
         if (member(item, "summary")) {
-            printf("\n%s:\n", text_of(item, "name"));
+            printf("\n%s", text_of(item, "name"));
+            if (member(report, "shard")) {
+                printf(", for one shard (its files have -%s in their names)",
+                       text_of(report, "shard"));
+            }
+            printf(":\n");
             print_pairs(member(item, "summary"), "  ", ": ", "\n");
         }
     }

@@ -173,6 +173,19 @@ static sg_status_t make_product(step_t *step, link_t *link, sg_error_t *error)
     return SG_OK;
 }
 
+static const char *unit_of(const sg_field_t *field)
+{
+    return field->unit + (*field->unit == '?');
+}
+
+/* A column with no unit is taken to have the right one. */
+static bool units_agree(const sg_field_t *made, const sg_field_t *wanted)
+{
+    const char *is = unit_of(made), *unit = unit_of(wanted);
+    return (made->type != SG_FIELD_F32 && made->type != SG_FIELD_F64) || !*is ||
+           !*unit || strcmp(is, unit) == 0;
+}
+
 /* Binds field `index` of an input, whose block is field `block`. */
 static sg_status_t bind_field(link_t *link, uint32_t index, uint32_t block,
                               sg_error_t *error)
@@ -193,6 +206,11 @@ static sg_status_t bind_field(link_t *link, uint32_t index, uint32_t block,
                            "column '%s' is %s, expected %s", field->name,
                            field_type_name(field->type),
                            field_type_name(wanted->type));
+        }
+        if (!units_agree(field, wanted)) {
+            return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                           "column '%s' is in %s, expected %s", field->name,
+                           unit_of(field), unit_of(wanted));
         }
         if (product->block_of[i] != link->field_of[block]) {
             return SG_FAIL(error, SG_ERROR_WORKFLOW,

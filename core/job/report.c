@@ -130,6 +130,12 @@ sg_status_t sg_job_report(const sg_job_t *job, char **json, sg_error_t *error)
         sg_json_put(report, key, json_object_get(value));
     }
     sg_json_count(report, "resumed", job->n_resumed);
+    if (job->options.n_shards > 1) {
+        char shard[32];
+        (void)sprintf(shard, "%u-of-%u", job->options.shard,
+                      job->options.n_shards);
+        sg_json_text(report, "shard", shard);
+    }
     sg_json_count(report, "replays", job->n_replays);
     sg_json_count(report, "memory_bytes", job->peak_memory[device->space]);
     sg_json_count(report, "host_memory_bytes", job->peak_memory[HOST]);

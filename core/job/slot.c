@@ -63,12 +63,12 @@ sg_status_t slot_grow_arenas(slot_t *slot, sg_error_t *error)
         const uint64_t planned = slot->spaces[i].planned_bytes;
         const uint64_t needed = planned + staged_bytes(slot, i);
         if (needed > share) {
-            return SG_FAIL(error, SG_ERROR_MEMORY,
-                           "needs %.1f MB of %s memory, over the limit of "
-                           "%.1f MB",
-                           (double)needed / 1e6,
-                           slot->replica->devices[i].info.memory_space,
-                           (double)share / 1e6);
+            return SG_FAIL(
+                error, SG_ERROR_MEMORY,
+                "needs %.3f MB of %s memory, over the limit of %.3f MB",
+                (double)needed / 1e6,
+                slot->replica->devices[i].info.memory_space,
+                (double)share / 1e6);
         }
         if (planned > slot->spaces[i].arena_bytes) {
             /* Some slack saves growing again for each slightly larger batch. */

@@ -11,6 +11,12 @@ static char *end_field(sg_csv_t *csv, const char *field, char *to)
     return to + 1;
 }
 
+static bool ends_field(const sg_csv_t *csv, const char *at)
+{
+    at += strspn(at, " ");
+    return !*at || *at == csv->separator;
+}
+
 sg_status_t sg_csv_split(sg_csv_t *csv, sg_error_t *error)
 {
     const bool continues = csv->in_quotes;
@@ -21,12 +27,21 @@ sg_status_t sg_csv_split(sg_csv_t *csv, sg_error_t *error)
     if (continues) {
         *to++ = '\n';
     }
+    bool spans_lines = continues;
     const char *const end = csv->lines.text + csv->lines.length;
     for (const char *at = csv->lines.text; at < end; at++) {
         if (*at == '"' && csv->in_quotes && at[1] == '"') {
             *to++ = *at++;
         } else if (*at == '"' && (csv->in_quotes || to == field)) {
             csv->in_quotes = !csv->in_quotes;
+            if (spans_lines && !ends_field(csv, at + 1)) {
+                sg_error_set(error, "found text after the quote that closes a "
+                                    "field of several lines; is there a stray "
+                                    "quote above?");
+                sg_error_place(error, csv->lines.path, csv->lines.number);
+                return SG_ERROR_INPUT;
+            }
+            spans_lines = false;
         } else if (*at == csv->separator && !csv->in_quotes) {
             field = to = end_field(csv, field, to);
         } else if (to > field || (*at != ' ' && *at != '\t')) {

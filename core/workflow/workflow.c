@@ -43,7 +43,24 @@ static sg_status_t own_map(sg_heap_t *heap, node_t *parent, const node_t *key,
     return node_set(heap, parent, key, *map, error);
 }
 
-/* A step that an included file has already is changed key by key. */
+/* As cuda_ccl.so or ./ccl is of ccl. */
+static bool is_build_of(const char *module, const char *name)
+{
+    return strstr(module, name) &&
+           (strstr(module, ".so") || strchr(module, '/'));
+}
+
+static bool names_other_plugin(const node_t *step, const node_t *earlier)
+{
+    const node_t *is = node_find(step, "plugin");
+    const node_t *was = node_find(earlier, "plugin");
+    return is && was && is->text && was->text &&
+           strcmp(is->text, was->text) != 0 &&
+           !is_build_of(is->text, was->text);
+}
+
+/* A step that an included file has already is changed key by key, unless it
+ * gets another plugin, not just one build of its own. */
 static sg_status_t merge_step(sg_workflow_t *workflow, const entry_t *step,
                               sg_error_t *error)
 {
@@ -58,6 +75,9 @@ static sg_status_t merge_step(sg_workflow_t *workflow, const entry_t *step,
     SG_TRY(node_expect(step->value, NODE_MAP, "a step, such as {plugin: ccl}",
                        error));
     SG_TRY(own_map(&workflow->heap, &workflow->steps, step->key, &map, error));
+    if (names_other_plugin(step->value, map)) {
+        map->entries = NULL;
+    }
     for (const entry_t *key = step->value->entries; key; key = key->next) {
         SG_TRY(node_set(&workflow->heap, map, key->key, key->value, error));
     }
