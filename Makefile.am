@@ -43,7 +43,7 @@ $(call algorithm,track_finding,plugins/kalman)
 $(call algorithm,track_fit,plugins/kalman)
 $(call algorithm,track_hits)
 $(call algorithm,track_params)
-$(call algorithm,truth_tracks)
+$(call algorithm,truth_tracks,plugins/kalman)
 
 include plugins/hosts.am
 

@@ -25,6 +25,7 @@ steps:
     delta_r_min: 5 mm
     delta_r_max: 150 mm
     delta_z_max: 1000 mm
+    seed_min_weight: -1000      # in a crowd, a middle's best seed may be false
     sigma_scattering: 4
     max_pt_scattering: 1 GeV    # leaves room for the errors of the hits
   params: {plugin: track_params}

@@ -28,6 +28,7 @@ steps:
     delta_r_min: 5 mm
     delta_r_max: 150 mm
     delta_z_max: 1000 mm
+    seed_min_weight: -1000      # in a crowd, a middle's best seed may be false
   params: {plugin: track_params}
   find: {plugin: track_finding, outputs: {candidates: found}}
   resolve: {plugin: ambiguity, max_shared_meas: 4, max_shared_fraction: 0.3}

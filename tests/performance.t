@@ -167,6 +167,20 @@ def pulls_hold_at_a_telescopes_first_plane(backend):
 
 
 @test
+def wide_pulls_show_their_core_and_the_whole_gaussian():
+    """The fit takes slow protons for pions, and so understates their scattering."""
+    found = report(FROM_TRUTH, events__particles=500, events__particle="proton", events__p_min=0.5, events__p_max=0.5,
+                   events__eta_min=-0.5, events__eta_max=0.5, performance__min_pt=0)
+    pulls = [figures["pull"] for place in ("perigee", "first_state") for figures in found[place].values()]
+    plots = re.findall(r'<figure class="pull">.*?</figure>', Path("out/performance.html").read_text(), re.S)
+    assert max(pull["core_width"] for pull in pulls) > 1.5
+    for pull, plot in zip(pulls, plots, strict=True):
+        assert f"width <b>{pull['width']:.3f}</b>, core <b>{pull['core_width']:.3f}</b>" in plot
+        depths = [float(y) for y in re.findall(r" ([\d.]+)", re.search(r'class="normal" d="([^"]*)', plot)[1])]
+        assert depths.count(min(depths)) == 1, depths
+
+
+@test
 def the_demo_goes_from_cells_to_a_report(backend):
     done = run(CONFIG / "demo.yaml", backend=backend, settings={"events.count": 2})
     assert done.stdout.rstrip().endswith("report: out/performance.html"), done.stdout

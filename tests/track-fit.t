@@ -8,7 +8,7 @@ from pathlib import Path
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
 from muons import assert_unit_pulls, describe, dotted
-from tap import expect, main, result, run, test
+from tap import data, expect, main, result, run, test
 from track_truth import PARAMETERS, pulls, true_perigee
 
 FROM_TRUTH = """version: 1
@@ -112,6 +112,19 @@ def single_precision_holds_where_scattering_dwarfs_the_errors(backend):
     assert_perigee_pulls(backend, events__p_min=0.3, events__p_max=0.5, events__eta_min=-1,
                          events__eta_max=1, simulate__sigma="[0.001, 0.001]",
                          simulate__path_limit=400)
+
+
+@test
+def stereo_wires_give_unit_pulls(backend):
+    assert_perigee_pulls(backend, detector__path=data("data/detray/wire-chamber"), events__momentum="pt",
+                         events__eta_min=-0.5, events__eta_max=0.5, candidates__min_measurements=6)
+
+
+@test
+def material_on_portals_gives_unit_pulls_at_the_true_momentum(backend):
+    """The hits tell the momentum too poorly here to give the scattering."""
+    assert_perigee_pulls(backend, detector__path=data("data/detray/toy-maps"), events__p_min=10, events__p_max=10,
+                         candidates__sigma_qop_relative=0, fit__max_iterations=1)
 
 
 def plane_ids():

@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
 """The two tracking workflows, in other people's detectors and on their events."""
+import json
 import math
 import os
 import statistics
 import sys
 from collections import defaultdict
+from pathlib import Path
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
 from muons import Outcome, assert_unit_pulls, reconstruct, simulate
@@ -35,6 +37,40 @@ def muons_in_the_toy_detector(backend):
 def muons_in_the_open_data_detector(backend):
     for pt in [1, 10, 100]:
         assert_unit_pulls(muons_in("data/odd/surfaces.csv.gz", backend, pt).pulls())
+
+
+@test
+def slow_muons_through_material_on_portals(backend):
+    outcome = muons_in("data/detray/toy-maps", backend, 1)
+    assert outcome.n_hits_found >= 0.995 * outcome.n_hits
+
+
+@test
+def a_tube_counts_for_seeds_inside_seed_r_max(backend):
+    """Every seed crosses the tube, and the sensors are fine enough to see its kink."""
+    detector = dict(detector__path=data("data/odd/surfaces.csv.gz"), detector__tube_radii=[50],
+                    detector__tube_thicknesses=[60])
+    simulate(events__p_min=1, events__p_max=1, events__eta_min=-1, events__eta_max=1,
+             simulate__sigma=[0.002, 0.002], **detector)
+
+    def share_of_seeded(**settings):
+        reconstruct(backend=backend, seeds__r_max=125, find__scattering_scale=1, **detector, **settings)
+        figures = json.loads(Path("out/performance.json").read_text())
+        return figures["tracks"]["efficiency"]["value"] / figures["seeds"]["efficiency"]["value"]
+
+    seen, hidden = share_of_seeded(), share_of_seeded(find__seed_r_max=50)
+    print(f"# {seen:.4f} of the seeded muons, and {hidden:.4f} with the tube left out")
+    assert seen >= 0.99 and hidden < 0.95
+
+
+@test
+def muons_in_a_busy_event(backend):
+    toy = data("data/detray/toy")
+    simulate(detector__path=toy, events__count=1, events__particles=5000, events__p_min=100, events__p_max=100)
+    reconstruct(backend=backend, detector__path=toy)
+    outcome = Outcome()
+    print("#", outcome)
+    assert outcome.efficiency() >= 0.995 and outcome.n_tracks <= 1.002 * outcome.n_found
 
 
 @test

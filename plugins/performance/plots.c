@@ -174,13 +174,15 @@ void plot_rate(page_t *page, const figures_t *figures, int rate, bool by_pt,
     page_add(page, "</svg></figure>\n");
 }
 
-/* Leaves the plot open, and gives the entries that one unit of x stands for. */
+/* Leaves the plot open, with room for a probability density of `peak`. Gives
+ * the entries that one unit of x stands for. */
 static double add_histogram(plot_t *plot, const spread_t *spread, double scale,
-                            const char *label)
+                            double peak, const char *label)
 {
     const size_t count = SG_BUFFER_COUNT(spread->sample, float);
     const double step = (plot->x.high - plot->x.low) / HISTOGRAM_BINS;
-    double bins[HISTOGRAM_BINS] = {0}, most = 5;
+    double bins[HISTOGRAM_BINS] = {0},
+           most = greater(5, peak * (double)count * step);
     for (size_t i = 0; i < count; i++) {
         const double value = (double)SG_BUFFER_ITEMS(spread->sample, float)[i];
         const double bin = (scale * value - plot->x.low) / step;
@@ -211,7 +213,7 @@ void plot_residual(page_t *page, const spread_t *spread, double scale,
         page,
         "<figure class=\"residual\"><figcaption>mean %.2g, core <b>%.3g</b>",
         scale * spread->mean, scale * spread_core(spread));
-    add_histogram(&plot, spread, scale, label);
+    add_histogram(&plot, spread, scale, 0, label);
     page_add(page, "</svg></figure>\n");
 }
 
@@ -223,17 +225,18 @@ void plot_pull(page_t *page, const spread_t *spread, const char *name)
     (void)snprintf(label, sizeof label, "pull of %s", name);
     page_add(page, "<figure class=\"pull\"><figcaption>");
     if (spread->count) {
-        page_add(page, "mean %.3f, width <b>%.3f</b>", spread->mean,
-                 spread_width(spread));
+        page_add(page, "mean %.3f<br>width <b>%.3f</b>, core <b>%.3f</b>",
+                 spread->mean, spread_width(spread), spread_core(spread));
     } else {
         page_add(page, "not fitted");
     }
-    const double area = add_histogram(&plot, spread, 1, label);
+    const double peak = 1 / sg_sqrt(2 * SG_PI);
+    const double area = add_histogram(&plot, spread, 1, peak, label);
     page_add(page, "<path class=\"normal\" d=\"");
     for (int i = -50; i <= 50; i++) {
         const double x = PULL_LIMIT * i / 50;
         page_add(page, "%c%.1f %.1f", i == -50 ? 'M' : 'L', x_at(&plot, x),
-                 y_at(&plot, area * sg_exp(-x * x / 2) / sg_sqrt(2 * SG_PI)));
+                 y_at(&plot, area * peak * sg_exp(-x * x / 2)));
     }
     page_add(page, "\"/></svg></figure>\n");
 }

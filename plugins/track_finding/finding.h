@@ -2,6 +2,7 @@
  *
  *   list_hit, file_hit   sort the measurements by surface
  *   start_seed           filters a seed's three hits and scores it
+ *   or navigate_seed     the same, through the material between them
  *   then in each round:
  *     bid_seed           drops the seeds that earlier tracks explain
  *     pick_seed          of seeds that share hits, picks the best
@@ -119,6 +120,7 @@ typedef struct {
 SG_KERNEL(list_hit, finding_t);
 SG_KERNEL(file_hit, finding_t);
 SG_KERNEL(start_seed, finding_t);
+SG_KERNEL(navigate_seed, finding_t);
 SG_KERNEL(bid_seed, finding_t);
 SG_KERNEL(pick_seed, finding_t);
 SG_KERNEL(follow, finding_t);

@@ -1,6 +1,7 @@
 /* Sorts the hits by surface, and runs the filter over each seed's own three. */
 #define SG_CPU_VECTORS
 #include "branch.h"
+#include "kalman/travel.h"
 
 /* The variance that a seed's position starts with, in those of its first hit.
  */
@@ -69,25 +70,50 @@ SG_FN branch_t open_branch(const finding_t *a, uint32_t row, uint32_t bottom)
     return b;
 }
 
+/* Takes the branch to the surface of `hit`, through all material on the way. */
+SG_FN bool travel_to(const finding_t *a, branch_t *b, sg_frame_t *frame,
+                     uint32_t hit)
+{
+    const uint32_t to = a->surfaces[hit];
+    const sg_surface_t surface = *surface_of(a, to);
+    const sg_local_t local = {a->hits[hit].local[0], a->hits[hit].local[1]};
+    const sg_vec_t goal = sg_global(&surface, local, b->track.d);
+    traveller_t t = start_on(&a->world, b->track, b->surface);
+    t.frame = *frame;
+    t.scattering = a->cuts.scattering_scale;
+    t.noise = b->covariance;
+    const bool arrived = travel(&a->world, &t, b->surface, to, &surface,
+                                path_limit(t.track.r, goal));
+    b->track = t.track;
+    b->covariance = t.noise;
+    *frame = t.frame;
+    return arrived;
+}
+
 /* Leaves the state predicted on the top hit, and tells if the seed is worth
- * following. */
+ * following. Unless it `navigates`, it meets only its own sensors' material. */
 SG_FN bool filter_seed(const finding_t *a, uint32_t seed, uint32_t row,
-                       record_t *record)
+                       bool navigates, record_t *record)
 {
     branch_t b = open_branch(a, row, record->seed_hits[0]);
     const sg_track_t start = b.track;
     sg_jacobian_t jacobian;
+    sg_frame_t frame;
     for (uint32_t i = 0; i < 3; i++) {
         const uint32_t hit = i == 0   ? record->seed_hits[0]
                              : i == 1 ? record->seed_hits[1]
                                       : record->seed_hits[2];
-        b.surface = a->surfaces[hit];
-        const sg_surface_t surface = *surface_of(a, b.surface);
-        if (i > 0 && !hop(&a->world, &surface, &b.track, &jacobian)) {
+        if (i > 0 && navigates && !travel_to(a, &b, &frame, hit)) {
             return false;
         }
-        sg_frame_t frame = frame_on(&surface, &b.track);
-        if (i > 0) {
+        b.surface = a->surfaces[hit];
+        const sg_surface_t surface = *surface_of(a, b.surface);
+        const bool hops = i > 0 && !navigates;
+        if (hops && !hop(&a->world, &surface, &b.track, &jacobian)) {
+            return false;
+        }
+        frame = frame_on(&surface, &b.track);
+        if (hops) {
             const matrix_t leg =
                 end_leg(&a->world, &jacobian, &b.track, &frame);
             b.covariance = sandwich(&leg, &b.covariance);
@@ -116,7 +142,8 @@ SG_FN bool filter_seed(const finding_t *a, uint32_t seed, uint32_t row,
     return record->score >= a->cuts.min_seed_score;
 }
 
-SG_FN void start_seed(sg_ctx_t ctx, const finding_t *a, uint32_t seed)
+SG_FN void open_seed(sg_ctx_t ctx, const finding_t *a, uint32_t seed,
+                     bool navigates)
 {
     const uint32_t event = SG_EVENT_OF(a->seeds.rows, seed);
     const uint32_t in_event = seed - a->seeds.rows.offsets[event];
@@ -138,9 +165,20 @@ SG_FN void start_seed(sg_ctx_t ctx, const finding_t *a, uint32_t seed)
     }
     const uint32_t row = a->params.rows.offsets[event] + in_event;
     if (!(a->params.rejected && a->params.rejected[row]) &&
-        filter_seed(a, seed, row, &record)) {
+        filter_seed(a, seed, row, navigates, &record)) {
         a->records[seed] = record;
         a->stages[seed] = WAITING;
     }
 }
+
+SG_FN void start_seed(sg_ctx_t ctx, const finding_t *a, uint32_t seed)
+{
+    open_seed(ctx, a, seed, false);
+}
 SG_ITEM_KERNEL(start_seed, finding_t, 128, 3)
+
+SG_FN void navigate_seed(sg_ctx_t ctx, const finding_t *a, uint32_t seed)
+{
+    open_seed(ctx, a, seed, true);
+}
+SG_ITEM_KERNEL(navigate_seed, finding_t, 64, 4)

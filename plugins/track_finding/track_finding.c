@@ -5,7 +5,7 @@
 typedef struct {
     double chi2_max, min_pt, scattering_scale;
     double sensor_efficiency, end_probability;
-    double min_seed_score, min_score, branch_margin;
+    double seed_r_max, min_seed_score, min_score, branch_margin;
     int64_t max_branches_per_surface, max_branches_per_seed;
     int64_t max_holes, max_consecutive_holes;
     int64_t min_measurements, max_measurements;
@@ -35,6 +35,9 @@ static const sg_param_t params[] = {
            "most branches that are tried for a seed, in each direction"),
     SG_REAL(S, branch_margin, "3", "", 0, 1e3,
             "an option gets a branch if its score is this close to the best"),
+    SG_REAL(S, seed_r_max, "200", "mm", 0, 1e6,
+            "the seeding's r_max; portals and passive surfaces with material "
+            "inside it make the filter navigate between a seed's hits"),
     SG_REAL(S, min_seed_score, "-4", "", -1e6, 1e6,
             "seeds with a lower score are not followed"),
     SG_REAL(S, min_score, "0", "", -1e6, 1e6,
@@ -191,8 +194,35 @@ static void index_hits(sg_batch_t *batch, const layout_t *l)
     SG_LAUNCH(batch, file_hit, a, l->n_hits, SG_SIZE_AT(a->hit_rows));
 }
 
+/* Whether material other than sensors may lie between the hits of a seed. Only
+ * a tube around the z axis is known not to: one inside all sensors, such as a
+ * beam pipe, or from `r_max` on. */
+static bool has_material_among_seeds(const sg_conditions_t *geometry,
+                                     float r_max)
+{
+    const sg_geometry_block_t *block = geometry->host;
+    const sg_surface_t *surfaces =
+        (const void *)((const char *)block + block->surfaces_at[0]);
+    float sensor2 = SG_FAR, tube = 0;
+    for (uint32_t i = 0; i < block->n_surfaces; i++) {
+        const sg_surface_t *s = &surfaces[i];
+        const float off_axis2 = sg_dot_xy(s->centre, s->centre);
+        if (s->flags & SG_IS_SENSITIVE) {
+            sensor2 = off_axis2 < sensor2 ? off_axis2 : sensor2;
+        } else if (s->flags & SG_HAS_MATERIAL) {
+            if (!(s->flags & SG_IS_CYLINDER) ||
+                off_axis2 + sg_dot_xy(s->w, s->w) > 1e-6f) {
+                return r_max > 0;
+            }
+            tube = s->bound0 < r_max && s->bound0 > tube ? s->bound0 : tube;
+        }
+    }
+    return tube * tube > sensor2;
+}
+
 static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
 {
+    const settings_t *settings = self;
     layout_t l;
     SG_TRY(lay_out(self, batch, &l, error));
     finding_t *a = &l.args;
@@ -201,7 +231,12 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
 
     batch->host->fill(batch, a->counters, 0, l.zeroed);
     index_hits(batch, &l);
-    SG_LAUNCH(batch, start_seed, a, n, n_seeds);
+    if (has_material_among_seeds(batch->conditions[GEOMETRY],
+                                 (float)settings->seed_r_max)) {
+        SG_LAUNCH(batch, navigate_seed, a, n, n_seeds);
+    } else {
+        SG_LAUNCH(batch, start_seed, a, n, n_seeds);
+    }
     for (; a->pass < a->n_passes; a->pass++) {
         if (a->pass % 2 == 0) {
             a->world = world_of(self, batch, 1);

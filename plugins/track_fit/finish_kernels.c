@@ -1,6 +1,6 @@
 /* Takes each fitted track to the beam line, and writes its row. */
 #include "output.h"
-#include "travel.h"
+#include "start.h"
 
 /* The world must be the backward one. */
 SG_FN bool reach_beam(const fit_t *a, const solution_t *solution,
@@ -11,7 +11,7 @@ SG_FN bool reach_beam(const fit_t *a, const solution_t *solution,
     beam.centre = sg_vec(a->world.beam_x, a->world.beam_y, 0);
     beam.u.x = beam.v.y = beam.w.z = 1;
     beam.flags = SG_IS_WIRE | SG_IS_ROUND;
-    traveller_t t = start_on(a, solution, surface);
+    traveller_t t = start_from(a, solution, surface);
     t.frame.phi = solution->sideways;
     t.frame.theta = sg_cross(solution->sideways, solution->d);
     if (!travel(&a->world, &t, surface, SG_NONE, &beam,

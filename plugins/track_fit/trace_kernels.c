@@ -1,7 +1,7 @@
 /* Follows each candidate's hits, for the trajectory that the fit starts from.
  */
 #define SG_CPU_VECTORS
-#include "travel.h"
+#include "start.h"
 
 /* The trace only has to stay near the hits. Its momentum sets the scattering,
  * so that is held to within a few percent of the start's. */
@@ -81,7 +81,7 @@ SG_FN void visit(node_t *node, const sg_surface_t *surface, hit_t hit,
 SG_FN bool trace_hits(const fit_t *a, members_t m, const solution_t *start)
 {
     uint32_t from = a->surfaces[hit_of(a, m, m.begin)];
-    traveller_t t = start_on(a, start, from);
+    traveller_t t = start_from(a, start, from);
     matrix_t covariance = start_covariance(&t);
     for (uint32_t i = m.begin; i < m.end; i++) {
         const hit_t hit = a->hits[hit_of(a, m, i)];

@@ -1,6 +1,7 @@
 /* Groups measurements by their true particle. */
 #include <sagitta/kernel.h>
 #include <sagitta/physics/random.h>
+#include <sagitta/physics/shapes.h>
 
 #include "truth_tracks.h"
 
@@ -60,7 +61,7 @@ SG_FN uint32_t particle_with(const truth_tracks_args_t *a, uint32_t event,
 SG_FN void truth_tracks_assign(sg_ctx_t ctx, const truth_tracks_args_t *a,
                                uint32_t row)
 {
-    const sg_const_rows_t rows = a->measurements.rows;
+    const sg_const_rows_t rows = a->measurements.input.rows;
     a->by_path.keys[row] = LAST_KEY;
     a->by_path.rows[row] = row;
     if (row >= SG_SIZE(rows)) {
@@ -68,7 +69,7 @@ SG_FN void truth_tracks_assign(sg_ctx_t ctx, const truth_tracks_args_t *a,
     }
     const uint32_t event = SG_EVENT_OF(rows, row);
     if (a->ids.rows.offsets[event + 1] != rows.offsets[event + 1]) {
-        sg_fault(ctx, event, SG_NONE, 0);
+        sg_fault(ctx, event, SG_NONE, FAULT_HIT_IDS);
         return;
     }
     const uint32_t hit = truth_of(a, event, row);
@@ -107,6 +108,31 @@ SG_FN void truth_tracks_count(sg_ctx_t ctx, const truth_tracks_args_t *a,
 }
 SG_ITEM_KERNEL(truth_tracks_count, truth_tracks_args_t, 256, 1)
 
+/* The measurement's position. What it does not tell comes from the true hit, if
+ * that is known: the place along a strip or wire, and the side of a wire. */
+SG_FN sg_local_t start_position(const truth_tracks_args_t *a,
+                                uint32_t measurement, uint32_t hit, sg_vec_t d)
+{
+    const hit_table_t *table = &a->measurements;
+    sg_local_t local = {table->input.local0[measurement],
+                        table->input.local1[measurement]};
+    const sg_vec_t r =
+        sg_vec(a->truth.tx[hit], a->truth.ty[hit], a->truth.tz[hit]);
+    if (sg_dot(r, r) == 0) {
+        return local;
+    }
+    const sg_surface_t *surface =
+        &table->geometry.surfaces[table->surfaces[measurement]];
+    const sg_local_t truth = sg_local(surface, r, d);
+    const float *variance = table->hits[measurement].variance;
+    if (surface->flags & SG_IS_WIRE && local.l0 * truth.l0 < 0) {
+        local.l0 = -local.l0;
+    }
+    local.l0 = variance[0] < UNMEASURED ? local.l0 : truth.l0;
+    local.l1 = variance[1] < UNMEASURED ? local.l1 : truth.l1;
+    return local;
+}
+
 /* Where the truth has no momentum at the hit, that at the vertex serves. */
 SG_FN void put_start(const truth_tracks_args_t *a, uint32_t event,
                      uint32_t particle, uint32_t measurement, uint32_t row)
@@ -128,8 +154,10 @@ SG_FN void put_start(const truth_tracks_args_t *a, uint32_t event,
     const double dx = x / p + a->sigma_angle * sg_gauss(&random);
     const double dy = y / p + a->sigma_angle * sg_gauss(&random);
     const double dz = z / p + a->sigma_angle * sg_gauss(&random);
-    a->out.local0[row] = a->measurements.local0[measurement];
-    a->out.local1[row] = a->measurements.local1[measurement];
+    const sg_local_t local = start_position(
+        a, measurement, hit, sg_vec((float)x, (float)y, (float)z));
+    a->out.local0[row] = local.l0;
+    a->out.local1[row] = local.l1;
     a->out.phi[row] = (float)sg_atan2(dy, dx);
     a->out.theta[row] = (float)sg_atan2(sg_sqrt(dx * dx + dy * dy), dz);
     a->out.qop[row] =
@@ -161,7 +189,7 @@ SG_FN void truth_tracks_emit(sg_ctx_t ctx, const truth_tracks_args_t *a,
         a->by_path.sorted_rows + first_of_particle(a, particle);
     for (uint32_t i = 0; i < count; i++) {
         out->measurement[first + i] =
-            members[i] - a->measurements.rows.offsets[event];
+            members[i] - a->measurements.input.rows.offsets[event];
     }
     put_start(a, event, particle, members[0], row);
     out->seed[row] = SG_NONE;

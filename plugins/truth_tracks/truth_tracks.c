@@ -18,21 +18,24 @@ static const sg_param_t params[] = {
     SG_INT(settings_t, seed, "1", 0, 1e18, "of the smearing"),
 };
 
-enum { PARTICLES, TRUTH, MEASUREMENTS, IDS, OUT };
+enum { PARTICLES, TRUTH, MEASUREMENTS, IDS, GEOMETRY, OUT };
 
 static const sg_port_t ports[] = {
     SG_PORT(SG_INPUT, "particles", sg_particles_schema, "the true particles"),
     SG_PORT(SG_INPUT, "truth", sg_truth_schema, "their hits, with positions"),
-    SG_PORT(SG_INPUT, "measurements", sg_measurements_schema, "to be grouped"),
+    SG_PORT(SG_INPUT, "measurements", hit_input_schema, "to be grouped"),
     SG_PORT(SG_INPUT, "hit_ids", sg_hit_ids_schema,
             "the hit of each measurement"),
+    SG_GEOMETRY_PORT(SG_INPUT),
     SG_PORT(SG_OUTPUT, "candidates", sg_track_candidates_schema,
             "one per charged particle, with its measurements by distance from "
             "its vertex"),
 };
 
 static const char *const faults[] = {
-    "the hit ids do not have a row for each measurement"};
+    HIT_FAULT_TEXTS,
+    [FAULT_HIT_IDS] = "the hit ids do not have a row for each measurement",
+};
 
 static truth_tracks_sort_t take_sort(sg_batch_t *batch, uint32_t count)
 {
@@ -50,10 +53,13 @@ static truth_tracks_args_t lay_out(sg_batch_t *batch)
     truth_tracks_args_t a = {
         .particles = sg_particles_const_view(batch->tables[PARTICLES]),
         .truth = sg_truth_const_view(batch->tables[TRUTH]),
-        .measurements = sg_measurements_const_view(batch->tables[MEASUREMENTS]),
+
         .ids = sg_hit_ids_const_view(batch->tables[IDS])};
+    a.measurements =
+        take_hit_table(batch, batch->tables[MEASUREMENTS],
+                       sg_geometry_view(batch->conditions[GEOMETRY], false));
     a.by_id = take_sort(batch, SG_CAPACITY(a.particles.rows));
-    a.by_path = take_sort(batch, SG_CAPACITY(a.measurements.rows));
+    a.by_path = take_sort(batch, SG_CAPACITY(a.measurements.input.rows));
     a.first_candidate = SG_TAKE(batch, uint32_t, a.by_id.count + 1);
     a.first_member = SG_TAKE(batch, uint32_t, a.by_id.count + 1);
     sg_reserve(batch, OUT, "rows", a.by_id.count);
@@ -91,6 +97,7 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
     a.sigma_qop_relative = settings->sigma_qop_relative;
     a.out = sg_track_candidates_view(batch->tables[OUT]);
     const uint32_t n_counts = a.by_id.count + 1;
+    fill_hit_table(batch, &a.measurements);
     SG_LAUNCH(batch, truth_tracks_list, &a, a.by_id.count, NULL);
     sort(batch, a.by_id);
     SG_LAUNCH(batch, truth_tracks_assign, &a, a.by_path.count, NULL);

@@ -2,10 +2,12 @@
 #ifndef TRUTH_TRACKS_TRUTH_TRACKS_H
 #define TRUTH_TRACKS_TRUTH_TRACKS_H
 
+#include "kalman/hits.h"
 #include <sagitta/host.h>
 #include <sagitta/physics/candidates.h>
-#include <sagitta/physics/measurements.h>
 #include <sagitta/physics/truth.h>
+
+enum { FAULT_HIT_IDS = HIT_FAULTS };
 
 typedef struct {
     uint64_t *keys, *sorted_keys;
@@ -16,7 +18,7 @@ typedef struct {
 typedef struct {
     sg_particles_const_t particles;
     sg_truth_const_t truth;
-    sg_measurements_const_t measurements;
+    hit_table_t measurements;
     sg_hit_ids_const_t ids;
     uint64_t seed;
     uint32_t min_measurements;

@@ -1,18 +1,18 @@
 /* Takes a track to a given surface, through all material on the way. */
-#ifndef FIT_TRAVEL_H
-#define FIT_TRAVEL_H
+#ifndef KALMAN_TRAVEL_H
+#define KALMAN_TRAVEL_H
 
-#include "fit.h"
 #include "kalman/update.h"
 
-#define MAX_STEPS 4000u    /* to one surface */
-#define SPARE_PATH 1000.0f /* mm; a strip's hit may be this far along it */
+#define MAX_TRAVEL_STEPS 4000u /* to one surface */
+#define SPARE_PATH 1000.0f     /* mm; a strip's hit may be this far along it */
 
 typedef struct {
     sg_track_t track;
     sg_navigator_t navigator;
     sg_frame_t frame; /* at the latest stop */
     bool outside;     /* the world, where there is no material */
+    float scattering; /* a factor on its variance */
     /* Since the start: the derivatives, and what material added to the
      * covariance. */
     matrix_t leg, noise;
@@ -24,15 +24,15 @@ SG_FN void set_out(traveller_t *t)
     t->noise = diagonal_matrix(filled_vector(0));
 }
 
-SG_FN traveller_t start_on(const fit_t *a, const solution_t *solution,
+SG_FN traveller_t start_on(const world_t *world, sg_track_t track,
                            uint32_t surface)
 {
     traveller_t t;
-    t.track = track_at(&a->world, solution->r, solution->d, solution->qop);
-    t.frame =
-        frame_on(&a->world.transport.geometry.surfaces[surface], &t.track);
+    t.track = track;
+    t.frame = frame_on(&world->transport.geometry.surfaces[surface], &t.track);
     t.outside = false;
-    start_navigator(&a->world, &t.navigator, &t.track, surface);
+    t.scattering = 1;
+    start_navigator(world, &t.navigator, &t.track, surface);
     set_out(&t);
     return t;
 }
@@ -48,8 +48,8 @@ SG_FN float path_limit(sg_vec_t from, sg_vec_t to)
 SG_FN bool pass_material(const world_t *world, const sg_surface_t *surface,
                          traveller_t *t)
 {
-    const float kept =
-        cross_material(world, surface, &t->frame, 1, &t->track, &t->noise);
+    const float kept = cross_material(world, surface, &t->frame, t->scattering,
+                                      &t->track, &t->noise);
     EACH (i, 0, N_PARAMS) {
         t->leg.at[QOP][i] *= kept;
     }
@@ -88,8 +88,8 @@ SG_FN bool travel(const world_t *world, traveller_t *t, uint32_t from,
     sg_jacobian_reset(&jacobian, &t->frame);
     const float last_path = t->track.path + limit;
     uint32_t passed = SG_NONE;
-    for (uint32_t steps = 0; steps < MAX_STEPS && t->track.path < last_path;
-         steps++) {
+    for (uint32_t steps = 0;
+         steps < MAX_TRAVEL_STEPS && t->track.path < last_path; steps++) {
         const float distance = distance_to(world, target, &t->track);
         const bool is_there = sg_absf(distance) < ARRIVED;
         sg_surface_t surface = *target;
