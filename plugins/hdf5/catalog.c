@@ -110,9 +110,17 @@ static sg_status_t read_ids(file_t *file, const ids_t *ids, uint64_t first,
     return dataset_read_counts(file, &ids->events, first, count, events, error);
 }
 
-static sg_status_t add_events(file_t *file, entry_t entry, sg_buffer_t *entries,
-                              sg_error_t *error)
+typedef struct {
+    file_t file;
+    entry_t entry;
+    sg_buffer_t *entries;
+} listing_t;
+
+static sg_status_t add_events(void *data, sg_error_t *error)
 {
+    listing_t *const listing = data;
+    file_t *const file = &listing->file;
+    entry_t entry = listing->entry;
     ids_t ids;
     uint64_t runs[IDS_AT_ONCE] = {0}, events[IDS_AT_ONCE] = {0};
     SG_TRY(open_ids(file, &ids, error));
@@ -126,7 +134,7 @@ static sg_status_t add_events(file_t *file, entry_t entry, sg_buffer_t *entries,
                             events, error));
         }
         entry.id = (sg_event_id_t){runs[i], events[i]};
-        SG_TRY(sg_buffer_add(entries, &entry, sizeof entry, error));
+        SG_TRY(sg_buffer_add(listing->entries, &entry, sizeof entry, error));
     }
     return SG_OK;
 }
@@ -154,13 +162,8 @@ static sg_status_t add_file(void *data, const char *path, const char *name,
     if (name && names_event(name, &entry.id)) {
         return sg_buffer_add(&catalog->entries, &entry, sizeof entry, error);
     }
-    file_t file;
-    sg_status_t status = file_open(&file, path, error);
-    if (status == SG_OK) {
-        status = add_events(&file, entry, &catalog->entries, error);
-    }
-    file_close(&file);
-    return status;
+    listing_t listing = {.entry = entry, .entries = &catalog->entries};
+    return file_visit(&listing.file, path, add_events, &listing, error);
 }
 
 static int by_id(const void *left, const void *right)

@@ -27,15 +27,10 @@ void file_error(const file_t *file, hid_t object, sg_error_t *error,
                  text);
 }
 
-sg_status_t file_open(file_t *file, const char *path, sg_error_t *error)
+static sg_status_t file_open(file_t *file, sg_error_t *error)
 {
     session_t *const session = &file->session;
-    session_begin(session);
-    file->path = path;
-    if (access(path, R_OK) != 0) {
-        return SG_FAIL(error, SG_ERROR_IO, "%s: cannot open: %s", path,
-                       strerror(errno));
-    }
+    const char *const path = file->path;
     /* Cluster file systems may have no locks. */
     const hid_t properties = keep(session, H5Pcreate(H5P_FILE_ACCESS));
     (void)H5Pset_file_locking(properties, false, true);
@@ -61,9 +56,29 @@ sg_status_t file_open(file_t *file, const char *path, sg_error_t *error)
                             version, FORMAT_VERSION);
 }
 
-void file_close(file_t *file)
+typedef struct {
+    file_t *file;
+    session_fn *work;
+    void *data;
+} visit_t;
+
+static sg_status_t open_and_work(void *data, sg_error_t *error)
 {
-    session_end(&file->session);
+    const visit_t *const visit = data;
+    SG_TRY(file_open(visit->file, error));
+    return visit->work(visit->data, error);
+}
+
+sg_status_t file_visit(file_t *file, const char *path, session_fn *work,
+                       void *data, sg_error_t *error)
+{
+    file->path = path;
+    if (access(path, R_OK) != 0) {
+        return SG_FAIL(error, SG_ERROR_IO, "%s: cannot open: %s", path,
+                       strerror(errno));
+    }
+    visit_t visit = {file, work, data};
+    return session_run(&file->session, open_and_work, &visit, error);
 }
 
 sg_status_t has_member(file_t *file, hid_t group, const char *name, bool *has,

@@ -17,10 +17,10 @@ typedef struct {
     uint64_t length;
 } dataset_t;
 
-/* Begins a session and checks the format's version. Close it after a failure
- * too. */
-sg_status_t file_open(file_t *file, const char *path, sg_error_t *error);
-void file_close(file_t *file);
+/* Opens the file, checks the format's version and calls `work`, all in one
+ * session. */
+sg_status_t file_visit(file_t *file, const char *path, session_fn *work,
+                       void *data, sg_error_t *error);
 
 /* Fails with "FILE: /OBJECT: ...". */
 __attribute__((format(printf, 4, 5))) void file_error(const file_t *file,

@@ -8,6 +8,7 @@
 
 typedef struct {
     file_t file;
+    const char *collection;
     layout_t *layout;
     const member_t *block;
     sg_status_t status;
@@ -122,12 +123,12 @@ static int in_schema_order(const void *left, const void *right)
     return 0;
 }
 
-static sg_status_t read_members(survey_t *survey, const char *collection,
-                                sg_error_t *error)
+static sg_status_t read_members(void *data, sg_error_t *error)
 {
+    survey_t *const survey = data;
     file_t *const file = &survey->file;
     hid_t group;
-    SG_TRY(group_open(file, file->root, collection, &group, error));
+    SG_TRY(group_open(file, file->root, survey->collection, &group, error));
     SG_TRY(visit_all(survey, group, visit_block, error));
     return survey->layout->schema.n_fields
                ? SG_OK
@@ -138,13 +139,11 @@ static sg_status_t read_members(survey_t *survey, const char *collection,
 sg_status_t layout_read(const char *path, const char *collection,
                         layout_t *layout, sg_error_t *error)
 {
-    survey_t survey = {.layout = layout, .error = error};
+    survey_t survey = {
+        .collection = collection, .layout = layout, .error = error};
     layout->schema = (sg_schema_t){sizeof(sg_schema_t), 0, layout->fields};
-    sg_status_t status = file_open(&survey.file, path, error);
-    if (status == SG_OK) {
-        status = read_members(&survey, collection, error);
-    }
-    file_close(&survey.file);
+    const sg_status_t status =
+        file_visit(&survey.file, path, read_members, &survey, error);
     qsort(layout->members, layout->schema.n_fields, sizeof(member_t),
           in_schema_order);
     for (uint32_t i = 0; i < layout->schema.n_fields; i++) {

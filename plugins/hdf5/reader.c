@@ -215,8 +215,9 @@ static sg_status_t find_collection(reading_t *reading, uint32_t port,
     return SG_OK;
 }
 
-static sg_status_t find_event(reading_t *reading, sg_error_t *error)
+static sg_status_t find_event(void *data, sg_error_t *error)
 {
+    reading_t *const reading = data;
     SG_TRY(catalog_confirm(&reading->file, reading->entry, error));
     for (uint32_t i = 0; i < reading->batch->n_ports; i++) {
         SG_TRY(find_collection(reading, i, error));
@@ -326,10 +327,9 @@ static sg_status_t read_event(const void *self, uint64_t index,
     if (!reading.shares) {
         return SG_NO_MEMORY(error);
     }
-    sg_status_t status = file_open(
-        &reading.file, source->catalog.paths.data + reading.entry->path, error);
-    status = status == SG_OK ? find_event(&reading, error) : status;
-    file_close(&reading.file);
+    const char *const path = source->catalog.paths.data + reading.entry->path;
+    sg_status_t status =
+        file_visit(&reading.file, path, find_event, &reading, error);
     status = status == SG_OK ? fetch_event(&reading, error) : status;
     free(reading.shares);
     return status;

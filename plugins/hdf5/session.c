@@ -2,22 +2,78 @@
 
 #include <pthread.h>
 
-static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+typedef struct request {
+    struct request *next;
+    session_t *session;
+    session_fn *work;
+    void *data;
+    sg_error_t *error;
+    sg_status_t status;
+    bool done;
+} request_t;
 
-void session_begin(session_t *session)
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t served;
+    request_t *waiting;
+    bool busy;
+} queue = {.lock = PTHREAD_MUTEX_INITIALIZER,
+           .served = PTHREAD_COND_INITIALIZER};
+
+/* Empties the list that `data` points to. */
+static herr_t serve(SG_UNUSED hid_t list, SG_UNUSED const char *property,
+                    void *data)
 {
-    pthread_mutex_lock(&turn);
-    *session = (session_t){0};
-    (void)H5Eget_auto2(H5E_DEFAULT, &session->printer, &session->printer_data);
-    (void)H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    for (request_t **at = data; *at; *at = (*at)->next) {
+        request_t *const request = *at;
+        *request->session = (session_t){0};
+        request->status = request->work(request->data, request->error);
+        close_to(request->session, 0);
+    }
+    return 1; /* stops the iteration */
 }
 
-void session_end(session_t *session)
+/* HDF5 holds its lock during a callback. So the reader and the writer, which
+ * share nothing else, need not hand it to and fro for every call. */
+static void serve_silently(request_t *requests)
 {
-    close_to(session, 0);
+    H5E_auto2_t printer = NULL;
+    void *printer_data = NULL;
+    (void)H5Eget_auto2(H5E_DEFAULT, &printer, &printer_data);
+    (void)H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    if (H5Piterate(H5P_LINK_ACCESS, NULL, serve, (void *)&requests) <= 0) {
+        (void)serve(H5I_INVALID_HID, NULL, (void *)&requests);
+    }
     (void)H5Eclear2(H5E_DEFAULT);
-    (void)H5Eset_auto2(H5E_DEFAULT, session->printer, session->printer_data);
-    pthread_mutex_unlock(&turn);
+    (void)H5Eset_auto2(H5E_DEFAULT, printer, printer_data);
+}
+
+sg_status_t session_run(session_t *session, session_fn *work, void *data,
+                        sg_error_t *error)
+{
+    request_t own = {
+        .session = session, .work = work, .data = data, .error = error};
+    pthread_mutex_lock(&queue.lock);
+    own.next = queue.waiting;
+    queue.waiting = &own;
+    while (queue.busy && !own.done) {
+        pthread_cond_wait(&queue.served, &queue.lock);
+    }
+    if (!own.done) {
+        request_t *requests = queue.waiting;
+        queue.waiting = NULL;
+        queue.busy = true;
+        pthread_mutex_unlock(&queue.lock);
+        serve_silently(requests);
+        pthread_mutex_lock(&queue.lock);
+        for (; requests; requests = requests->next) {
+            requests->done = true;
+        }
+        queue.busy = false;
+        pthread_cond_broadcast(&queue.served);
+    }
+    pthread_mutex_unlock(&queue.lock);
+    return own.status;
 }
 
 static herr_t note_reason(SG_UNUSED unsigned level, const H5E_error2_t *cause,

@@ -13,14 +13,17 @@ typedef struct {
     hid_t handles[32];
     uint32_t depth;
     char reason[256];
-    H5E_auto2_t printer;
-    void *printer_data;
 } session_t;
 
-/* HDF5 runs one call at a time, so threads lose nothing by taking turns for a
- * whole session, and save many hand-overs. It prints nothing meanwhile. */
-void session_begin(session_t *session);
-void session_end(session_t *session);
+typedef sg_status_t session_fn(void *data, sg_error_t *error);
+
+/* Calls `work`, perhaps on another thread, and closes what it kept. HDF5 prints
+ * nothing meanwhile.
+ *
+ * HDF5 runs one call at a time, and is twice as fast while its state stays in
+ * one core's cache. So one thread serves all the sessions that are waiting. */
+sg_status_t session_run(session_t *session, session_fn *work, void *data,
+                        sg_error_t *error);
 
 /* Passes a new handle through, and keeps it to be closed. */
 hid_t keep(session_t *session, hid_t handle);

@@ -21,6 +21,7 @@ static const sg_param_t params[] = {
 
 typedef struct {
     session_t session;
+    const sg_batch_t *batch;
     hid_t file, text_type, scalar, group_properties, dataset_properties;
     void *image; /* the file's bytes, once it is closed */
     size_t bytes, room;
@@ -201,9 +202,10 @@ static sg_status_t failed(const writer_t *writer, sg_error_t *error)
                    writer->session.reason);
 }
 
-static sg_status_t build(writer_t *writer, const sg_batch_t *batch,
-                         sg_error_t *error)
+static sg_status_t build(void *data, sg_error_t *error)
 {
+    writer_t *const writer = data;
+    const sg_batch_t *const batch = writer->batch;
     session_t *const session = &writer->session;
     if (!begin_file(writer, batch->events[0])) {
         return failed(writer, error);
@@ -244,11 +246,9 @@ static sg_status_t prepare_image(writer_t *writer, const sg_batch_t *batch,
 static sg_status_t write_event(SG_UNUSED void *settings, sg_batch_t *batch,
                                sg_error_t *error)
 {
-    writer_t writer = {0};
+    writer_t writer = {.batch = batch};
     SG_TRY(prepare_image(&writer, batch, error));
-    session_begin(&writer.session);
-    sg_status_t status = build(&writer, batch, error);
-    session_end(&writer.session);
+    sg_status_t status = session_run(&writer.session, build, &writer, error);
     if (status == SG_OK) {
         char name[FILE_NAME_BYTES];
         event_file_name(batch->events[0], name);
