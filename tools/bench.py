@@ -53,8 +53,16 @@ def measure(sagitta: str, case: Case, backend: str, inputs: Inputs) -> Result:
         "peer": case.peer,
         "latency_ms": report.get("latency_ms"),
         "spread": report.get("spread"),
+        "steps": report.get("steps"),
         "bytes_per_event": report["memory_bytes"] // in_flight,
     }
+
+
+def median_result(sagitta: str, case: Case, backend: str, inputs: Inputs) -> Result:
+    """`sagitta bench` takes a median itself; a whole job is run three times."""
+    runs = 3 if case.command == "run" else 1
+    results = [measure(sagitta, case, backend, inputs) for _ in range(runs)]
+    return sorted(results, key=lambda result: float(result["rate"]))[runs // 2]
 
 
 def line(result: Result) -> str:
@@ -85,7 +93,7 @@ def main() -> None:
                 if "HDF5" in case.name and "hdf5_reader" not in modules:
                     print(f"{backend:4} {case.name:44} skipped: built without HDF5")
                 elif not options.only or any(w in case.name for w in options.only):
-                    results.append(measure(options.sagitta, case, backend, inputs))
+                    results.append(median_result(options.sagitta, case, backend, inputs))
                     print(line(results[-1]), flush=True)
     (options.output / "bench.json").write_text(json.dumps(results, indent=1) + "\n")
     (options.output / "bench.svg").write_text(chart(results))
