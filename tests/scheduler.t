@@ -119,7 +119,7 @@ def a_memory_limit_holds(backend):
     assert everything() == expected
     assert max(limited["memory_bytes"], limited["host_memory_bytes"]) <= 1.2e6 < free["memory_bytes"]
     done = run(workflow(), *large, "--memory", "500kB", backend=backend, status=1)
-    expect(done.stderr, "event 4: needs 0.", "over the limit of 0.5 MB")
+    expect(done.stderr, "event 4: needs 0.", "over the limit of 0.500 MB")
     assert events_in() == [0, 1, 2, 3]
 
 
