@@ -49,9 +49,9 @@ int geometry_compare(const void *a, const void *b); /* doubles, for qsort */
 /* Surfaces, masks and material. */
 sg_status_t geometry_add_surfaces(builder_t *builder);
 /* Appends a surface to `items`, and its pieces to `patches`. */
-sg_status_t geometry_add_item(builder_t *builder, uint32_t surface);
+sg_status_t geometry_add_item(builder_t *builder, uint32_t index);
 /* A volume, with its zones and their grids. */
-sg_status_t geometry_add_volume(builder_t *builder, uint32_t volume);
+sg_status_t geometry_add_volume(builder_t *builder, uint32_t index);
 /* Cuts a tube into zones that suit `items`, and appends them. */
 sg_status_t geometry_add_zones(builder_t *builder, sg_tube_t tube);
 sg_status_t geometry_add_grid(builder_t *builder, sg_zone_t *zone);

@@ -31,9 +31,10 @@ static sg_status_t add_breaks(wall_t *wall, sg_tube_t tube)
 static sg_status_t find_breaks(wall_t *wall)
 {
     const sg_geometry_t *geometry = &wall->geometry;
+    const double low = wall->low, high = wall->high;
     wall->breaks.count = 0;
-    SG_TRY(APPEND(wall->builder, wall->breaks, wall->low));
-    SG_TRY(APPEND(wall->builder, wall->breaks, wall->high));
+    SG_TRY(APPEND(wall->builder, wall->breaks, low));
+    SG_TRY(APPEND(wall->builder, wall->breaks, high));
     for (size_t i = 0; i < wall->builder->zones.count; i++) {
         SG_TRY(add_breaks(wall, geometry->zones[i].tube));
     }

@@ -291,6 +291,8 @@ SG_FN void keep_state(const finding_t *a, search_t *s, const turn_t *turn)
     state->d = turn->d;
     state->qop = s->qop;
     EACH (i, 0, N_PARAMS) {
+        /* A search that wrote no trail has no score, and is not kept. */
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign)
         state->covariance.at[i][i] =
             i == QOP ? s->var_qop : turn->variances.at[i];
     }

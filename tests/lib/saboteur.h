@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
+#include <pthread.h>
 #include <sagitta/plugin.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -56,11 +57,30 @@ RAW static bool is_host(const void *caller)
                                       strstr(owner.dli_fname, "libjson-c"));
 }
 
+/* A sanitizer asks this as each thread starts, and dies if it fails. */
+static _Thread_local bool starting;
+
+RAW int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes)
+{
+    starting = true;
+    int (*real)(pthread_t, pthread_attr_t *);
+    *(void **)&real = dlsym(RTLD_NEXT, "pthread_getattr_np");
+    const int result = real(thread, attributes);
+    starting = false;
+    return result;
+}
+
+/* The leak checker knows the loader's blocks only if it calls malloc itself. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:ld-linux";
+}
+
 #define RUNS_OUT() runs_out(__builtin_return_address(0))
 
 RAW static bool runs_out(const void *caller)
 {
-    if (atomic_load(&allocations_left) <= 0 ||
+    if (atomic_load(&allocations_left) <= 0 || starting ||
         (spares_host && is_host(caller)) || !strikes(&allocations_left)) {
         return false;
     }

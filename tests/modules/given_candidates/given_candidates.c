@@ -73,13 +73,15 @@ static sg_status_t read_event(const void *self, uint64_t index,
     SG_TRY(host->resize(batch, CANDIDATES, "members", s->members.count, error));
     const sg_measurements_t hits =
         sg_measurements_view(batch->tables[MEASUREMENTS]);
-    for (uint64_t i = 0; i < n; i++) {
+    for (uint64_t i = 0; batch->tables[MEASUREMENTS] && i < n; i++) {
         hits.geometry_id[i] =
             i < s->geometry_ids.count ? (uint64_t)s->geometry_ids.items[i] : 0;
         hits.var_local0[i] = hits.var_local1[i] = 1e-4f;
         hits.dimensions[i] = 2;
     }
-    fill_candidates(s, sg_track_candidates_view(batch->tables[CANDIDATES]));
+    if (batch->tables[CANDIDATES]) {
+        fill_candidates(s, sg_track_candidates_view(batch->tables[CANDIDATES]));
+    }
     return SG_OK;
 }
 

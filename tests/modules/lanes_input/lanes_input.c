@@ -33,7 +33,7 @@ static sg_status_t read_event(const void *self, uint64_t index,
     SG_TRY(batch->host->resize(batch, 0, "rows", rows, error));
     const numbers_t numbers = numbers_view(batch->tables[0]);
     uint64_t state = index + 1;
-    for (uint64_t row = 0; row < rows; row++) {
+    for (uint64_t row = 0; numbers.value && row < rows; row++) {
         state = state * 6364136223846793005u + 1442695040888963407u;
         numbers.value[row] = (uint32_t)(state >> 32);
     }
