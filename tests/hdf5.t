@@ -250,6 +250,13 @@ def files_with_faults_are_refused():
 
 
 @test
+def a_file_ends_where_its_superblock_says():
+    write(settings={"source.count": 5})
+    for name, content in contents("h5").items():
+        assert int.from_bytes(content[28:36], "little") == len(content), name
+
+
+@test
 def broken_and_foreign_files_are_refused():
     write(settings={"source.count": 5})
     path = Path("h5/event000000003.h5")

@@ -1,4 +1,7 @@
-/* Writes any collections as HDF5: a file per event, built in memory. */
+/* Writes any collections as HDF5: a file per event, built in memory.
+ *
+ * HDF5 serves one thread at a time. So it only lays the file out, with a hole
+ * for each column, and the values are put in once the file has been closed. */
 #include "session.h"
 
 #include <sagitta/plugin.h>
@@ -8,7 +11,8 @@
 /* HDF5 looks for a file of this name even when it works in memory. */
 #define NO_FILE "/dev/null/sagitta.h5"
 
-enum { GROWTH_BYTES = 32 << 10 };
+/* About what HDF5 takes to describe a file, and each field in it. */
+enum { FILE_BYTES = 1024, FIELD_BYTES = 512 };
 
 typedef struct {
     sg_texts_t collections;
@@ -20,12 +24,34 @@ static const sg_param_t params[] = {
 };
 
 typedef struct {
+    const void *values;
+    uint64_t address, bytes;
+} hole_t;
+
+typedef struct {
     session_t session;
     const sg_batch_t *batch;
     hid_t file, text_type, scalar, group_properties, dataset_properties;
-    void *image; /* the file's bytes, once it is closed */
+    char *image; /* the file's bytes, once it is closed; zeros beyond them */
     size_t bytes, room;
+    hole_t *holes; /* with room for every field */
+    size_t n_holes, n_fields;
 } writer_t;
+
+static bool extend(writer_t *writer, size_t bytes)
+{
+    if (bytes > writer->room) {
+        char *const image = realloc(writer->image, 2 * bytes);
+        if (!image) {
+            return false;
+        }
+        memset(image + writer->room, 0, 2 * bytes - writer->room);
+        writer->image = image;
+        writer->room = 2 * bytes;
+    }
+    writer->bytes = bytes > writer->bytes ? bytes : writer->bytes;
+    return true;
+}
 
 /* The file is built in the writer's own memory, which outlasts it. A copy from
  * H5Fget_file_image would, before HDF5 1.14, have a wrong checksum. */
@@ -33,15 +59,7 @@ static void *grow_image(SG_UNUSED void *old, size_t bytes,
                         SG_UNUSED H5FD_file_image_op_t operation, void *data)
 {
     writer_t *const writer = data;
-    if (bytes > writer->room) {
-        void *const image = realloc(writer->image, bytes);
-        if (!image) {
-            return NULL;
-        }
-        writer->image = image;
-        writer->room = bytes;
-    }
-    return writer->image;
+    return extend(writer, bytes) ? writer->image : NULL;
 }
 
 static herr_t leave_image(SG_UNUSED void *image,
@@ -84,19 +102,38 @@ static hid_t put_group(writer_t *writer, hid_t parent, const char *name)
                            H5P_DEFAULT));
 }
 
-static hid_t put_dataset(writer_t *writer, hid_t parent, const char *name,
-                         uint32_t field_type, const void *values, hsize_t count)
+static hid_t new_dataset(writer_t *writer, hid_t parent, const char *name,
+                         uint32_t field_type, hsize_t count)
 {
     session_t *const session = &writer->session;
-    const hid_t type = memory_type(field_type);
     const hid_t space = keep(session, H5Screate_simple(1, &count, NULL));
+    return keep(session, H5Dcreate2(parent, name, memory_type(field_type),
+                                    space, H5P_DEFAULT,
+                                    writer->dataset_properties, H5P_DEFAULT));
+}
+
+static bool put_numbers(writer_t *writer, hid_t parent, const char *name,
+                        const uint64_t *values, hsize_t count)
+{
     const hid_t dataset =
-        keep(session, H5Dcreate2(parent, name, type, space, H5P_DEFAULT,
-                                 writer->dataset_properties, H5P_DEFAULT));
-    return !count || worked(session, H5Dwrite(dataset, type, H5S_ALL, H5S_ALL,
-                                              H5P_DEFAULT, values))
-               ? dataset
-               : H5I_INVALID_HID;
+        new_dataset(writer, parent, name, SG_FIELD_U64, count);
+    return worked(&writer->session,
+                  H5Dwrite(dataset, H5T_NATIVE_UINT64, H5S_ALL, H5S_ALL,
+                           H5P_DEFAULT, values));
+}
+
+static hid_t put_column(writer_t *writer, hid_t block, const sg_field_t *field,
+                        const void *values, hsize_t count)
+{
+    const hid_t column =
+        new_dataset(writer, block, field->name, field->type, count);
+    if (column < 0 || !count) {
+        return column;
+    }
+    const hole_t hole = {values, H5Dget_offset(column),
+                         count * sg_field_width(field->type)};
+    writer->holes[writer->n_holes++] = hole;
+    return hole.address == HADDR_UNDEF ? H5I_INVALID_HID : column;
 }
 
 static bool label(writer_t *writer, hid_t object, const sg_field_t *field,
@@ -119,8 +156,7 @@ static bool put_block(writer_t *writer, hid_t collection,
     bool good = label(writer, block, field, *index);
     if (good && field->type == SG_FIELD_ROWS) {
         offsets[1] = ((const uint32_t *)table->data[*index])[1];
-        good =
-            put_dataset(writer, block, OFFSETS, SG_FIELD_U64, offsets, 2) >= 0;
+        good = put_numbers(writer, block, OFFSETS, offsets, 2);
     }
     const uint32_t depth = writer->session.depth;
     while (good && ++*index < table->schema->n_fields) {
@@ -129,8 +165,7 @@ static bool put_block(writer_t *writer, hid_t collection,
             break;
         }
         const hid_t column =
-            put_dataset(writer, block, field->name, field->type,
-                        table->data[*index], offsets[1]);
+            put_column(writer, block, field, table->data[*index], offsets[1]);
         good = label(writer, column, field, *index);
         close_to(&writer->session, depth);
     }
@@ -164,7 +199,8 @@ static hid_t timeless(session_t *session, hid_t kind)
                : H5I_INVALID_HID;
 }
 
-/* The layout of HDF5 1.8 has checksums on its structure. */
+/* The layout of HDF5 1.8 has checksums on its structure. That comes first
+ * in the file, as HDF5 clears the memory up to the last byte that it writes. */
 static bool begin_file(writer_t *writer, sg_event_id_t id)
 {
     session_t *const s = &writer->session;
@@ -180,7 +216,14 @@ static bool begin_file(writer_t *writer, sg_event_id_t id)
     writer->text_type = keep(s, H5Tcopy(H5T_C_S1));
     if (!worked(s, H5Tset_size(writer->text_type, H5T_VARIABLE)) ||
         !worked(s, H5Tset_cset(writer->text_type, H5T_CSET_UTF8)) ||
-        !worked(s, H5Pset_fapl_core(access, GROWTH_BYTES, false)) ||
+        !worked(s, H5Pset_alloc_time(writer->dataset_properties,
+                                     H5D_ALLOC_TIME_EARLY)) ||
+        !worked(s, H5Pset_fill_time(writer->dataset_properties,
+                                    H5D_FILL_TIME_NEVER)) ||
+        !worked(s, H5Pset_meta_block_size(
+                       access, FILE_BYTES + FIELD_BYTES * writer->n_fields)) ||
+        !worked(s, H5Pset_small_data_block_size(access, 0)) ||
+        !worked(s, H5Pset_fapl_core(access, 1, false)) ||
         !worked(s, H5Pset_file_image_callbacks(access, &callbacks)) ||
         !worked(s,
                 H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18))) {
@@ -191,9 +234,8 @@ static bool begin_file(writer_t *writer, sg_event_id_t id)
                           access));
     const uint32_t version = FORMAT_VERSION;
     return put_attribute(writer, file, VERSION, H5T_NATIVE_UINT32, &version) &&
-           put_dataset(writer, file, RUN_IDS, SG_FIELD_U64, &id.run, 1) >= 0 &&
-           put_dataset(writer, file, EVENT_IDS, SG_FIELD_U64, &id.event, 1) >=
-               0;
+           put_numbers(writer, file, RUN_IDS, &id.run, 1) &&
+           put_numbers(writer, file, EVENT_IDS, &id.event, 1);
 }
 
 static sg_status_t failed(const writer_t *writer, sg_error_t *error)
@@ -213,48 +255,52 @@ static sg_status_t build(void *data, sg_error_t *error)
     for (uint32_t i = 0; i < batch->n_ports; i++) {
         SG_TRY(put_table(writer, batch->tables[i], error));
     }
-    const ssize_t size =
-        worked(session, H5Fflush(writer->file, H5F_SCOPE_LOCAL))
-            ? H5Fget_file_image(writer->file, NULL, 0)
-            : -1;
-    writer->bytes = (size_t)size;
-    return worked(session, size) && close_to(session, 0)
-               ? SG_OK
-               : failed(writer, error);
+    const ssize_t size = H5Fget_file_image(writer->file, NULL, 0);
+    if (!worked(session, size) || !close_to(session, 0)) {
+        return failed(writer, error);
+    }
+    return extend(writer, (size_t)size) ? SG_OK : SG_NO_MEMORY(error);
 }
 
-/* Pages are got before the session, while other threads need not wait. */
-static sg_status_t prepare_image(writer_t *writer, const sg_batch_t *batch,
-                                 sg_error_t *error)
+/* Memory is got before the session, while other threads need not wait. */
+static sg_status_t prepare(writer_t *writer, sg_error_t *error)
 {
-    writer->room = 2 * (size_t)GROWTH_BYTES;
+    const sg_batch_t *const batch = writer->batch;
     for (uint32_t i = 0; i < batch->n_ports; i++) {
         const sg_table_t *const table = batch->tables[i];
+        writer->n_fields += table->schema->n_fields;
         for (uint32_t k = 0; k < table->schema->n_fields; k++) {
             writer->room += (size_t)table->capacity[k] *
                             sg_field_width(sg_field(table->schema, k)->type);
         }
     }
-    writer->image = malloc(writer->room);
-    if (!writer->image) {
-        return SG_NO_MEMORY(error);
+    writer->room +=
+        16 * (size_t)FILE_BYTES + FIELD_BYTES * writer->n_fields * 2;
+    writer->image = calloc(writer->room, 1);
+    writer->holes = calloc(writer->n_fields + 1, sizeof *writer->holes);
+    return writer->image && writer->holes ? SG_OK : SG_NO_MEMORY(error);
+}
+
+static sg_status_t make_file(writer_t *writer, sg_error_t *error)
+{
+    SG_TRY(prepare(writer, error));
+    SG_TRY(session_run(&writer->session, build, writer, error));
+    for (size_t i = 0; i < writer->n_holes; i++) {
+        const hole_t *const hole = &writer->holes[i];
+        memcpy(writer->image + hole->address, hole->values, hole->bytes);
     }
-    memset(writer->image, 1, writer->room); /* HDF5 clears what it uses */
-    return SG_OK;
+    const sg_host_t *const host = writer->batch->host;
+    char name[FILE_NAME_BYTES];
+    event_file_name(writer->batch->events[0], name);
+    return host->write_file(host, name, writer->image, writer->bytes, error);
 }
 
 static sg_status_t write_event(SG_UNUSED void *settings, sg_batch_t *batch,
                                sg_error_t *error)
 {
     writer_t writer = {.batch = batch};
-    SG_TRY(prepare_image(&writer, batch, error));
-    sg_status_t status = session_run(&writer.session, build, &writer, error);
-    if (status == SG_OK) {
-        char name[FILE_NAME_BYTES];
-        event_file_name(batch->events[0], name);
-        status = batch->host->write_file(batch->host, name, writer.image,
-                                         writer.bytes, error);
-    }
+    const sg_status_t status = make_file(&writer, error);
+    free(writer.holes);
     free(writer.image);
     return status;
 }
