@@ -154,6 +154,8 @@ def event_cases(on_cpu: bool) -> Iterator[Case]:
     yield Case("cells to seeds, CSV to CSV", chain, files, (), command="run")
     stored = given(TRACKML, "events.path={made.hdf5_events}")
     yield Case("cells to seeds, HDF5 to HDF5", "hdf5-seeding", stored, (), command="run")
+    to_csv = given(TRACKML, "events.path={made.hdf5_events}", "output.plugin=csv_writer")
+    yield Case("cells to seeds, HDF5 to CSV", "hdf5-seeding", to_csv, (), command="run")
 
 
 def track_cases(on_cpu: bool) -> Iterator[Case]:

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -108,6 +109,10 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    /* Readers and writers take a few MB for each event. Getting those from the
+     * system every time would cost a tenth of their speed. */
+    (void)mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    (void)mallopt(M_TRIM_THRESHOLD, 64 << 20);
     const int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 && status == EXIT_SUCCESS) {
         perror("sagitta: cannot write to standard output");

@@ -34,10 +34,11 @@ static const char *scan_field(sg_csv_t *csv, sg_csv_slot_t slot, const char *at)
     return isfinite(value->f64) ? end : NULL;
 }
 
+/* Converts and passes the next line, if it is bare and whole in the buffer. */
 static bool scan_bare_row(sg_csv_t *csv)
 {
     const char separator = csv->separator;
-    const char *at = csv->lines.text;
+    const char *at = csv->lines.next;
     const sg_csv_slot_t *const last = csv->slots + csv->n_slots - 1;
     for (const sg_csv_slot_t *slot = csv->slots;; slot++) {
         if (slot->type) {
@@ -51,7 +52,7 @@ static bool scan_bare_row(sg_csv_t *csv)
             }
         }
         if (slot == last) {
-            return at == csv->lines.text + csv->lines.length;
+            return sg_lines_pass(&csv->lines, at);
         }
         if (*at++ != separator) {
             return false;
@@ -128,16 +129,16 @@ static sg_status_t read_rows(sg_csv_t *csv, sg_csv_row_fn *on_row, void *data,
 {
     sg_csv_row_t row = {.values = csv->values, .present = csv->present};
     for (;;) {
-        SG_TRY(sg_lines_next(&csv->lines, error));
-        if (!csv->lines.text) {
-            return check_marks(csv, error);
-        }
-        if (!csv->lines.length) {
-            continue;
-        }
-        row.line = csv->lines.number;
+        row.line = csv->lines.number + 1;
         sg_status_t status = SG_OK;
         if (!scan_bare_row(csv)) {
+            SG_TRY(sg_lines_next(&csv->lines, error));
+            if (!csv->lines.text) {
+                return check_marks(csv, error);
+            }
+            if (!csv->lines.length) {
+                continue;
+            }
             SG_TRY(split_record(csv, error));
             if (csv->record.bytes == csv->n_fields) {
                 continue; /* every field is empty */

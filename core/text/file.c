@@ -145,6 +145,7 @@ static sg_status_t refill(sg_lines_t *lines, sg_error_t *error)
     SG_TRY(read_chunk(lines->file, lines->buffer + kept, &got, error));
     lines->next = lines->buffer;
     lines->end = lines->buffer + kept + got;
+    *lines->end = 0;
     lines->at_end = got == 0;
     lines->has_cr = memchr(lines->buffer, '\r', kept + got) != NULL;
     return SG_OK;

@@ -29,7 +29,7 @@ typedef struct {
     uint64_t number; /* from 1 */
 
     struct gzFile_s *file;
-    char *buffer, *next, *end;
+    char *buffer, *next, *end; /* `end` points to a NUL */
     bool at_end, has_cr;
 } sg_lines_t;
 
@@ -37,6 +37,19 @@ typedef struct {
 sg_status_t sg_lines_open(sg_lines_t *lines, const char *path,
                           sg_error_t *error);
 sg_status_t sg_lines_next(sg_lines_t *lines, sg_error_t *error);
+
+/* For a caller that has read on from `next` by itself: passes that line, if it
+ * ends at `stop` and is not empty. `text` stays as it was. */
+SG_HOST_INLINE bool sg_lines_pass(sg_lines_t *lines, const char *stop)
+{
+    const size_t length = (size_t)(stop - lines->next), cr = *stop == '\r';
+    if (stop[cr] != '\n' || length - 1 >= SG_MAX_LINE_BYTES) {
+        return false;
+    }
+    lines->next += length + cr + 1;
+    lines->number++;
+    return true;
+}
 void sg_lines_close(sg_lines_t *lines);
 
 /* Puts "PATH:LINE: " before the error's text, or "PATH: " if `line` is 0. */

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* No more digits than this can decide how a double is rounded. */
 #define DECISIVE_DIGITS 770
@@ -50,44 +49,20 @@ static void write_plain(const sg_decimal_t *number, plain_t *plain)
                    "%de%" PRId64, more, exponent - 1);
 }
 
-static bool is_short(const sg_decimal_t *number)
-{
-    return number->n_digits <= 19 && number->exponent >= -22 &&
-           number->exponent <= 22;
-}
-
-/* Rounds once if the digits fit a double, and otherwise twice. */
-static double scale(const sg_decimal_t *number)
-{
-    const double digits = (double)number->digits;
-    return number->exponent < 0 ? digits / sg_powers_of_ten[-number->exponent]
-                                : digits * sg_powers_of_ten[number->exponent];
-}
-
 double sg_decimal_to_f64(const sg_decimal_t *number)
 {
     const double sign = number->negative ? -1 : 1;
-    if (is_short(number) && number->digits <= 1ull << 53) {
-        return sign * scale(number);
+    if (sg_decimal_is_short(number) && number->digits <= 1ull << 53) {
+        return sign * sg_decimal_scale(number);
     }
     plain_t plain;
     write_plain(number, &plain);
     return sign * strtod(plain.text, NULL);
 }
 
-float sg_decimal_to_f32(const sg_decimal_t *number)
+float sg_round_to_f32(const sg_decimal_t *number)
 {
-    const float sign = (float)(1 - 2 * number->negative);
-    if (is_short(number)) {
-        /* Good unless it lies next to the middle between two floats. */
-        const double close = scale(number);
-        uint64_t bits;
-        memcpy(&bits, &close, sizeof bits);
-        if (((bits - 0x10000000 + 4) & 0x1fffffff) > 8) {
-            return sign * (float)close;
-        }
-    }
     plain_t plain;
     write_plain(number, &plain);
-    return sign * strtof(plain.text, NULL);
+    return strtof(plain.text, NULL);
 }

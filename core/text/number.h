@@ -3,6 +3,7 @@
 #define SAGITTA_TEXT_NUMBER_H
 
 #include <sagitta/base.h>
+#include <string.h>
 
 /* A number as written: digits * 10^exponent. */
 typedef struct {
@@ -54,8 +55,41 @@ SG_HOST_INLINE const char *sg_scan_decimal(const char *text, char point,
                                : text;
 }
 
+SG_HOST_INLINE bool sg_decimal_is_short(const sg_decimal_t *number)
+{
+    return number->n_digits <= 19 && number->exponent >= -22 &&
+           number->exponent <= 22;
+}
+
+/* Rounds once if the digits fit a double, and otherwise twice. */
+SG_HOST_INLINE double sg_decimal_scale(const sg_decimal_t *number)
+{
+    const double digits = (double)number->digits;
+    return number->exponent < 0 ? digits / sg_powers_of_ten[-number->exponent]
+                                : digits * sg_powers_of_ten[number->exponent];
+}
+
+/* The magnitude, however many digits it takes to round it. */
+float sg_round_to_f32(const sg_decimal_t *number);
+
 /* Both give an infinity for a number that is too large. */
 double sg_decimal_to_f64(const sg_decimal_t *number);
-float sg_decimal_to_f32(const sg_decimal_t *number);
+
+SG_HOST_INLINE float sg_decimal_to_f32(const sg_decimal_t *number)
+{
+    const float sign = (float)(1 - 2 * number->negative);
+    if (sg_decimal_is_short(number)) {
+        /* Good unless it lies next to the middle between two floats. */
+        const double close = sg_decimal_scale(number);
+        uint64_t bits;
+        memcpy(&bits, &close, sizeof bits);
+        if (((bits - 0x10000000 + 4) & 0x1fffffff) > 8) {
+            return sign * (float)close;
+        }
+    }
+    /* A copy, so that the caller's can stay in registers. */
+    const sg_decimal_t copy = *number;
+    return sign * sg_round_to_f32(&copy);
+}
 
 #endif
