@@ -156,7 +156,53 @@ def resume_replaces_no_foreign_file_and_mends_an_empty_one():
 def a_report_that_cannot_be_written_stops_the_job_before_it_starts():
     expect(run(workflow(), "--report", "nowhere/r.json", status=1).stderr, "cannot write nowhere/r.json")
     assert not os.path.exists("out")
-    run("w.yaml", "--report", "out/r.json")
+    for report in ("out2/r.json", "out/sub/r.json", "out", "."):
+        expect(run("w.yaml", "--report", report, status=1).stderr, f"cannot write {report}")
+        assert not os.path.exists("out")
+    for output, report in [("out", "out/r.json"), ("./a", "a/r.json"), ("b/", "./b//r.json"), ("c/d", "c/r.json"),
+                           ("e", os.path.abspath("e/r.json"))]:
+        run("w.yaml", "--report", report, output=output)
+        assert json.loads(Path(report).read_text())["events"] == 20
+
+
+@test
+def only_a_detectors_own_files_count_in_its_folder():
+    run(workflow("version: 1\nsteps:\n  detector: {plugin: detector, builtin: telescope}\n"
+                 "  output: {plugin: detray_writer}\n"), output="made")
+    for path in Path("made").glob("*.json"):
+        shutil.copy(path, ".")
+    points_job(more="  detector: {plugin: detector, path: .}\n  copy: {plugin: detray_writer}\n")
+    again("--report", "report.json", "--trace", "trace.json")
+    Path("slurm-1.out").write_text("done")
+    again("--resume")
+    with open(next(Path().glob("*geometry.json")), "a") as file:
+        file.write("\n")
+    expect(again("--resume", status=1).stderr, "other contents in the detector's")
+
+
+@test
+def a_shard_of_a_trillion_events_starts_at_once():
+    run(workflow("version: 1\nsteps:\n  events: {plugin: generator, count: 1000000000000, particles: 1}\n"
+                 "  output: {plugin: csv_writer, collections: [particles]}\n"),
+        "--shard", "0/2000000000", limits=True)
+    assert len(contents("out")) == 500
+
+
+@test
+def overwrite_removes_what_a_failed_resume_did_not_reach():
+    points_job()
+    again()
+    os.remove("out/event000000000-spacepoints.csv")
+    write_csv("in/event0-spacepoints.csv", "x,y,z", [(1, 2, "nan")])
+    for _ in range(2):
+        again("--resume", status=1)
+    expect(again(status=1).stderr, "holds the output of another run")
+    expect(again("--resume", status=1).stderr, "event 0")
+    shutil.rmtree("in")
+    points_job(count=2)
+    again("--overwrite")
+    run("w.yaml", output="unbroken")
+    assert everything() == everything("unbroken")
 
 
 @test
@@ -280,7 +326,12 @@ def ranks_share_the_events_and_merge_their_reports():
 @test
 def resume_completes_a_job_whose_rank_was_killed():
     workflow(CHAIN.replace("count: 20", "count: 60, signal_at: 33, signal: 9"))
-    assert mpirun(4).returncode != 0 and len(events_in()) < 60
+    assert mpirun(4).returncode != 0
+    # mpirun kills the other ranks at any moment, also between the renames of their last event.
+    lines = [log.read_text().splitlines() for log in Path("out").glob("sagitta-log*")]
+    logged = {name for log in lines for line in log for name in line.split("\t")[3:]}
+    last = {name for log in lines for line in log[-1:] for name in line.split("\t")[3:]}
+    assert logged - last <= set(contents("out")) <= logged and len(logged) < 4 * 60
     Path("signalled").touch()
     assert mpirun(4, "--resume").returncode == 0
     assert events_in() == list(range(60))

@@ -37,20 +37,58 @@ static sg_status_t save(const char *path, const char *text, sg_error_t *error)
     return SG_ERROR_IO;
 }
 
+/* From the root, with one slash after each part and no ".". */
+static const char *spell_out(const char *path, char full[2 * PATH_MAX])
+{
+    if (*path == '/' || !getcwd(full, PATH_MAX) || !full[1]) {
+        *full = '\0';
+    }
+    size_t used = strlen(full);
+    full[used++] = '/';
+    for (size_t length; *path; path += length + (path[length] == '/')) {
+        length = strcspn(path, "/");
+        if (length > (*path == '.') &&
+            used + length < 2 * (size_t)PATH_MAX - 2) {
+            used += (size_t)sprintf(full + used, "%.*s/", (int)length, path);
+        }
+    }
+    full[used] = '\0';
+    return full;
+}
+
+/* Whether making the output's folder makes this one too. */
+static bool leads_to(const char *folder, const char *output)
+{
+    char start[2 * PATH_MAX], whole[2 * PATH_MAX];
+    return output &&
+           strstr(spell_out(output, whole), spell_out(folder, start)) == whole;
+}
+
 /* So that a long job does not end with nowhere to put its report. */
 static sg_status_t check_folder(const char *path, const char *output,
                                 sg_error_t *error)
 {
-    if (path && output && strstr(path, output) == path) {
-        return SG_OK; /* that folder is yet to be made */
+    if (!path) {
+        return SG_OK;
     }
-    char folder[PATH_MAX];
-    (void)snprintf(folder, sizeof folder, "%s", path ? path : "");
-    return !path || access(path, W_OK) == 0 ||
-                   access(dirname(folder), W_OK) == 0
+    struct stat about;
+    if ((stat(path, &about) == 0 && S_ISDIR(about.st_mode)) ||
+        leads_to(path, output)) {
+        return SG_FAIL(
+            error, SG_ERROR_IO,
+            "cannot write %s: found a folder, expected a file's name", path);
+    }
+    char copy[PATH_MAX];
+    (void)snprintf(copy, sizeof copy, "%s", path);
+    const char *const folder = dirname(copy);
+    if (access(path, W_OK) == 0 || access(folder, W_OK) == 0) {
+        return SG_OK;
+    }
+    const int cause = errno;
+    return cause == ENOENT && leads_to(folder, output)
                ? SG_OK
                : SG_FAIL(error, SG_ERROR_IO, "cannot write %s: %s", path,
-                         strerror(errno));
+                         strerror(cause));
 }
 
 /* `job` is NULL if there is nothing to tell; other ranks may have. */

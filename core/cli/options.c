@@ -68,8 +68,9 @@ static int read_shard(const char *text, sg_options_t *options)
     const long long count = *slash == '/' ? strtoll(slash + 1, &end, 10) : 0;
     if (slash == text || !end || *end || shard < 0 || shard >= count ||
         count > INT32_MAX) {
-        return cli_usage(
-            "--shard: found '%s', expected I/N with I from 0 to N - 1", text);
+        return cli_usage("--shard: found '%s', expected I/N with I from 0 to N "
+                         "- 1, and N below 2^31",
+                         text);
     }
     options->shard = (uint32_t)shard;
     options->n_shards = (uint32_t)count;

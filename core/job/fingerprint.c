@@ -3,10 +3,13 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
+
+enum { MOST_IDS = 1 << 20 }; /* of more events, evenly spaced ones count */
 
 static void put_sum(json_object *to, const char *key, uLong sum)
 {
@@ -35,11 +38,26 @@ static uLong file_sum(int folder, const char *name)
     return sum;
 }
 
-/* A detector's folder may hold events and runs too. */
-static bool is_counted(const char *name)
+static bool is_our_own(int folder, const char *name)
 {
-    return *name != '.' && strstr(name, "event") != name &&
-           strstr(name, "sagitta-") != name;
+    char start[32] = "";
+    const int file = openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0) {
+        return false;
+    }
+    const bool has_text = read(file, start, sizeof start - 1) > 0;
+    (void)close(file);
+    return has_text &&
+           (strstr(start, "\"sagitta\"") || strstr(start, "\"traceEvents\""));
+}
+
+/* A detector's folder may hold events, logs, reports and traces too. */
+static bool is_counted(int folder, const char *name)
+{
+    const int flags = FNM_CASEFOLD | FNM_PERIOD;
+    return (fnmatch("*.json", name, flags) == 0 ||
+            fnmatch("*.json.gz", name, flags) == 0) &&
+           strstr(name, "sagitta-") != name && !is_our_own(folder, name);
 }
 
 static void put_path_sum(json_object *to, const char *key, const char *path)
@@ -56,7 +74,7 @@ static void put_path_sum(json_object *to, const char *key, const char *path)
     }
     uLong sum = 0;
     for (const struct dirent *entry; (entry = readdir(folder));) {
-        sum += is_counted(entry->d_name)
+        sum += is_counted(dirfd(folder), entry->d_name)
                    ? file_sum(dirfd(folder), entry->d_name)
                    : 0;
     }
@@ -94,7 +112,9 @@ json_object *fingerprint_files(const sg_job_t *job)
 json_object *fingerprint_events(const sg_job_t *job)
 {
     uLong sum = 0;
-    for (uint64_t i = 0; i < job->n_events; i++) {
+    const uint64_t stride = job->n_events / MOST_IDS + 1;
+    for (uint64_t i = (job->n_events - 1) % stride; i < job->n_events;
+         i += stride) {
         sg_event_id_t id;
         sg_error_t told_in_its_turn;
         (void)events_identify(job, i, &id, &told_in_its_turn);

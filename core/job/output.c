@@ -26,7 +26,7 @@ sg_status_t output_failed(const output_t *output, const char *name,
                    name, strerror(errno));
 }
 
-static bool write_all(int file, const char *data, uint64_t bytes)
+bool write_all(int file, const char *data, uint64_t bytes)
 {
     while (bytes) {
         const ssize_t written = write(file, data, bytes);
@@ -309,6 +309,7 @@ sg_status_t output_open(sg_job_t *job, sg_error_t *error)
     SG_PRINT(&job->heap, output->record, "sagitta-run%s.json", shard);
     SG_PRINT(&job->heap, output->log_name, "sagitta-log%s.txt", shard);
     SG_PRINT(&job->heap, output->aside, ".sagitta-partial%s", shard);
+    SG_PRINT(&job->heap, output->earlier, EARLIER_LOG "%s.txt", shard);
     SG_TRY(make_folder(&job->heap, output, error));
     output->log = openat(output->folder, output->log_name,
                          O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
@@ -331,6 +332,12 @@ sg_status_t output_open(sg_job_t *job, sg_error_t *error)
     return status;
 }
 
+bool output_is_unused(const output_t *output)
+{
+    return lseek(output->log, 0, SEEK_END) == 0 &&
+           faccessat(output->folder, output->earlier, F_OK, 0) != 0;
+}
+
 /* A run that failed before its first event leaves nothing behind. */
 void output_close(sg_job_t *job, bool succeeded)
 {
@@ -341,8 +348,11 @@ void output_close(sg_job_t *job, bool succeeded)
     if (output->locked) {
         remove_aside(output);
     }
+    if (output->locked && succeeded) {
+        (void)unlinkat(output->folder, output->earlier, 0);
+    }
     if (output->locked && !succeeded && !output->resuming &&
-        lseek(output->log, 0, SEEK_END) == 0) {
+        output_is_unused(output)) {
         (void)unlinkat(output->folder, output->log_name, 0);
         (void)unlinkat(output->folder, output->record, 0);
         if (output->made_folder && job->options.n_shards == 1) {

@@ -7,6 +7,8 @@
 
 #include <limits.h>
 
+#define EARLIER_LOG ".sagitta-earlier"
+
 /* Opens the log's line for a file that belongs to no event. */
 #define SUMMARY_LINE "summary\t"
 
@@ -26,6 +28,9 @@ typedef struct output {
     /* Within the folder. Shards that share it have names of their own. */
     char shard[32];
     const char *record, *log_name, *aside;
+    /* The lines that resuming took off the log. Until the run succeeds, they
+     * may be all that names some files. */
+    const char *earlier;
     int log;
     uint64_t log_bytes;
     bool made_folder, locked;
@@ -40,6 +45,8 @@ typedef struct output {
 /* output.c */
 sg_status_t output_open(sg_job_t *job, sg_error_t *error);
 void output_close(sg_job_t *job, bool succeeded);
+/* Whether no run of this shard has logged anything. */
+bool output_is_unused(const output_t *output);
 /* Files that this thread writes belong to `event`, or with NULL to the whole
  * job. Returns the event that they belonged to. */
 event_t *output_attach(event_t *event);
@@ -52,6 +59,7 @@ sg_status_t output_write(sg_job_t *job, const char *name, const void *data,
 /* Moves an event's files in, or with a failed event logs that it is skipped. */
 sg_status_t output_commit(sg_job_t *job, event_t *event, sg_error_t *error);
 void output_discard(sg_job_t *job, event_t *event);
+bool write_all(int file, const char *data, uint64_t bytes);
 /* Fails with the reason in errno. */
 sg_status_t output_failed(const output_t *output, const char *name,
                           sg_error_t *error);

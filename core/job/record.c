@@ -92,6 +92,44 @@ static bool remove_summary(sg_job_t *job, sg_event_id_t id, const char *rest)
     return !is_summary(rest) || remove_event(job, id, rest);
 }
 
+/* Removes the files of the run with this log. */
+static sg_status_t remove_run(sg_job_t *job, const char *log, sg_error_t *error)
+{
+    const int folder = job->output->folder;
+    char earlier[2 * NAME_MAX];
+    uint64_t bytes = 0;
+    (void)snprintf(earlier, sizeof earlier, EARLIER_LOG "%s",
+                   log + strlen("sagitta-log"));
+    if (faccessat(folder, earlier, F_OK, 0) == 0) {
+        SG_TRY(read_log(job, earlier, remove_event, &bytes, error));
+        (void)unlinkat(folder, earlier, 0);
+    }
+    bytes = 0;
+    return read_log(job, log, remove_event, &bytes, error);
+}
+
+/* Copies the lines of the log that are not kept in it. */
+static sg_status_t set_aside(const output_t *output, sg_error_t *error)
+{
+    char chunk[1 << 14];
+    off_t at = (off_t)output->log_bytes;
+    ssize_t got = pread(output->log, chunk, sizeof chunk, at);
+    if (got == 0) {
+        return SG_OK;
+    }
+    const int file = openat(output->folder, output->earlier,
+                            O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    bool good = file >= 0;
+    /* A line that an earlier copy left cut off then names no file. */
+    good = good && write_all(file, "/\n", 2);
+    for (; good && got > 0; got = pread(output->log, chunk, sizeof chunk, at)) {
+        good = write_all(file, chunk, (uint64_t)got);
+        at += got;
+    }
+    good = (file < 0 || close(file) == 0) && good && got == 0;
+    return good ? SG_OK : output_failed(output, output->earlier, error);
+}
+
 /* Accepts the job's next event, if all its files are there. */
 static bool keep_event(sg_job_t *job, sg_event_id_t id, const char *rest)
 {
@@ -242,7 +280,7 @@ static sg_status_t meet_other(sg_job_t *job, const char *log,
     if (!(flags & SG_OVERWRITE)) {
         return refuse(job, unlike, error);
     }
-    SG_TRY(read_log(job, log, remove_event, &bytes, error));
+    SG_TRY(remove_run(job, log, error));
     (void)unlinkat(output->folder, theirs, 0);
     (void)unlinkat(output->folder, log, 0);
     return SG_OK;
@@ -291,10 +329,11 @@ static sg_status_t take_over(sg_job_t *job, json_object *record,
         SG_TRY(
             read_log(job, output->log_name, remove_summary, &removed, error));
         SG_TRY(can_skip_ahead(job) ? resume(job, error) : SG_OK);
-    } else if (lseek(output->log, 0, SEEK_END) == 0) {
-        (void)unlinkat(output->folder, output->record, 0);
+        SG_TRY(set_aside(output, error));
     } else if (flags & SG_OVERWRITE) {
-        SG_TRY(read_log(job, output->log_name, remove_event, &removed, error));
+        SG_TRY(remove_run(job, output->log_name, error));
+    } else if (output_is_unused(output)) {
+        (void)unlinkat(output->folder, output->record, 0);
     } else {
         return refuse(job, unlike, error);
     }
