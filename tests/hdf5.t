@@ -262,14 +262,18 @@ def broken_and_foreign_files_are_refused():
     path = Path("h5/event000000003.h5")
     whole = path.read_bytes()
     header = whole.rindex(b"OHDR") + 12
-    for content, message in [(b"", "expected a whole HDF5 file"), (b"x,y,z\n" * 999, "signature not found"),
-                             (whole[:-1], "truncated file"),
-                             (whole[:header] + bytes([whole[header] ^ 1]) + whole[header + 1:], "checksum")]:
+    # HDF5 1.10 loses an object header whose checksum is wrong, whoever opens it.
+    Path("leaks.txt").write_text("leak:H5O_protect\n")
+    lost_header = {"LSAN_OPTIONS": "suppressions=leaks.txt:fast_unwind_on_malloc=0"}
+    for content, message, env in [
+            (whole[:header] + bytes([whole[header] ^ 1]) + whole[header + 1:], "checksum", lost_header),
+            (b"", "expected a whole HDF5 file", {}), (b"x,y,z\n" * 999, "signature not found", {}),
+            (whole[:-1], "truncated file", {})]:
         path.write_bytes(content)
-        expect(read(status=1).stderr, str(path), message)
-        expect(read(path, status=1).stderr, str(path), message)
-    expect(read("h5", "--set", "on_error=skip", status=1).stderr, "skipped 1 bad event")
-    assert_sums([0, 1, 2, 4])
+        expect(read(status=1, env=env).stderr, str(path), message)
+        expect(read(path, status=1, env=env).stderr, str(path), message)
+        expect(read("h5", "--set", "on_error=skip", status=1, env=env).stderr, "skipped 1 bad event")
+        assert_sums([0, 1, 2, 4])
     shutil.copy("h5/event000000002.h5", "h5/copy.h5")
     expect(read(status=1).stderr, "found event 2 of run 0 twice")
     expect(read("nowhere", status=1).stderr, "nowhere: cannot open")
