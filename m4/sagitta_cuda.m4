@@ -17,7 +17,9 @@ AS_CASE([$with_cuda],
     [cuda_path=$with_cuda/bin])
 AC_PATH_PROG([NVCC], [nvcc], [], [$cuda_path])
 : "${NVCCFLAGS=-O3}"
-cuda_root=`readlink -f "${NVCC:-/}" | sed 's,/bin/[[^/]]*$,,'`
+# The nvcc on the PATH may be a script that starts the real one, so ask it.
+cuda_root=`${NVCC:-:} --dryrun -x cu -c /dev/null 2>&1 |
+    sed -n 's,^.* _HERE_=\(.*\)/bin$,\1,p'`
 # A process gets the first libstdc++.so that is asked for, and SYCL may need a
 # newer one than the system's. So these modules ask for none.
 cuda_cxx=`$CC -print-file-name=libstdc++.a`

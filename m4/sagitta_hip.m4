@@ -30,8 +30,8 @@ AS_CASE([$with_hip],
     [no|yes|check], [hip_root=${ROCM_PATH:-/opt/rocm} hip_path=$PATH:$hip_root/bin],
     [hip_root=$with_hip hip_path=$with_hip/bin])
 AC_PATH_PROG([HIPCC], [hipcc], [], [$hip_path])
-AS_IF([test -n "$HIPCC"],
-    [hip_root=`readlink -f "$HIPCC" | sed 's,/bin/[[^/]]*$,,'`])
+AC_PATH_PROG([HIPCONFIG], [hipconfig], [], [${HIPCC%/*}:$hip_path])
+AS_IF([test -n "$HIPCONFIG"], [hip_root=`HIP_PLATFORM=amd $HIPCONFIG --path`])
 
 AS_IF([test "$with_hip" = no], [],
     [test $hip_vendor = amd && test -n "$HIPCC"], [

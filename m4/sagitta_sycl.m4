@@ -18,19 +18,20 @@ AS_CASE([$with_sycl],
     [sycl_path=$with_sycl/bin])
 AC_PATH_PROG([SYCLCXX], [icpx], [], [$sycl_path])
 AS_IF([test "$with_sycl" != no && test -n "$SYCLCXX"], [
-    sycl_root=`readlink -f "$SYCLCXX" | sed 's,/bin/[[^/]]*$,,'`
+    sycl_lib=`$SYCLCXX -print-file-name=libsycl.so`
+    sycl_lib=`readlink -f "${sycl_lib%/*}"`
     # The compiler's default is fast math, which reorders sums. Split by kernel,
     # a module's first run compiles only the kernels that it launches.
     SYCL_LINK="$SYCLCXX -fsycl ${SYCLFLAGS--O2} -ffp-model=precise \
 -ffp-contract=off -Wno-overriding-option -fsycl-device-code-split=per_kernel"
     SYCL_COMPILE="$SYCL_LINK -x c++ -std=c++17 -DSG_SYCL_WARP=$with_sycl_warp \
 -fPIC -fvisibility=hidden"
-    SYCL_LIBS="-Wl,-rpath,$sycl_root/lib"
+    SYCL_LIBS="-Wl,-rpath,$sycl_lib"
     SAGITTA_TRY_BACKEND([sycl], [@%:@include <sycl/queue.hpp>
 void launch(sycl::queue &queue) { queue.single_task(@<:@@:>@ {}); }],
         [$SYCL_COMPILE], [$SYCL_LINK $LDFLAGS], [$SYCL_LIBS])])
 # AMD's library loads libstdc++.so, and SYCL's own copy serves both.
-AS_IF([test "$have_sycl/$hip_vendor" = yes/amd && test -f "$sycl_root/lib/libstdc++.so.6"],
+AS_IF([test "$have_sycl/$hip_vendor" = yes/amd && test -f "$sycl_lib/libstdc++.so.6"],
     [HIP_LIBS="-Wl,--no-as-needed $HIP_LIBS $SYCL_LIBS"])
 SAGITTA_ADD_BACKEND([sycl], [icpx, and CFLAGS that it can link])
 AC_SUBST([SYCL_COMPILE])
