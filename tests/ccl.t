@@ -282,6 +282,21 @@ def output_is_the_same_however_the_job_runs(backend):
 
 
 @test
+def every_way_on_a_cpu_gives_the_same_bytes():
+    """A threshold that drops nothing still takes the general way."""
+    rng = random.Random(8)
+    most_clusters = on(module(PIXELS), block(48, 42, step=2))
+    prepare([[(*cell[:3], rng.uniform(0.01, 1)) for cell in cells]
+             for cells in [most_clusters, *random_events(8, 10)]])
+    run("w.yaml", settings={"clusters.min_cluster_charge": 0.001})
+    first = contents("out")
+    assert len(result("measurements")) == 2016
+    for level in "012":
+        run("w.yaml", env={"SAGITTA_CPU_LEVEL": level})
+        assert contents("out") == first, level
+
+
+@test
 def bad_cells_in_a_file_are_refused_by_line(backend):
     good = (module(PIXELS), 1, 1, 1)
     for bad in ((module(PIXELS), 336, 0, 1), (module(99), 0, 0, 1)):

@@ -2,9 +2,9 @@
 #ifndef CCL_CLUSTER_H
 #define CCL_CLUSTER_H
 
-#include "blocks.h"
 #include "label.h"
 #include "load.h"
+#include "measure.h"
 #include "members.h"
 #include "rows.h"
 #include "thresholds.h"
@@ -73,15 +73,6 @@ SG_FN tally_t try_clusters(sg_ctx_t ctx, const piece_t *p, range_t mine,
 {
     const sg_measurements_t *out = &target->table->measurements;
     tally_t tally = {0, 0};
-    for (; !SG_GPU && mine.begin + BLOCK <= target->n_written;
-         mine.begin += BLOCK) {
-        block_t block;
-        measure_block(p, p->roots + mine.begin, &block, out,
-                      target->first_row + mine.begin);
-        for (uint32_t k = 0; k < BLOCK; k++) {
-            note_size(p, p->roots[mine.begin + k], block.n_rows[k], &tally);
-        }
-    }
     ROLLED
     SG_FOR_WARP_LANES (ctx, c, mine.begin, mine.end) {
         const uint32_t root = p->roots[c];
@@ -155,7 +146,7 @@ SG_FN void cluster_piece(sg_ctx_t ctx, const piece_t *p, uint32_t tries)
     const uint32_t first_of_warp =
         sum_before_warp(ctx, p->counters->trees, &n_clusters);
 
-    const bool filters = a->min_cell_charge != 0 || a->min_cluster_charge != 0;
+    const bool filters = has_thresholds(a);
     if (!filters && ctx.lane == ctx.lanes - 1) {
         report(a, p->index, n_clusters);
     }

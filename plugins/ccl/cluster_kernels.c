@@ -7,6 +7,9 @@
 typedef uint16_t cell_t;
 
 #include "cluster.h"
+#if !SG_GPU
+#include "sweep.h"
+#endif
 
 /* A try takes a third of a microsecond, and a whole piece some tens. */
 #define TRIES (SG_GPU ? 256 : 1)
@@ -33,6 +36,12 @@ SG_FN void ccl_cluster(sg_ctx_t ctx, const ccl_args_t *a, shared_t *s,
         sg_atomic_swap(&a->piece_reports[group], report_of(0));
     }
     if (p.n_cells > 0 && p.n_cells <= CCL_ROOM) {
+#if !SG_GPU
+        if (!has_thresholds(a) && !p.owner.scattered) {
+            sweep_piece(ctx, &p, TRIES);
+            return;
+        }
+#endif
         cluster_piece(ctx, &p, TRIES);
     }
 }

@@ -4,6 +4,11 @@
 
 #include "careful.h"
 
+SG_FN bool has_thresholds(const ccl_args_t *a)
+{
+    return a->min_cell_charge != 0 || a->min_cluster_charge != 0;
+}
+
 /* A cell under its own threshold is a cluster of one. */
 SG_FN bool is_kept(const piece_t *p, uint32_t root)
 {
