@@ -60,7 +60,13 @@ SG_FN uint32_t sg_warp_read(sg_ctx_t ctx, uint32_t value, uint32_t lane)
 #define sg_atomic_add64(p, v) __atomic_fetch_add(p, v, __ATOMIC_RELAXED)
 #define sg_atomic_or(p, v) __atomic_fetch_or(p, v, __ATOMIC_RELAXED)
 #define sg_atomic_load(p) __atomic_load_n(p, __ATOMIC_RELAXED)
-#define sg_prefetch(p) __builtin_prefetch(p, 0, 2)
+
+/* Without the asm, GCC drops the calls to a function that only prefetches. */
+SG_FN void sg_prefetch(const void *at)
+{
+    __builtin_prefetch(at, 0, 2);
+    __asm__ volatile("");
+}
 
 SG_FN uint32_t sg_atomic_swap(uint32_t *at, uint32_t value)
 {
