@@ -18,7 +18,7 @@ AS_CASE([$with_cuda],
 AC_PATH_PROG([NVCC], [nvcc], [], [$cuda_path])
 : "${NVCCFLAGS=-O3}"
 # The nvcc on the PATH may be a script that starts the real one, so ask it.
-cuda_root=`${NVCC:-:} --dryrun -x cu -c /dev/null 2>&1 |
+cuda_root=`${NVCC:-:} $NVCCFLAGS --dryrun -x cu -c /dev/null 2>&1 |
     sed -n 's,^.* _HERE_=\(.*\)/bin$,\1,p'`
 # A process gets the first libstdc++.so that is asked for, and SYCL may need a
 # newer one than the system's. So these modules ask for none.

@@ -30,10 +30,13 @@ def compilers_behind_wrapper_scripts_give_the_same_libraries():
     for variable in ("NVCC", "HIPCC", "HIPCONFIG", "SYCLCXX"):
         if compiler := shutil.which(setting(ours, variable)):
             wrapper = Path("bin", Path(compiler).name).resolve()
-            wrapper.write_text(f'#!/bin/sh\nexec "{compiler}" "$@"\n')
+            # As an nvcc may need -ccbin, this one does nothing without NVCCFLAGS.
+            needs = 'case "$*" in *-DNEEDED*) ;; *) exit 1 ;; esac' if variable == "NVCC" else ""
+            wrapper.write_text(f'#!/bin/sh\n{needs}\nexec "{compiler}" "$@"\n')
             wrapper.chmod(0o755)
             flags.append(f"{variable}={wrapper}")
-    done = subprocess.run([ROOT / "configure", "--quiet", *flags], capture_output=True, text=True)
+    done = subprocess.run([ROOT / "configure", "--quiet", "NVCCFLAGS=-DNEEDED", *flags],
+                          capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     for name in backends:
         libraries = name.upper() + "_LIBS"
