@@ -5,13 +5,14 @@ import json
 import os
 import resource
 import struct
+import subprocess
 import sys
 from pathlib import Path
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
 from chain import CHAIN, workflow
 from detectors import RECTANGLE, SENSITIVE, axis, can, material_map, surface, volumes_of, write_files
-from tap import CONFIG, SANITIZED, expect, main, sagitta, test, write_csv
+from tap import CONFIG, SAGITTA, SANITIZED, Skip, expect, main, sagitta, test, write_csv
 
 PLACEMENT = "module_id,cx,cy,cz,rot_xu,rot_yu,rot_zu,rot_xv,rot_yv,rot_zv,rot_xw,rot_yw,rot_zw"
 SURFACES = PLACEMENT + ",volume_id,layer_id,module_minhu,module_maxhu,module_hv,pitch_u,pitch_v"
@@ -161,6 +162,16 @@ def nodes_of_a_field():
     Path("map.cvf").write_bytes(mark(0xAB000000) + mark(0xAB020000) + bytes(48) + mark(0xAB020010) +
                                 struct.pack("<3Q", 512, 512, 513) + mark(0xAB010000) + struct.pack("<IQ", 4, 513 << 18))
     refused(CONFIG / "navigation.yaml", "limit of 134217728", field__path="map.cvf")
+
+
+@test
+def the_whole_chain_runs_on_the_stated_stack():
+    if SANITIZED:
+        raise Skip("sanitizers take more stack")
+    subprocess.run([SAGITTA, "run", CONFIG / "demo.yaml", "--backend", "cpu", "--threads", "2", "--output", "out"],
+                   check=True, stdout=subprocess.DEVNULL,
+                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_STACK, (512 << 10, 512 << 10)))
+    assert Path("out/performance.html").exists()
 
 
 main()
