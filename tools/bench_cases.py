@@ -1,7 +1,7 @@
 """The benchmarks, and the inputs that are made for them.
 
-The peers' rates are those that docs/performance.md gives, for an H100 and its
-host.
+The peers' rates come with the reference data, for an H100 and its host; see
+docs/performance.md.
 """
 
 import gzip
