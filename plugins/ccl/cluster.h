@@ -60,14 +60,6 @@ typedef struct {
     uint32_t n_rows, largest;
 } tally_t;
 
-SG_FN void note_size(const piece_t *p, uint32_t root, uint32_t size,
-                     tally_t *tally)
-{
-    p->start[root] = size;
-    tally->n_rows += size & ~NEEDS_CARE;
-    tally->largest = sg_max_u32(tally->largest, size);
-}
-
 SG_FN tally_t try_clusters(sg_ctx_t ctx, const piece_t *p, range_t mine,
                            const target_t *target)
 {
@@ -76,8 +68,10 @@ SG_FN tally_t try_clusters(sg_ctx_t ctx, const piece_t *p, range_t mine,
     ROLLED
     SG_FOR_WARP_LANES (ctx, c, mine.begin, mine.end) {
         const uint32_t root = p->roots[c];
-        note_size(p, root, measure_quickly(p, root, out, row_of(target, c)),
-                  &tally);
+        const uint32_t size = measure_quickly(p, root, out, row_of(target, c));
+        p->start[root] = size;
+        tally.n_rows += size & ~NEEDS_CARE;
+        tally.largest = sg_max_u32(tally.largest, size);
     }
     return tally;
 }

@@ -15,14 +15,6 @@
 #define KEEP_SCALAR(variable) __asm__("" : "+r"(variable))
 #endif
 
-/* Marks a short loop that a CPU should do as one vector. GCC would otherwise
- * unroll it first, and leave it scalar. */
-#if SG_GPU
-#define AS_VECTOR SG_UNROLL
-#else
-#define AS_VECTOR _Pragma("GCC unroll 1")
-#endif
-
 typedef struct {
     uint32_t begin, end;
 } range_t;

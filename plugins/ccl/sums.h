@@ -47,7 +47,7 @@ SG_FN void add_cell(sweep_t *s, size_t c, four_t channels, float charge)
     s->moments[c].all += charge * offset.all * again.all;
     s->charge[c] += charge;
     float *reach = s->reach[c].at;
-    AS_VECTOR
+    SG_VECTOR_LOOP
     for (int k = 0; k < 4; k++) {
         reach[k] = sg_maxf(outwards.at[k], reach[k]);
     }

@@ -70,7 +70,7 @@ SG_FN bool count_cells(sg_ctx_t ctx, const ccl_args_t *a, const tile_t *tile)
          base += SURVEY_DEPTH * ctx.lanes) {
         uint32_t changes = 0;
         if (base + (SURVEY_DEPTH - 1) * ctx.lanes < last) {
-            AS_VECTOR
+            SG_VECTOR_LOOP
             for (uint32_t k = 0; k < SURVEY_DEPTH; k++) {
                 const uint32_t *at = module + base + (size_t)k * ctx.lanes;
                 changes |= at[0] != at[1] ? 1u << k : 0;

@@ -67,7 +67,7 @@ SG_FN void measure_blocks(const piece_t *p, sweep_t *s, const target_t *target)
                         target->n_written - c);
         }
         uint32_t on_module = 0;
-        AS_VECTOR
+        SG_VECTOR_LOOP
         for (size_t k = 0; k < BLOCK; k++) {
             on_module += s->root[c + k] < end;
         }

@@ -52,6 +52,14 @@
 #include <sagitta/launch/cpu.h>
 #endif
 
+/* Marks a short loop that a CPU should do as one vector. GCC would otherwise
+ * unroll it first, and leave it scalar. */
+#if SG_GPU
+#define SG_VECTOR_LOOP SG_UNROLL
+#else
+#define SG_VECTOR_LOOP _Pragma("GCC unroll 1")
+#endif
+
 /* Shares the items from `begin` up to `end` among a group's or warp's lanes. */
 #define SG_FOR_LANES(ctx, i, begin, end)                                       \
     for (uint32_t i = (begin) + (ctx).lane; (i) < (end); (i) += (ctx).lanes)

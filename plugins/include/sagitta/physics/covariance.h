@@ -16,10 +16,8 @@
 /* The indices must be constants for the zeros to vanish, on the CPU too. */
 #if SG_GPU
 #define SG_UNROLL_FULLY SG_UNROLL
-#define SG_VECTOR_LOOP SG_UNROLL
 #else
 #define SG_UNROLL_FULLY _Pragma("GCC unroll 8")
-#define SG_VECTOR_LOOP _Pragma("GCC unroll 1")
 #endif
 
 enum { SG_L0, SG_L1, SG_PHI, SG_THETA, SG_QOP, SG_TIME, SG_BOUND };
