@@ -45,6 +45,8 @@ $(call algorithm,track_hits)
 $(call algorithm,track_params)
 $(call algorithm,truth_tracks,plugins/kalman)
 
+objects/cpu/plugins/propagator/pack_kernels.o: SAGITTA_CFLAGS += $(PACK_CFLAGS)
+
 include plugins/hosts.am
 
 PRODUCT_MODULES = $(filter modules/%,$(SAGITTA_MODULES))

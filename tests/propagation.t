@@ -10,7 +10,7 @@ sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
 from plain_crossings import all_shapes
 from tap import contents, main, result, test, write_csv
 from transport import (LEFT_WORLD, MOMENTUM_LIMIT, MUON, RECTANGLE, STOPPED, STRAW, TUBE, by_track, direction, facing,
-                       free_tracks, position, sequence, surface, table, transport, tube, write_detector)
+                       free_tracks, position, same_bytes_in_packs, sequence, surface, table, transport, tube, write_detector)
 
 NAMES = ("l0", "l1", "phi", "theta", "qop", "t")
 ELEMENTS = [(i, j) for i in range(6) for j in range(i + 1)]
@@ -180,6 +180,25 @@ def the_ways_of_recording_agree(backend):
         for a, b in zip((row for row in steps[i] if row["type"] > 0), states[i], strict=True):
             assert all(abs(a[f"c{j}{k}"] - b[f"c{j}{k}"]) <= 2e-3 * math.sqrt(b[f"c{j}{j}"] * b[f"c{k}{k}"])
                        for j, k in ELEMENTS)
+
+
+@test
+def packs_of_tracks_give_the_bytes_of_single_ones():
+    rng = random.Random(5)
+    starts = [([rng.uniform(-100, 100) for _ in range(3)],
+               direction(rng.uniform(-3, 3), rng.uniform(0, 3.1), 10 ** rng.uniform(-2, 1)), rng.choice((-1, 0, 1)))
+              for _ in range(150)]
+    starts += [((0, 0, 1e5), (0, 0, 1), 1), (ORIGIN, (1e12, 0, 0), 1)]
+    world = {**write_detector([all_shapes(3)]), "field.bx": 1, "field.by": -0.5, "field.bz": 2}
+    tracks = free_tracks(starts)
+    same_bytes_in_packs(world, tracks, min_momentum="12 MeV", max_steps=100)
+    assert len({row["status"] for row in table("summary")}) >= 6
+    for parameters in ({"record": "final"}, {"record": "steps", "max_step": 100}, {"direction": "backward"},
+                       {"covariance": "false", "record": "final"}, {"material": "false", "sort": "false"},
+                       {"stepper": "line"}, {"compat": "detray"}):
+        same_bytes_in_packs(world, tracks, path_limit=1500, **parameters)
+    bound = [(index, values, [1e-4] * 6) for index, values in starts_on_each_shape("cpu", world)]
+    same_bytes_in_packs(world, bound_tracks(bound))
 
 
 @test

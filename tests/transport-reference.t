@@ -6,7 +6,7 @@ import sys
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
 from tap import data, main, read_csv, test
-from transport import as_events, by_track, numbers, position, sequence, table, transport
+from transport import as_events, by_track, numbers, position, same_bytes_in_packs, sequence, table, transport
 
 HELICES = ["helix_pt0.5", "helix_pt1", "helix_pt10"]
 
@@ -140,6 +140,14 @@ def covariances_in_single_precision(backend):
 @test
 def covariances_in_double_precision(backend):
     covariances(backend, "double")
+
+
+@test
+def packs_of_tracks_give_the_bytes_of_single_ones():
+    slow = {"events.count": 300, "events.p_min": 0.1, "events.p_max": 2}
+    for detector in ("toy", "toy-maps", "wire-chamber", "telescope"):
+        same_bytes_in_packs({**world(detector), **slow})
+    same_bytes_in_packs({"detector.path": data("data/odd/surfaces.csv.gz"), **slow})
 
 
 main()

@@ -32,11 +32,12 @@ SG_FN stored_covariance_t *stored_covariance(const transport_args_t *args,
     return (stored_covariance_t *)(stored_waypoint(args, slot) + 1);
 }
 
-SG_FN void store_covariance(const sg_actors_t *actors, uint32_t slot)
+SG_FN void store_covariance(const transport_args_t *args,
+                            const sg_errors_t *errors, uint32_t slot)
 {
-    if (actors->args->tasks & SG_DO_COVARIANCE) {
-        const stored_covariance_t stored = {actors->errors.covariance, {0}};
-        *stored_covariance(actors->args, slot) = stored;
+    if (args->tasks & SG_DO_COVARIANCE) {
+        const stored_covariance_t stored = {errors->covariance, {0}};
+        *stored_covariance(args, slot) = stored;
     }
 }
 
@@ -49,11 +50,33 @@ SG_FN void sg_actors_follow(sg_actors_t *actors, uint32_t motion,
     }
 }
 
+SG_FN bool is_stop(const transport_args_t *args,
+                   const sg_transport_t *transport)
+{
+    return args->store.mode == RECORD_STEPS ||
+           transport->navigator.flags & SG_IS_STOP;
+}
+
 SG_FN bool sg_actors_wanted(const sg_actors_t *actors,
                             const sg_transport_t *transport)
 {
-    return actors->args->store.mode == RECORD_STEPS ||
-           transport->navigator.flags & SG_IS_STOP;
+    return is_stop(actors->args, transport);
+}
+
+SG_FN void record_stop(const transport_args_t *args, cursor_t *cursor,
+                       const sg_transport_t *transport,
+                       const sg_errors_t *errors)
+{
+    if (args->store.mode == RECORD_NOTHING) {
+        return;
+    }
+    const uint32_t slot = next_slot(args, cursor);
+    if (slot != SG_NONE) {
+        *stored_waypoint(args, slot) = waypoint_of(transport);
+        if (args->store.mode != RECORD_FINAL) {
+            store_covariance(args, errors, slot);
+        }
+    }
 }
 
 SG_FN void sg_actors_run(sg_actors_t *actors, uint32_t motion,
@@ -62,46 +85,48 @@ SG_FN void sg_actors_run(sg_actors_t *actors, uint32_t motion,
     const transport_args_t *args = actors->args;
     sg_errors_stop(&args->config, motion, args->tasks, transport,
                    &actors->errors);
-    if (args->store.mode == RECORD_NOTHING) {
+    record_stop(args, &actors->cursor, transport, &actors->errors);
+}
+
+SG_FN void set_out(const transport_args_t *args, uint32_t motion, uint32_t row,
+                   sg_transport_t *transport, sg_errors_t *errors)
+{
+    sg_transport_start(&args->config, motion, &args->tracks, row, transport);
+    sg_errors_start(&args->config, &args->tracks, row, transport, errors);
+    if (args->store.mode == RECORD_FINAL && row != SG_NONE) {
+        /* A track that meets no stop is left with its start. */
+        waypoint_t start = waypoint_of(transport);
+        start.surface = transport->status == SG_TRACK_BAD_START
+                            ? SG_NONE
+                            : args->tracks.surface[row];
+        *stored_waypoint(args, row) = start;
+    }
+}
+
+SG_FN void finish(const transport_args_t *args, const cursor_t *cursor,
+                  const sg_transport_t *transport, const sg_errors_t *errors)
+{
+    if (cursor->row == SG_NONE) {
         return;
     }
-    const uint32_t slot = next_slot(args, &actors->cursor);
-    if (slot != SG_NONE) {
-        *stored_waypoint(args, slot) = waypoint_of(transport);
-        if (args->store.mode != RECORD_FINAL) {
-            store_covariance(actors, slot);
-        }
+    if (args->store.mode == RECORD_FINAL) {
+        store_covariance(args, errors, cursor->row);
     }
+    close_cursor(args, cursor);
+    write_summary(args, cursor->row, transport);
 }
 
 SG_FN void propagate(sg_ctx_t ctx, const transport_args_t *args,
                      uint32_t motion, uint32_t row)
 {
-    const bool is_final = args->store.mode == RECORD_FINAL && row != SG_NONE;
     sg_actors_t actors;
     actors.args = args;
     actors.cursor.row = actors.cursor.chunk = row;
     actors.cursor.count = 0;
     sg_transport_t transport;
-    sg_transport_start(&args->config, motion, &args->tracks, row, &transport);
-    sg_errors_start(&args->config, &args->tracks, row, &transport,
-                    &actors.errors);
-    if (is_final) {
-        /* A track that meets no stop is left with its start. */
-        waypoint_t start = waypoint_of(&transport);
-        start.surface = transport.status == SG_TRACK_BAD_START
-                            ? SG_NONE
-                            : args->tracks.surface[row];
-        *stored_waypoint(args, row) = start;
-    }
+    set_out(args, motion, row, &transport, &actors.errors);
     sg_propagate(ctx, &args->config, motion, &transport, &actors);
-    if (is_final) {
-        store_covariance(&actors, row);
-    }
-    if (row != SG_NONE) {
-        close_cursor(args, &actors.cursor);
-        write_summary(args, row, &transport);
-    }
+    finish(args, &actors.cursor, &transport, &actors.errors);
 }
 
 SG_FN void gather(const transport_args_t *args, uint32_t slot)

@@ -35,7 +35,7 @@ static plan_t plan_of(const settings_t *settings)
 {
     const uint64_t real = real_bytes(settings);
     return (plan_t){
-        .single = {propagate_uniform_launch, propagate_uniform_launch,
+        .single = {propagate_packs_launch, propagate_packs_launch,
                    propagate_mapped_launch},
         .any_double = propagate_double_launch,
         .gather = {gather_states_launch, gather_states_double_launch},

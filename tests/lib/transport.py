@@ -6,7 +6,7 @@ import math
 import shutil
 from pathlib import Path
 
-from tap import CONFIG, result, run, write_csv
+from tap import CONFIG, contents, result, run, write_csv
 
 FREE = "track_id,x,y,z,t,px,py,pz,q"
 TESLA = 2.99792458e-4
@@ -16,14 +16,23 @@ WORKFLOWS = {"navigate": "navigation.yaml", "propagate": "propagation.yaml",
              "material": "material-scan.yaml"}
 
 
-def transport(step, backend, *arguments, world=None, tracks=None, output="out", **parameters):
+def transport(step, backend, *arguments, world=None, tracks=None, output="out", env=None, **parameters):
     """Runs a shipped workflow. `world` holds settings of the other steps."""
     settings = {f"{step}.{name}": value for name, value in parameters.items()}
     settings.update(world or {})
     if tracks is not None:
         settings["events.path"] = tracks
     return run(CONFIG / WORKFLOWS[step], *arguments, backend=backend, output=output,
-               settings=settings)
+               settings=settings, env=env)
+
+
+def same_bytes_in_packs(world, tracks=None, **parameters):
+    """A CPU propagates tracks one by one at level 0, and in packs above."""
+    outputs = []
+    for level in "012":
+        transport("propagate", "cpu", world=world, tracks=tracks, env={"SAGITTA_CPU_LEVEL": level}, **parameters)
+        outputs.append(contents("out"))
+    assert outputs[0] == outputs[1] == outputs[2], (world, parameters)
 
 
 def as_events(paths, folder="events"):

@@ -52,16 +52,14 @@ SG_FN void sg_errors_follow(const sg_transport_config_t *config,
     sg_jacobian_follow(config, motion, &errors->jacobian, track, step);
 }
 
-SG_FN sg_traversal_t sg_traverse(const sg_transport_config_t *config,
-                                 uint32_t motion, uint32_t tasks,
-                                 const sg_surface_t *surface,
-                                 const sg_frame_t *frame,
-                                 sg_transport_t *transport,
-                                 sg_covariance_t *covariance)
+SG_FN sg_traversal_t sg_traverse_slab(const sg_transport_config_t *config,
+                                      uint32_t motion, uint32_t tasks,
+                                      const sg_surface_t *surface,
+                                      sg_slab_t slab, const sg_frame_t *frame,
+                                      sg_transport_t *transport,
+                                      sg_covariance_t *covariance)
 {
     const sg_track_t *track = &transport->track;
-    const sg_slab_t slab =
-        sg_slab_at(&config->geometry, surface, track->r, track->d);
     const sg_traversal_t traversal = {
         sg_path_in_material(surface, frame, track->d, slab.thickness),
         slab.thickness, slab.x0, slab.l0};
@@ -82,6 +80,20 @@ SG_FN sg_traversal_t sg_traverse(const sg_transport_config_t *config,
     }
     sg_transport_set_qop(config, motion, transport, interaction.qop);
     return traversal;
+}
+
+SG_FN sg_traversal_t sg_traverse(const sg_transport_config_t *config,
+                                 uint32_t motion, uint32_t tasks,
+                                 const sg_surface_t *surface,
+                                 const sg_frame_t *frame,
+                                 sg_transport_t *transport,
+                                 sg_covariance_t *covariance)
+{
+    const sg_track_t *track = &transport->track;
+    return sg_traverse_slab(
+        config, motion, tasks, surface,
+        sg_slab_at(&config->geometry, surface, track->r, track->d), frame,
+        transport, covariance);
 }
 
 /* Makes the track's present place a stop, on a surface or not. A particle

@@ -201,11 +201,12 @@ SG_FN sg_turning_t sg_turning(sg_real_t w2, sg_real_t s)
     return t;
 }
 
-/* All steps since the last stop, as one helix that ends with direction `d`. */
-SG_FN void sg_jacobian_turn(sg_jacobian_t *jacobian, sg_vec_t w, sg_vec_t d)
+/* All steps since the last stop, as one helix that makes the turn `t` and ends
+ * with direction `d`. */
+SG_FN void sg_jacobian_turn_by(sg_jacobian_t *jacobian, sg_vec_t w, sg_vec_t d,
+                               sg_turning_t t)
 {
     const sg_real_t s = jacobian->length;
-    const sg_turning_t t = sg_turning(sg_dot(w, w), s);
     SG_UNROLL_FULLY
     for (int i = SG_PHI; i <= SG_THETA; i++) {
         const sg_vec_t k = sg_cross(jacobian->d[i], w), j = sg_cross(k, w);
@@ -221,28 +222,26 @@ SG_FN void sg_jacobian_turn(sg_jacobian_t *jacobian, sg_vec_t w, sg_vec_t d)
     jacobian->d[SG_QOP] = sg_scale(s, k);
 }
 
+SG_FN void sg_jacobian_turn(sg_jacobian_t *jacobian, sg_vec_t w, sg_vec_t d)
+{
+    sg_jacobian_turn_by(jacobian, w, d,
+                        sg_turning(sg_dot(w, w), jacobian->length));
+}
+
 /* Derivatives of the bound parameters at a stop by those at the one before.
  * The column of t and the row of q/p are those of the identity. */
 typedef struct {
     sg_real_t at[SG_BOUND][5];
 } sg_bound_jacobian_t;
 
-SG_FN sg_bound_jacobian_t sg_bound_jacobian(const sg_transport_config_t *config,
-                                            uint32_t motion,
-                                            sg_jacobian_t jacobian,
-                                            const sg_track_t *track,
-                                            const sg_frame_t *frame)
+/* From a Jacobian that has been brought up to date. */
+SG_FN sg_bound_jacobian_t sg_bind_jacobian(const sg_transport_config_t *config,
+                                           uint32_t motion,
+                                           sg_jacobian_t jacobian,
+                                           const sg_track_t *track,
+                                           const sg_frame_t *frame)
 {
     const sg_real_t s = jacobian.length;
-    if (motion == SG_UNIFORM) {
-        sg_jacobian_turn(&jacobian, sg_rotation(config, motion, track),
-                         track->d);
-    } else if (motion == SG_STRAIGHT) {
-        jacobian.r[SG_PHI] =
-            sg_along(jacobian.r[SG_PHI], s, jacobian.d[SG_PHI]);
-        jacobian.r[SG_THETA] =
-            sg_along(jacobian.r[SG_THETA], s, jacobian.d[SG_THETA]);
-    }
     const sg_vec_t k = sg_curvature(config, motion, track);
     const sg_real_t slope =
         sg_dot(frame->normal, track->d) + sg_dot(frame->offset, k);
@@ -286,6 +285,25 @@ SG_FN sg_bound_jacobian_t sg_bound_jacobian(const sg_transport_config_t *config,
         bound.at[i][SG_QOP] *= i == SG_QOP ? 1 : per_qop;
     }
     return bound;
+}
+
+SG_FN sg_bound_jacobian_t sg_bound_jacobian(const sg_transport_config_t *config,
+                                            uint32_t motion,
+                                            sg_jacobian_t jacobian,
+                                            const sg_track_t *track,
+                                            const sg_frame_t *frame)
+{
+    const sg_real_t s = jacobian.length;
+    if (motion == SG_UNIFORM) {
+        sg_jacobian_turn(&jacobian, sg_rotation(config, motion, track),
+                         track->d);
+    } else if (motion == SG_STRAIGHT) {
+        jacobian.r[SG_PHI] =
+            sg_along(jacobian.r[SG_PHI], s, jacobian.d[SG_PHI]);
+        jacobian.r[SG_THETA] =
+            sg_along(jacobian.r[SG_THETA], s, jacobian.d[SG_THETA]);
+    }
+    return sg_bind_jacobian(config, motion, jacobian, track, frame);
 }
 
 /* Rows are padded to fill a CPU's vector. A device drops the padding. */

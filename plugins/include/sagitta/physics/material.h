@@ -115,9 +115,8 @@ SG_FN sg_interaction_t sg_interact(const sg_transport_config_t *config,
     /* The loss is small, so it is kept apart from the 1 for its digits. */
     const sg_real_t fraction = loss * (2 * energy - loss) * per_p * per_p;
     sg_interaction_t result;
-    result.stopped =
-        loss >= energy - mass || fraction >= 1 || (bracket <= 0 && factor > 0);
-    result.stopped &= factor > 0;
+    result.stopped = (factor > 0) & ((loss >= energy - mass) | (fraction >= 1) |
+                                     (bracket <= 0));
     const sg_real_t kept = sg_root(result.stopped ? 1 : 1 - fraction);
     const sg_real_t growth =
         result.stopped ? 0 : sg_div(fraction, kept * (1 + kept));

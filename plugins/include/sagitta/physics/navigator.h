@@ -102,14 +102,20 @@ SG_FN bool sg_navigator_needs_init(const sg_transport_config_t *config,
                 SG_GRAZING * SG_NUMBER(config->path_tolerance));
 }
 
+/* Takes on the result of a search from the track's present place. */
+SG_FN void sg_navigator_renew(sg_navigator_t *navigator, sg_candidates_t found)
+{
+    navigator->ahead = found;
+    navigator->gone = 0;
+    navigator->trust = SG_TRUST_FULL;
+}
+
 SG_FN void sg_navigator_init(const sg_transport_config_t *config,
                              uint32_t motion, sg_navigator_t *navigator,
                              const sg_arc_t *arc)
 {
-    navigator->ahead =
-        sg_search(config, motion, navigator->zone, arc, navigator->behind);
-    navigator->gone = 0;
-    navigator->trust = SG_TRUST_FULL;
+    sg_navigator_renew(navigator, sg_search(config, motion, navigator->zone,
+                                            arc, navigator->behind));
 }
 
 SG_FN sg_door_t sg_find_door(const sg_geometry_t *geometry, uint32_t zone,
@@ -201,9 +207,45 @@ SG_FN sg_real_t sg_overstep(sg_gap_t gap)
     return is_near ? sg_div(-gap.value, gap.slope) : 0;
 }
 
+/* Puts the track on its target, to which it has the gap `gap`, whether it fell
+ * short or overstepped. Tells whether that is a door, still to be passed. */
+SG_FN bool sg_navigator_land(const sg_transport_config_t *config,
+                             uint32_t motion, sg_navigator_t *navigator,
+                             sg_track_t *track, sg_vec_t k, sg_gap_t gap)
+{
+    const uint32_t target = navigator->ahead.surface[0];
+    const sg_real_t rest = sg_overstep(gap);
+    sg_nudge(track, motion, k, rest);
+    const sg_real_t moved =
+        sg_navigator_distance(navigator) + SG_NUMBER(config->sign) * rest;
+    navigator->gone += moved;
+    navigator->behind.since += moved;
+
+    if (target == SG_NONE && navigator->ahead.wall == SG_WALLS) {
+        navigator->surface = SG_NONE;
+        navigator->trust = SG_TRUST_NONE;
+        return false;
+    }
+    if (target != SG_NONE && !(navigator->flags & SG_IS_PORTAL)) {
+        sg_pass_candidate(navigator, SG_NUMBER(config->path_tolerance));
+        return false;
+    }
+    return true;
+}
+
+SG_FN sg_door_t sg_door_reached(const sg_transport_config_t *config,
+                                const sg_navigator_t *navigator,
+                                sg_vec_t position)
+{
+    const uint32_t target = navigator->ahead.surface[0];
+    return target == SG_NONE ? sg_find_door(&config->geometry, navigator->zone,
+                                            navigator->ahead.wall, position)
+                             : sg_door_of_portal(config, target, position);
+}
+
 /* After a step of sg_navigator_distance: intersects the target again, puts the
- * track on it, whether it fell short or overstepped, and passes through it if
- * it is a portal. Returns the track's status. */
+ * track on it, and passes through it if it is a portal. Returns the track's
+ * status. */
 SG_FN uint32_t sg_navigator_update(const sg_transport_config_t *config,
                                    uint32_t motion, sg_navigator_t *navigator,
                                    sg_track_t *track)
@@ -223,26 +265,11 @@ SG_FN uint32_t sg_navigator_update(const sg_transport_config_t *config,
         gap =
             sg_gap_to_wall(geometry->zones[navigator->zone].tube, wall, point);
     }
-    const sg_real_t rest = sg_overstep(gap);
-    sg_nudge(track, motion, point.k, rest);
-    const sg_real_t moved =
-        sg_navigator_distance(navigator) + SG_NUMBER(config->sign) * rest;
-    navigator->gone += moved;
-    navigator->behind.since += moved;
-
-    if (target == SG_NONE && wall == SG_WALLS) {
-        navigator->surface = SG_NONE;
-        navigator->trust = SG_TRUST_NONE;
+    if (!sg_navigator_land(config, motion, navigator, track, point.k, gap)) {
         return SG_TRACK_RUNNING;
     }
-    if (target != SG_NONE && !(navigator->flags & SG_IS_PORTAL)) {
-        sg_pass_candidate(navigator, SG_NUMBER(config->path_tolerance));
-        return SG_TRACK_RUNNING;
-    }
-    return sg_pass_door(
-        navigator, target == SG_NONE
-                       ? sg_find_door(geometry, navigator->zone, wall, track->r)
-                       : sg_door_of_portal(config, target, track->r));
+    return sg_pass_door(navigator,
+                        sg_door_reached(config, navigator, track->r));
 }
 
 #endif

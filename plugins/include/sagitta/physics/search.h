@@ -95,7 +95,8 @@ SG_FN void sg_try_walls(sg_tube_t tube, sg_point_t point, bool is_far,
     }
     sg_try_wall(tube, up ? SG_WALL_HIGH : SG_WALL_LOW, point, is_far, tolerance,
                 found);
-    if (up ? point.k.z < 0 : point.k.z > 0) {
+    const sg_real_t back = up ? -point.k.z : point.k.z;
+    if (back > 0) {
         sg_try_wall(tube, up ? SG_WALL_LOW : SG_WALL_HIGH, point, false, 0,
                     found);
     }
@@ -190,50 +191,122 @@ SG_FN void sg_follow_wire(sg_vec_t wire, sg_point_t start,
     }
 }
 
+/* A place where the arc may cross a surface: `sense` times the gap rises. */
+typedef struct {
+    sg_real_t sense, limit;
+    sg_real_t distance, slope;
+    sg_vec_t place;
+} sg_guess_t;
+
+SG_FN sg_guess_t sg_guess(const sg_transport_config_t *config, sg_gap_t gap,
+                          sg_real_t sense, const sg_candidates_t *found)
+{
+    const sg_rise_t rise = sg_rise(sg_gap_times(sense, gap));
+    const sg_guess_t guess = {sense,
+                              found->end + SG_NUMBER(config->path_tolerance),
+                              rise.distance, rise.slope, sg_vec(0, 0, 0)};
+    return guess;
+}
+
+enum { SG_GUESS_WRONG, SG_GUESS_ROUGH, SG_GUESS_GOOD };
+
+/* Fits a new parabola at the guess if need be, and tells how it stands. */
+SG_FN uint32_t sg_improve_guess(const sg_transport_config_t *config,
+                                uint32_t motion, const sg_arc_t *arc,
+                                const sg_surface_t *surface, bool is_last,
+                                sg_guess_t *guess)
+{
+    if (!(guess->distance > -1 &&
+          guess->distance < SG_R(1.5) * guess->limit + 1)) {
+        return SG_GUESS_WRONG;
+    }
+    const sg_point_t point = sg_arc_at(arc, motion, guess->distance);
+    guess->place = point.r;
+    if (motion != SG_STRAIGHT &&
+        (surface->flags & (SG_IS_CYLINDER | SG_IS_WIRE) ||
+         !sg_arc_is_parabola(arc, motion, guess->distance,
+                             SG_NUMBER(config->step_tolerance)))) {
+        const sg_rise_t rise =
+            sg_rise(sg_gap_times(guess->sense, sg_gap_to(surface, point)));
+        guess->distance += rise.distance;
+        guess->slope = rise.slope;
+        if (!(sg_size(rise.distance) < SG_SETTLED || is_last)) {
+            return SG_GUESS_ROUGH;
+        }
+        guess->place = sg_along(point.r, rise.distance, point.d);
+    }
+    return guess->slope > 0 && guess->distance <= guess->limit ? SG_GUESS_GOOD
+                                                               : SG_GUESS_WRONG;
+}
+
+/* Lists a good guess if it is on the surface, by its `excess`, and is new. */
+SG_FN void sg_take_guess(const sg_transport_config_t *config,
+                         const sg_arc_t *arc, uint32_t flags, uint32_t index,
+                         const sg_guess_t *guess, sg_real_t excess,
+                         sg_behind_t behind, sg_candidates_t *found)
+{
+    const sg_real_t tolerance = SG_NUMBER(config->path_tolerance);
+    const bool is_portal = flags & SG_IS_PORTAL;
+    const sg_real_t allowed =
+        SG_MASK_TOLERANCE + (flags & SG_IS_SENSITIVE ? arc->width : 0);
+    sg_real_t distance = guess->distance;
+    /* Portals overlap at their edges, and come after what they touch. */
+    if (is_portal ? excess <= tolerance && distance > -SG_GRAZING * tolerance
+                  : excess <= allowed && sg_is_ahead(behind, index, distance,
+                                                     guess->slope, tolerance)) {
+        distance = sg_size(distance) < tolerance ? 0 : distance;
+        sg_add_candidate(found, distance + (is_portal ? tolerance : 0), index);
+    }
+}
+
 /* Tries the root where `sense` times the gap rises. */
 SG_FN void sg_try_root(const sg_transport_config_t *config, uint32_t motion,
                        const sg_arc_t *arc, const sg_surface_t *surface,
                        uint32_t index, sg_gap_t gap, sg_real_t sense,
                        sg_behind_t behind, sg_candidates_t *found)
 {
-    const sg_real_t tolerance = SG_NUMBER(config->path_tolerance);
-    const sg_real_t limit = found->end + tolerance;
-    sg_rise_t rise = sg_rise(sg_gap_times(sense, gap));
-    sg_real_t distance = rise.distance;
-    sg_point_t point;
-    for (int fits = 1;; fits++) {
-        if (!(distance > -1 && distance < SG_R(1.5) * limit + 1)) {
-            return;
-        }
-        point = sg_arc_at(arc, motion, distance);
-        if (motion == SG_STRAIGHT ||
-            (!(surface->flags & (SG_IS_CYLINDER | SG_IS_WIRE)) &&
-             sg_arc_is_parabola(arc, motion, distance,
-                                SG_NUMBER(config->step_tolerance)))) {
-            break;
-        }
-        rise = sg_rise(sg_gap_times(sense, sg_gap_to(surface, point)));
-        distance += rise.distance;
-        if (sg_size(rise.distance) < SG_SETTLED || fits == SG_MAX_FITS) {
-            point.r = sg_along(point.r, rise.distance, point.d);
-            break;
+    sg_guess_t guess = sg_guess(config, gap, sense, found);
+    uint32_t verdict = SG_GUESS_ROUGH;
+    for (int fits = 1; verdict == SG_GUESS_ROUGH; fits++) {
+        verdict = sg_improve_guess(config, motion, arc, surface,
+                                   fits == SG_MAX_FITS, &guess);
+    }
+    if (verdict == SG_GUESS_GOOD) {
+        sg_take_guess(
+            config, arc, surface->flags, index, &guess,
+            sg_surface_excess(&config->geometry, surface, guess.place), behind,
+            found);
+    }
+}
+
+/* How the arc sets out towards a surface. */
+typedef struct {
+    sg_gap_t gap;
+    sg_real_t sense;   /* of the first root */
+    sg_real_t turning; /* negative if one of the other sense may follow */
+} sg_approach_t;
+
+/* It also ends the search where a parabola would mislead. */
+SG_FN sg_approach_t sg_approach(const sg_transport_config_t *config,
+                                uint32_t motion, const sg_arc_t *arc,
+                                const sg_surface_t *surface,
+                                sg_candidates_t *found)
+{
+    const sg_gap_t gap = sg_gap_to(surface, arc->start);
+    const bool one_way = surface->flags & (SG_IS_WIRE | SG_IS_PORTAL);
+    const sg_real_t sense = one_way ? (surface->flags & SG_LEADS_IN ? -1 : 1)
+                            : gap.slope < 0 ? -1
+                                            : 1;
+    if (motion != SG_STRAIGHT) {
+        sg_approach_turn(sg_gap_times(sense, gap), arc->start.k,
+                         SG_NUMBER(config->step_tolerance), found);
+        if (surface->flags & SG_IS_WIRE) {
+            sg_follow_wire(surface->w, arc->start, found);
         }
     }
-    if (!(rise.slope > 0 && distance <= limit)) {
-        return;
-    }
-    const sg_real_t excess =
-        sg_surface_excess(&config->geometry, surface, point.r);
-    const bool is_portal = surface->flags & SG_IS_PORTAL;
-    const sg_real_t allowed =
-        SG_MASK_TOLERANCE + (surface->flags & SG_IS_SENSITIVE ? arc->width : 0);
-    /* Portals overlap at their edges, and come after what they touch. */
-    if (is_portal ? excess <= tolerance && distance > -SG_GRAZING * tolerance
-                  : excess <= allowed && sg_is_ahead(behind, index, distance,
-                                                     rise.slope, tolerance)) {
-        distance = sg_size(distance) < tolerance ? 0 : distance;
-        sg_add_candidate(found, distance + (is_portal ? tolerance : 0), index);
-    }
+    const sg_approach_t approach = {
+        gap, sense, one_way ? 0 : sense * (gap.slope + gap.bend * found->end)};
+    return approach;
 }
 
 SG_FN void sg_try_surface(const sg_transport_config_t *config, uint32_t motion,
@@ -241,21 +314,12 @@ SG_FN void sg_try_surface(const sg_transport_config_t *config, uint32_t motion,
                           sg_behind_t behind, sg_candidates_t *found)
 {
     const sg_surface_t surface = config->geometry.surfaces[index];
-    const sg_gap_t gap = sg_gap_to(&surface, arc->start);
-    const bool one_way = surface.flags & (SG_IS_WIRE | SG_IS_PORTAL);
-    const bool falls = one_way ? surface.flags & SG_LEADS_IN : gap.slope < 0;
-    sg_real_t sense = falls ? -1 : 1;
-    if (motion != SG_STRAIGHT) {
-        sg_approach_turn(sg_gap_times(sense, gap), arc->start.k,
-                         SG_NUMBER(config->step_tolerance), found);
-        if (surface.flags & SG_IS_WIRE) {
-            sg_follow_wire(surface.w, arc->start, found);
-        }
-    }
-    bool turns = !one_way && sense * (gap.slope + gap.bend * found->end) < 0;
-    for (;; turns = false, sense = -sense) {
-        sg_try_root(config, motion, arc, &surface, index, gap, sense, behind,
-                    found);
+    const sg_approach_t approach =
+        sg_approach(config, motion, arc, &surface, found);
+    sg_real_t sense = approach.sense;
+    for (bool turns = approach.turning < 0;; turns = false, sense = -sense) {
+        sg_try_root(config, motion, arc, &surface, index, approach.gap, sense,
+                    behind, found);
         if (!turns) {
             return;
         }
@@ -364,25 +428,52 @@ SG_FN sg_window_t sg_window_around(const sg_zone_t *zone, const sg_arc_t *arc,
     return sg_window(zone, arc->start.r, sg_arc_at(arc, motion, s).r, margin);
 }
 
-SG_FN sg_candidates_t sg_search(const sg_transport_config_t *config,
-                                uint32_t motion, uint32_t zone_index,
-                                const sg_arc_t *arc, sg_behind_t behind)
+/* The first half of a search: no surfaces yet, and the way out of the zone. */
+SG_FN sg_candidates_t sg_search_walls(const sg_transport_config_t *config,
+                                      uint32_t motion, const sg_zone_t *zone,
+                                      const sg_arc_t *arc)
 {
-    const sg_zone_t zone = config->geometry.zones[zone_index];
     sg_candidates_t found;
     SG_UNROLL
     for (int i = 0; i < SG_CANDIDATES; i++) {
         found.distance[i] = SG_FAR;
         found.surface[i] = SG_NONE;
     }
-    sg_find_exit(zone.tube, arc, motion, SG_NUMBER(config->step_tolerance),
+    sg_find_exit(zone->tube, arc, motion, SG_NUMBER(config->step_tolerance),
                  &found);
+    return found;
+}
+
+/* The window for the second half, in a zone that has rows. */
+SG_FN sg_window_t sg_search_window(const sg_transport_config_t *config,
+                                   uint32_t motion, const sg_zone_t *zone,
+                                   const sg_arc_t *arc, sg_candidates_t *found)
+{
+    return sg_window_around(
+        zone, arc, motion,
+        SG_GRAZING * SG_NUMBER(config->path_tolerance) + arc->width, found);
+}
+
+/* After the window's last surface. */
+SG_FN void sg_search_close(const sg_transport_config_t *config,
+                           sg_candidates_t *found)
+{
+    if (found->wall == SG_WALLS) {
+        sg_drop_last_place(found,
+                           SG_GRAZING * SG_NUMBER(config->path_tolerance));
+    }
+}
+
+SG_FN sg_candidates_t sg_search(const sg_transport_config_t *config,
+                                uint32_t motion, uint32_t zone_index,
+                                const sg_arc_t *arc, sg_behind_t behind)
+{
+    const sg_zone_t zone = config->geometry.zones[zone_index];
+    sg_candidates_t found = sg_search_walls(config, motion, &zone, arc);
     if (zone.n_rows == 0) {
         return found;
     }
-    sg_window_t window = sg_window_around(
-        &zone, arc, motion,
-        SG_GRAZING * SG_NUMBER(config->path_tolerance) + arc->width, &found);
+    sg_window_t window = sg_search_window(config, motion, &zone, arc, &found);
     for (;;) {
         const uint32_t surface = sg_window_next(&config->geometry, &window);
         if (surface == SG_NONE) {
@@ -390,10 +481,7 @@ SG_FN sg_candidates_t sg_search(const sg_transport_config_t *config,
         }
         sg_try_surface(config, motion, arc, surface, behind, &found);
     }
-    if (found.wall == SG_WALLS) {
-        sg_drop_last_place(&found,
-                           SG_GRAZING * SG_NUMBER(config->path_tolerance));
-    }
+    sg_search_close(config, &found);
     return found;
 }
 

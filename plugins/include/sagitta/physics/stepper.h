@@ -227,6 +227,18 @@ SG_FN void sg_step_in_uniform_field(sg_track_t *track, sg_vec_t w, sg_real_t h)
     track->d = sg_along(sg_along(track->d, first, k), h * second, j);
 }
 
+/* Ends a step of h: adds it to the path and the time. */
+SG_FN void sg_end_step(sg_track_t *track, uint32_t motion, sg_real_t h)
+{
+    track->path += h;
+    track->t += h * track->clock;
+    if (motion != SG_STRAIGHT) {
+        /* The norm is 1 but for rounding, so one Newton step restores it. */
+        const sg_real_t excess = sg_dot(track->d, track->d) - 1;
+        track->d = sg_along(track->d, -excess / 2, track->d);
+    }
+}
+
 /* A step of h, which is negative to go backwards. */
 SG_FN sg_step_t sg_step(const sg_transport_config_t *config, uint32_t motion,
                         sg_track_t *track, sg_real_t h)
@@ -234,13 +246,9 @@ SG_FN sg_step_t sg_step(const sg_transport_config_t *config, uint32_t motion,
     sg_step_t step;
     memset(&step, 0, sizeof step);
     step.h = h;
-    track->path += h;
-    track->t += h * track->clock;
     if (motion == SG_STRAIGHT) {
         track->r = sg_along(track->r, h, track->d);
-        return step;
-    }
-    if (motion == SG_MAPPED) {
+    } else if (motion == SG_MAPPED) {
         sg_vec_t field;
         step = sg_stages(config, track, h, &field);
         track->field = field;
@@ -248,9 +256,7 @@ SG_FN sg_step_t sg_step(const sg_transport_config_t *config, uint32_t motion,
     } else {
         sg_step_in_uniform_field(track, sg_rotation(config, motion, track), h);
     }
-    /* The norm is 1 but for rounding, so one Newton step restores it. */
-    const sg_real_t excess = sg_dot(track->d, track->d) - 1;
-    track->d = sg_along(track->d, -excess / 2, track->d);
+    sg_end_step(track, motion, h);
     return step;
 }
 

@@ -120,31 +120,28 @@ SG_FN void sg_transport_start(const sg_transport_config_t *config,
                                     : SG_NONE);
 }
 
-/* One step, to the next surface or as far as the stepper allows. */
-SG_FN void sg_transport_step(const sg_transport_config_t *config,
-                             uint32_t motion, sg_transport_t *transport,
-                             sg_actors_t *actors)
+/* The arc on which the navigator is to search. */
+SG_FN sg_arc_t sg_transport_plan(const sg_transport_config_t *config,
+                                 uint32_t motion, sg_transport_t *transport)
+{
+    const sg_real_t gone = sg_size(transport->track.path);
+    const sg_real_t limit = sg_min(SG_NUMBER(config->max_step),
+                                   SG_NUMBER(config->path_limit) - gone);
+    sg_arc_t arc = sg_plan_arc(config, motion, &transport->track, limit,
+                               &transport->proposal);
+    /* Many equal steps would all round the path the same way. */
+    const sg_real_t exact = (gone + arc.length) - gone;
+    arc.length = exact > 0 ? exact : arc.length;
+    return arc;
+}
+
+/* Counts a step and what it reached, and holds the track to its limits. */
+SG_FN void sg_transport_count(const sg_transport_config_t *config,
+                              uint32_t motion, sg_transport_t *transport)
 {
     sg_track_t *track = &transport->track;
     sg_navigator_t *navigator = &transport->navigator;
     const sg_real_t tolerance = SG_NUMBER(config->path_tolerance);
-    const sg_real_t path_limit = SG_NUMBER(config->path_limit);
-    if (sg_navigator_needs_init(config, navigator)) {
-        const sg_real_t gone = sg_size(track->path);
-        const sg_real_t limit =
-            sg_min(SG_NUMBER(config->max_step), path_limit - gone);
-        sg_arc_t arc =
-            sg_plan_arc(config, motion, track, limit, &transport->proposal);
-        /* Many equal steps would all round the path the same way. */
-        const sg_real_t exact = (gone + arc.length) - gone;
-        arc.length = exact > 0 ? exact : arc.length;
-        sg_navigator_init(config, motion, navigator, &arc);
-    }
-    const sg_step_t step =
-        sg_step(config, motion, track,
-                SG_NUMBER(config->sign) * sg_navigator_distance(navigator));
-    sg_actors_follow(actors, motion, track, &step);
-    transport->status = sg_navigator_update(config, motion, navigator, track);
     transport->n_steps++;
     if (navigator->surface != SG_NONE) {
         transport->n_surfaces++;
@@ -158,11 +155,30 @@ SG_FN void sg_transport_step(const sg_transport_config_t *config,
     if (transport->status != SG_TRACK_RUNNING) {
         return;
     }
-    if (!(sg_size(track->path) < path_limit - tolerance)) {
+    if (!(sg_size(track->path) < SG_NUMBER(config->path_limit) - tolerance)) {
         transport->status = SG_TRACK_PATH_LIMIT;
     } else if (transport->n_steps >= config->max_steps) {
         transport->status = SG_TRACK_STEP_LIMIT;
     }
+}
+
+/* One step, to the next surface or as far as the stepper allows. */
+SG_FN void sg_transport_step(const sg_transport_config_t *config,
+                             uint32_t motion, sg_transport_t *transport,
+                             sg_actors_t *actors)
+{
+    sg_track_t *track = &transport->track;
+    sg_navigator_t *navigator = &transport->navigator;
+    if (sg_navigator_needs_init(config, navigator)) {
+        const sg_arc_t arc = sg_transport_plan(config, motion, transport);
+        sg_navigator_init(config, motion, navigator, &arc);
+    }
+    const sg_step_t step =
+        sg_step(config, motion, track,
+                SG_NUMBER(config->sign) * sg_navigator_distance(navigator));
+    sg_actors_follow(actors, motion, track, &step);
+    transport->status = sg_navigator_update(config, motion, navigator, track);
+    sg_transport_count(config, motion, transport);
 }
 
 /* For an actor that changes q/p, as energy loss does. */

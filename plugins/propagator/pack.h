@@ -1,0 +1,104 @@
+/* A pack of tracks, one in each lane of a CPU's vectors, and the two ways to
+ * run a phase on it.
+ *
+ * The pack holds each word of a lane_t as a vector. A phase is written for one
+ * lane_t, which is loaded whole and stored whole; the compiler drops the words
+ * that it does not touch. It does so only in a function of modest size, so each
+ * phase has its own, for each instruction set.
+ *
+ * GCC 12 leaves a phase scalar, and says so under -fopt-info-vec-missed, if it
+ * has a loop, a memset or a choice between two truth values. */
+#ifndef SAGITTA_PROPAGATOR_PACK_H
+#define SAGITTA_PROPAGATOR_PACK_H
+
+#include "phases.h"
+
+enum { PACK_LANES = 32, LANE_WORDS = sizeof(lane_t) / sizeof(uint32_t) };
+
+typedef struct __attribute__((aligned(64))) {
+    uint32_t word[LANE_WORDS][PACK_LANES];
+    cursor_t cursor[PACK_LANES];
+} pack_t;
+
+SG_FN void load_lane(const pack_t *pack, uint32_t at, lane_t *lane)
+{
+#pragma GCC unroll 256
+    for (size_t i = 0; i < LANE_WORDS; i++) {
+        const uint32_t word = pack->word[i][at];
+        memcpy((char *)lane + i * sizeof word, &word, sizeof word);
+    }
+}
+
+/* Stores the first `bytes` of a lane. */
+SG_FN void store_lane(pack_t *pack, uint32_t at, const lane_t *lane,
+                      size_t bytes)
+{
+#pragma GCC unroll 256
+    for (size_t i = 0; i < bytes / sizeof(uint32_t); i++) {
+        uint32_t word;
+        memcpy(&word, (const char *)lane + i * sizeof word, sizeof word);
+        pack->word[i][at] = word;
+    }
+}
+
+/* A bit for each lane whose track is to do `next`, the first word. */
+SG_FN uint32_t lanes_at(const pack_t *pack, uint32_t next)
+{
+    uint32_t lanes = 0;
+#pragma omp simd reduction(| : lanes)
+    for (uint32_t at = 0; at < PACK_LANES; at++) {
+        lanes |= (uint32_t)(pack->word[0][at] == next) << at;
+    }
+    return lanes;
+}
+
+#define FOR_EACH_LANE(at, lanes)                                               \
+    for (uint32_t left = (lanes), at = 0;                                      \
+         left && ((at) = sg_mask_first(left), true); left &= left - 1)
+
+/* Defines NAME_avx2 and NAME_avx512 from NAME_pack. */
+#define PHASE_FOR(name, level, attributes)                                     \
+    static __attribute__((noinline))                                           \
+    attributes void name##_##level(const transport_args_t *args, pack_t *pack) \
+    {                                                                          \
+        name##_pack(args, pack);                                               \
+    }
+#define PHASE(name)                                                            \
+    PHASE_FOR(name, avx2, SG_CPU_AVX2)                                         \
+    PHASE_FOR(name, avx512, SG_CPU_AVX512)
+
+/* The settings are copied so that they can be read in any lane, unasked. */
+#define IN_ALL_LANES(phase, stage)                                             \
+    SG_FN void phase##_lane(const transport_args_t *args, pack_t *pack,        \
+                            uint32_t at)                                       \
+    {                                                                          \
+        lane_t lane;                                                           \
+        load_lane(pack, at, &lane);                                            \
+        if (lane.next == (stage)) {                                            \
+            phase(args, &lane);                                                \
+        }                                                                      \
+        store_lane(pack, at, &lane, sizeof lane);                              \
+    }                                                                          \
+    SG_FN void phase##_pack(const transport_args_t *args, pack_t *pack)        \
+    {                                                                          \
+        const transport_args_t settings = *args;                               \
+        _Pragma("omp simd") for (uint32_t at = 0; at < PACK_LANES; at++)       \
+        {                                                                      \
+            phase##_lane(&settings, pack, at);                                 \
+        }                                                                      \
+    }                                                                          \
+    PHASE(phase)
+
+#define LANE_BY_LANE(phase, stage)                                             \
+    SG_FN void phase##_pack(const transport_args_t *args, pack_t *pack)        \
+    {                                                                          \
+        FOR_EACH_LANE (at, lanes_at(pack, stage)) {                            \
+            lane_t lane;                                                       \
+            load_lane(pack, at, &lane);                                        \
+            phase(args, &lane);                                                \
+            store_lane(pack, at, &lane, sizeof lane);                          \
+        }                                                                      \
+    }                                                                          \
+    PHASE(phase)
+
+#endif

@@ -1,0 +1,179 @@
+/* Takes tracks through a uniform field in packs, on a CPU with AVX2 or AVX-512.
+ * Anything else takes them one to a lane. */
+#define SG_CPU_VECTORS
+#include "propagator.h"
+#include <sagitta/kernel.h>
+
+#ifdef SG_CPU_AVX2
+/* The vectors run across the tracks, so a track's own short loops must go. */
+#undef SG_UNROLL
+#undef SG_VECTOR_LOOP
+#define SG_UNROLL _Pragma("GCC unroll 32")
+#define SG_VECTOR_LOOP SG_UNROLL
+#include "pack.h"
+
+LANE_BY_LANE(fetch_zone, TO_PLAN)
+IN_ALL_LANES(plan, TO_PLAN)
+IN_ALL_LANES(open_window, TO_SEARCH)
+LANE_BY_LANE(prefetch_window, TO_SEARCH)
+LANE_BY_LANE(pick_surface, TO_SEARCH)
+LANE_BY_LANE(fetch_surface, TO_TRY)
+IN_ALL_LANES(try_quickly, TO_TRY)
+LANE_BY_LANE(try_fully, TO_TRY)
+IN_ALL_LANES(close_search, TO_CLOSE)
+LANE_BY_LANE(fetch_target, TO_AIM)
+IN_ALL_LANES(move, TO_MOVE)
+LANE_BY_LANE(pass_door, TO_PASS)
+IN_ALL_LANES(count, TO_COUNT)
+LANE_BY_LANE(fetch_stop, TO_STOP)
+IN_ALL_LANES(stop, TO_STOP)
+
+SG_FN void begin_pack(const transport_args_t *args, pack_t *pack)
+{
+    for (uint32_t at = 0; at < PACK_LANES; at++) {
+        lane_t lane;
+        begin(args, pack->cursor[at].row, &lane);
+        store_lane(pack, at, &lane, offsetof(lane_t, arc));
+    }
+}
+PHASE(begin)
+
+SG_FN void record_pack(const transport_args_t *args, pack_t *pack)
+{
+    FOR_EACH_LANE (at, lanes_at(pack, TO_RECORD)) {
+        lane_t lane;
+        load_lane(pack, at, &lane);
+        record_stop(args, &pack->cursor[at], &lane.transport, &lane.errors);
+        pack->word[0][at] = way_on(args, &lane);
+    }
+}
+PHASE(record)
+
+SG_FN void finish_pack(const transport_args_t *args, pack_t *pack)
+{
+    for (uint32_t at = 0; at < PACK_LANES; at++) {
+        lane_t lane;
+        load_lane(pack, at, &lane);
+        finish(args, &pack->cursor[at], &lane.transport, &lane.errors);
+    }
+}
+PHASE(finish)
+
+#define RUN(phase) (is_wide ? phase##_avx512 : phase##_avx2)(args, pack)
+
+/* So few surfaces are tried faster one by one. */
+enum { FEW_TRIES = 4 };
+
+SG_FN void search(bool is_wide, const transport_args_t *args, pack_t *pack)
+{
+    RUN(open_window);
+    RUN(prefetch_window);
+    do {
+        RUN(pick_surface);
+        if (sg_popcount(lanes_at(pack, TO_TRY)) > FEW_TRIES) {
+            RUN(fetch_surface);
+            RUN(try_quickly);
+        }
+        RUN(try_fully);
+    } while (lanes_at(pack, TO_SEARCH));
+    RUN(close_search);
+}
+
+SG_FN void step(bool is_wide, const transport_args_t *args, pack_t *pack)
+{
+    if (lanes_at(pack, TO_PLAN)) {
+        RUN(fetch_zone);
+        RUN(plan);
+    }
+    if (lanes_at(pack, TO_SEARCH)) {
+        search(is_wide, args, pack);
+    }
+    RUN(fetch_target);
+    RUN(move);
+    RUN(pass_door);
+    RUN(count);
+}
+
+/* Sorted tracks lie far apart, so the next pack's are asked for early. */
+SG_FN void prefetch_track(const transport_args_t *args, uint32_t row)
+{
+    const sg_tracks_const_t *tracks = &args->tracks;
+    const double *const reals[] = {tracks->x,  tracks->y,  tracks->z,
+                                   tracks->t,  tracks->px, tracks->py,
+                                   tracks->pz, tracks->q};
+    for (size_t i = 0; i < sizeof reals / sizeof *reals; i++) {
+        sg_prefetch(reals[i] + row);
+    }
+    sg_prefetch(tracks->surface + row);
+    sg_prefetch(tracks->covariance + row);
+    if (args->store.mode == RECORD_FINAL) {
+        const char *record = (const char *)stored_waypoint(args, row);
+        const char *end = (const char *)stored_waypoint(args, row + 1);
+        for (ptrdiff_t i = 0; i < end - record; i += 64) {
+            sg_prefetch(record + i);
+        }
+    }
+}
+
+/* Tracks that have reached a stop wait there for the rest. */
+SG_FN void propagate_pack(bool is_wide, const transport_args_t *args,
+                          pack_t *pack, uint32_t first)
+{
+    for (uint32_t at = 0; at < PACK_LANES; at++) {
+        const uint32_t row = track_row(args, first + at);
+        pack->cursor[at] = (cursor_t){row, row, 0};
+    }
+    RUN(begin);
+    for (uint32_t at = 0; at < PACK_LANES; at++) {
+        const uint32_t row = track_row(args, first + PACK_LANES + at);
+        if (row != SG_NONE) {
+            prefetch_track(args, row);
+        }
+    }
+    while (~lanes_at(pack, TO_END)) {
+        if (~(lanes_at(pack, TO_END) | lanes_at(pack, TO_STOP))) {
+            step(is_wide, args, pack);
+        } else {
+            RUN(fetch_stop);
+            RUN(stop);
+            RUN(record);
+        }
+    }
+    RUN(finish);
+}
+
+SG_FN void propagate_groups(bool is_wide, const sg_cpu_launch_t *launch,
+                            uint32_t begin, uint32_t end)
+{
+    pack_t pack;
+    memset(&pack, 0, sizeof pack);
+    for (uint32_t first = begin * GROUP_TRACKS; first < end * GROUP_TRACKS;
+         first += PACK_LANES) {
+        propagate_pack(is_wide, launch->args, &pack, first);
+    }
+}
+
+static SG_CPU_AVX2 void groups_avx2(void *launch, uint32_t begin, uint32_t end)
+{
+    propagate_groups(false, launch, begin, end);
+}
+
+static SG_CPU_AVX512 void groups_avx512(void *launch, uint32_t begin,
+                                        uint32_t end)
+{
+    propagate_groups(true, launch, begin, end);
+}
+#endif
+
+void propagate_packs_launch(sg_batch_t *batch, const transport_args_t *args,
+                            uint32_t bound, const uint32_t *count)
+{
+#ifdef SG_CPU_AVX2
+    if (batch->cpu_level > 0) {
+        sg_cpu_launch(batch, batch->cpu_level > 1 ? groups_avx512 : groups_avx2,
+                      args, bound, count, 1);
+        return;
+    }
+#endif
+    propagate_uniform_launch(batch, args, bound, count);
+}
