@@ -20,32 +20,55 @@ static struct {
 } queue = {.lock = PTHREAD_MUTEX_INITIALIZER,
            .served = PTHREAD_COND_INITIALIZER};
 
-/* Empties the list that `data` points to. */
-static herr_t serve(SG_UNUSED hid_t list, SG_UNUSED const char *property,
-                    void *data)
+/* The serving thread has an event of its own to get on with. */
+enum { MAX_ROUNDS = 16 };
+
+/* Serves all that are waiting, and returns whether more have come since. */
+static bool serve_round(void)
 {
-    for (request_t **at = data; *at; *at = (*at)->next) {
-        request_t *const request = *at;
+    pthread_mutex_lock(&queue.lock);
+    request_t *const requests = queue.waiting;
+    queue.waiting = NULL;
+    pthread_mutex_unlock(&queue.lock);
+    for (request_t *request = requests; request; request = request->next) {
         *request->session = (session_t){0};
         request->status = request->work(request->data, request->error);
         close_to(request->session, 0);
     }
-    return 1; /* stops the iteration */
+    pthread_mutex_lock(&queue.lock);
+    for (request_t *request = requests; request; request = request->next) {
+        request->done = true;
+    }
+    const bool more = queue.waiting != NULL;
+    pthread_mutex_unlock(&queue.lock);
+    pthread_cond_broadcast(&queue.served);
+    return more;
 }
 
-/* HDF5 holds its lock during a callback. So the reader and the writer, which
- * share nothing else, need not hand it to and fro for every call. */
-static void serve_silently(request_t *requests)
+static herr_t serve_silently(SG_UNUSED hid_t list,
+                             SG_UNUSED const char *property,
+                             SG_UNUSED void *data)
 {
     H5E_auto2_t printer = NULL;
     void *printer_data = NULL;
     (void)H5Eget_auto2(H5E_DEFAULT, &printer, &printer_data);
     (void)H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    if (H5Piterate(H5P_LINK_ACCESS, NULL, serve, (void *)&requests) <= 0) {
-        (void)serve(H5I_INVALID_HID, NULL, (void *)&requests);
+    bool more = true;
+    for (uint32_t round = 0; more && round < MAX_ROUNDS; round++) {
+        more = serve_round();
     }
     (void)H5Eclear2(H5E_DEFAULT);
     (void)H5Eset_auto2(H5E_DEFAULT, printer, printer_data);
+    return 1; /* stops the iteration */
+}
+
+/* HDF5 holds its lock during a callback. So the reader and the writer, which
+ * share nothing else, need not hand it to and fro for every call. */
+static void serve(void)
+{
+    if (H5Piterate(H5P_LINK_ACCESS, NULL, serve_silently, NULL) <= 0) {
+        (void)serve_silently(H5I_INVALID_HID, NULL, NULL);
+    }
 }
 
 sg_status_t session_run(session_t *session, session_fn *work, void *data,
@@ -60,15 +83,10 @@ sg_status_t session_run(session_t *session, session_fn *work, void *data,
         pthread_cond_wait(&queue.served, &queue.lock);
     }
     if (!own.done) {
-        request_t *requests = queue.waiting;
-        queue.waiting = NULL;
         queue.busy = true;
         pthread_mutex_unlock(&queue.lock);
-        serve_silently(requests);
+        serve();
         pthread_mutex_lock(&queue.lock);
-        for (; requests; requests = requests->next) {
-            requests->done = true;
-        }
         queue.busy = false;
         pthread_cond_broadcast(&queue.served);
     }

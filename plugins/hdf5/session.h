@@ -21,7 +21,8 @@ typedef sg_status_t session_fn(void *data, sg_error_t *error);
  * nothing meanwhile.
  *
  * HDF5 runs one call at a time, and is twice as fast while its state stays in
- * one core's cache. So one thread serves all the sessions that are waiting. */
+ * one core's cache. So one thread serves the sessions that are waiting, and
+ * those that come meanwhile. */
 sg_status_t session_run(session_t *session, session_fn *work, void *data,
                         sg_error_t *error);
 
