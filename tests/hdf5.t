@@ -133,7 +133,7 @@ def files_hold_no_times():
 @test
 def shards_and_resume_give_the_same_files():
     settings = {"source.signal_at": 11, "source.signal": 9}
-    write(output="killed", settings=settings, status=-9)
+    write("--streams", 1, output="killed", settings=settings, status=-9)
     Path("signalled").touch()
     write(settings=settings)
     assert len(contents("killed")) < 20
