@@ -99,6 +99,19 @@ def line_ends_at_every_place_in_a_large_file():
 
 
 @test
+def ignored_fields_of_any_length_and_bytes():
+    copy(put("clean.csv", "x,y,z\n" + "1.5,2,3\n" * 20_000), output="clean")
+    draw = random.Random(1)
+    for separator in (b",", b";", b"\t", b"|"):
+        allowed = bytes(set(range(1, 256)) - set(b'"\r\n' + separator))
+        def field():
+            return bytes(draw.choices(allowed[draw.choice((0, 33)):], k=draw.randrange(20)))
+        rows = [b"x a y z b".split(), *([b"1.5", field(), b"2", b"3", field()] for _ in range(20_000))]
+        copy(put("in.csv", b"\n".join(map(separator.join, rows))))
+        assert contents("out") == contents("clean"), separator
+
+
+@test
 def faults_are_placed_and_explained():
     for text, message in [
         ("", "in.csv:1: the file is empty, expected a header with a column 'x'"),

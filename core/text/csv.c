@@ -3,7 +3,10 @@
 #include "csv_parts.h"
 #include "number.h"
 
+#include <endian.h>
 #include <math.h>
+
+#define EACH_BYTE(value) (UINT64_MAX / 255 * (uint8_t)(value))
 
 /* Converts the bare number at `at` and returns its end, or NULL. */
 static const char *scan_field(sg_csv_t *csv, sg_csv_slot_t slot, const char *at)
@@ -12,11 +15,10 @@ static const char *scan_field(sg_csv_t *csv, sg_csv_slot_t slot, const char *at)
     if (slot.type <= SG_CSV_I64) {
         uint64_t digits = 0;
         const char *const end = sg_scan_digits(at, &digits);
-        const size_t safe = slot.type == SG_CSV_U64   ? 19
-                            : slot.type == SG_CSV_U32 ? 9
-                                                      : 18;
+        static const uint8_t safe[] = {
+            [SG_CSV_U32] = 9, [SG_CSV_U64] = 19, [SG_CSV_I64] = 18};
         value->u64 = digits;
-        return (size_t)(end - at) - 1 < safe ? end : NULL;
+        return (size_t)(end - at) - 1 < safe[slot.type] ? end : NULL;
     }
     sg_decimal_t number;
     const char *const end = sg_scan_decimal(at, '.', &number);
@@ -30,8 +32,27 @@ static const char *scan_field(sg_csv_t *csv, sg_csv_slot_t slot, const char *at)
         value->f32 = sg_decimal_to_f32(&number);
         return isfinite(value->f32) ? end : NULL;
     }
-    value->f64 = sg_decimal_to_f64(&number);
+    const sg_decimal_t copy = number; /* keeps `number` in registers */
+    value->f64 = sg_decimal_to_f64(&copy);
     return isfinite(value->f64) ? end : NULL;
+}
+
+/* Finds the first byte that is the separator, or a quote or lower, among eight
+ * at a time. A borrow marks only bytes after that one. */
+static const char *pass_field(const char *at, char separator)
+{
+    for (;; at += sizeof(uint64_t)) {
+        uint64_t word;
+        memcpy(&word, at, sizeof word);
+        word = le64toh(word);
+        const uint64_t unlike = word ^ EACH_BYTE(separator);
+        const uint64_t ends =
+            ((word - EACH_BYTE('"' + 1)) | (unlike - EACH_BYTE(1))) & ~word &
+            EACH_BYTE(0x80);
+        if (ends) {
+            return at + __builtin_ctzll(ends) / 8;
+        }
+    }
 }
 
 /* Converts and passes the next line, if it is bare and whole in the buffer. */
@@ -47,9 +68,7 @@ static bool scan_bare_row(sg_csv_t *csv)
                 return false;
             }
         } else {
-            while (*at != separator && (unsigned char)*at > '"') {
-                at++;
-            }
+            at = pass_field(at, separator);
         }
         if (slot == last) {
             return sg_lines_pass(&csv->lines, at);

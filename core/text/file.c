@@ -145,7 +145,7 @@ static sg_status_t refill(sg_lines_t *lines, sg_error_t *error)
     SG_TRY(read_chunk(lines->file, lines->buffer + kept, &got, error));
     lines->next = lines->buffer;
     lines->end = lines->buffer + kept + got;
-    *lines->end = 0;
+    memset(lines->end, 0, sizeof(uint64_t));
     lines->at_end = got == 0;
     lines->has_cr = memchr(lines->buffer, '\r', kept + got) != NULL;
     return SG_OK;
@@ -156,7 +156,8 @@ sg_status_t sg_lines_open(sg_lines_t *lines, const char *path,
 {
     *lines = (sg_lines_t){.path = path};
     SG_TRY(open_file(path, &lines->file, error));
-    lines->buffer = malloc(SG_MAX_LINE_BYTES + CHUNK_BYTES + 2);
+    lines->buffer =
+        malloc(SG_MAX_LINE_BYTES + CHUNK_BYTES + 1 + sizeof(uint64_t));
     if (!lines->buffer) {
         return SG_NO_MEMORY(error);
     }

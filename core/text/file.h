@@ -29,7 +29,7 @@ typedef struct {
     uint64_t number; /* from 1 */
 
     struct gzFile_s *file;
-    char *buffer, *next, *end; /* `end` points to a NUL */
+    char *buffer, *next, *end; /* `end` points to eight NULs */
     bool at_end, has_cr;
 } sg_lines_t;
 

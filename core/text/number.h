@@ -51,8 +51,12 @@ SG_HOST_INLINE const char *sg_scan_decimal(const char *text, char point,
     if (number->n_digits == 0) {
         return NULL;
     }
-    return (*text | 32) == 'e' ? sg_scan_exponent(text + 1, &number->exponent)
-                               : text;
+    if ((*text | 32) == 'e') {
+        int64_t exponent = number->exponent; /* keeps `number` in registers */
+        text = sg_scan_exponent(text + 1, &exponent);
+        number->exponent = exponent;
+    }
+    return text;
 }
 
 SG_HOST_INLINE bool sg_decimal_is_short(const sg_decimal_t *number)

@@ -103,9 +103,12 @@ sg_status_t sg_add_cell(sg_cell_list_t *list, uint64_t geometry_id,
                        axis, name.text, axis ? channel1 : channel0,
                        module->bins[axis] - 1);
     }
-    const cell_t cell = {
-        list->latest, {(uint16_t)channel0, (uint16_t)channel1}, value};
-    return sg_buffer_add(&list->cells, &cell, sizeof cell, error);
+    /* In place: a copy would wait for the narrow stores that it is made of. */
+    SG_TRY(sg_buffer_reserve(&list->cells, sizeof(cell_t), error));
+    *(cell_t *)(void *)(list->cells.data + list->cells.bytes) =
+        (cell_t){list->latest, {(uint16_t)channel0, (uint16_t)channel1}, value};
+    list->cells.bytes += sizeof(cell_t);
+    return SG_OK;
 }
 
 static int by_id(const void *left, const void *right)
