@@ -37,10 +37,9 @@ AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 
 # For plugins/propagator/pack.h. The marks that GCC puts where it may reuse the
 # stack keep it from turning branches into vector code.
-PACK_CFLAGS=-fopenmp-simd
 AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#ifdef __clang__
 #error
-#endif]])], [PACK_CFLAGS="$PACK_CFLAGS -fstack-reuse=none"])
+#endif]])], [PACK_CFLAGS='-fopenmp-simd -fstack-reuse=none'])
 AC_SUBST([PACK_CFLAGS])
 
 # Hidden from Automake, which would take make's functions for file names.

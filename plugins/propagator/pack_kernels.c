@@ -4,7 +4,9 @@
 #include "propagator.h"
 #include <sagitta/kernel.h>
 
-#ifdef SG_CPU_AVX2
+/* Clang leaves the phases scalar, so it only gets to analyse them. */
+#if defined SG_CPU_AVX2 && (!defined __clang__ || defined __clang_analyzer__)
+#define HAVE_PACKS
 /* The vectors run across the tracks, so a track's own short loops must go. */
 #undef SG_UNROLL
 #undef SG_VECTOR_LOOP
@@ -168,7 +170,7 @@ static SG_CPU_AVX512 void groups_avx512(void *launch, uint32_t begin,
 void propagate_packs_launch(sg_batch_t *batch, const transport_args_t *args,
                             uint32_t bound, const uint32_t *count)
 {
-#ifdef SG_CPU_AVX2
+#ifdef HAVE_PACKS
     if (batch->cpu_level > 0) {
         sg_cpu_launch(batch, batch->cpu_level > 1 ? groups_avx512 : groups_avx2,
                       args, bound, count, 1);

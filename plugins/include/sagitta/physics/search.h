@@ -294,9 +294,11 @@ SG_FN sg_approach_t sg_approach(const sg_transport_config_t *config,
 {
     const sg_gap_t gap = sg_gap_to(surface, arc->start);
     const bool one_way = surface->flags & (SG_IS_WIRE | SG_IS_PORTAL);
-    const sg_real_t sense = one_way ? (surface->flags & SG_LEADS_IN ? -1 : 1)
-                            : gap.slope < 0 ? -1
-                                            : 1;
+    const sg_real_t one = 1;
+    const sg_real_t sense = one_way
+                                ? (surface->flags & SG_LEADS_IN ? -one : one)
+                            : gap.slope < 0 ? -one
+                                            : one;
     if (motion != SG_STRAIGHT) {
         sg_approach_turn(sg_gap_times(sense, gap), arc->start.k,
                          SG_NUMBER(config->step_tolerance), found);
