@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
-from flood_fill import (CROSS_STRIPS, DESIGNS, PIXELS, SHIFTED, STRIPS, UNEVEN, WIDEST, cluster,
-                        module, write_detector)
+from flood_fill import (BROAD, CROSS_STRIPS, DESIGNS, PIXELS, SHIFTED, STRIPS, UNEVEN, UNSHIFTED,
+                        WIDEST, cluster, module, write_detector)
 from tap import contents, expect, main, result, run, test, write_csv
 
 EVERYTHING = "measurements, clusters, cluster_sizes, cell_labels"
@@ -65,6 +65,17 @@ def check(backend, events, *arguments, **thresholds):
         check_measurements(event, expected)
         check_membership(event, len(events[event]), expected)
     return results
+
+
+def check_every_way(backend, events):
+    """Also holds a CPU's levels of vector instructions to the bytes of its general way."""
+    rng = random.Random(9)
+    events = [[(*cell[:3], rng.uniform(0.01, 1)) for cell in in_order(cells)] for cells in events]
+    check(backend, events + [by_module(shuffled(cells)) for cells in events], min_cluster_charge=0.001)
+    first = contents("out")
+    for level in "012" if backend == "cpu" else "0":
+        run("w.yaml", backend=backend, env={"SAGITTA_CPU_LEVEL": level})
+        assert contents("out") == first, level
 
 
 def on(geometry_id, channels, value=1.0):
@@ -297,6 +308,66 @@ def every_way_on_a_cpu_gives_the_same_bytes():
 
 
 @test
+def neighbours_may_lie_any_number_of_cells_back(backend):
+    """Each pattern of two rows of three, with ever more cells between the rows."""
+    patterns = [[xy for bit, xy in enumerate(block(3, 2)) if bits >> bit & 1] for bits in range(1, 64)]
+    check_every_way(backend, [
+        [cell for number, pattern in enumerate(patterns, 1) for cell in
+         on(module(volume, number), pattern * repeats + [(x + 2 * k, 0) for k in range(between)])]
+        for between in range(10) for repeats in (1, 2) for volume, x in ((PIXELS, 9), (BROAD, 9000))])
+
+
+@test
+def clusters_may_start_at_any_cell_of_a_piece(backend):
+    """A V, a square and a bridge pass every boundary of a vector and of a span."""
+    shapes = [(0, 0), (2, 0), (1, 1), (5, 0), (6, 0), (5, 1), (6, 1), (11, 0), (9, 1), (10, 1)]
+    rows = [(x, y + 3 * k) for k in range(210) for x, y in shapes]
+    check_every_way(backend, [on(module(PIXELS), [(2 * k, 0) for k in range(lead)] +
+                                 [(x, y + 2) for x, y in rows[:count]])
+                              for lead in range(10) for count in (600, 2100)])
+
+
+@test
+def distant_channels_never_touch(backend):
+    """A CPU links with rows of about 4,096 channels, unless a cell lies beyond."""
+    pairs = [[(x0, 0), (x1, y)] for far in (4095, 4096, 4097, 4098, 4099, 8196, 16383) for y in range(3)
+             for x0, x1 in ((0, far), (far, 0), (far, far - 1), (far - 1, far))]
+    narrow = on(module(PIXELS), block(30, 20))
+    check_every_way(backend, [on(module(BROAD), pair) for pair in pairs] +
+                    [narrow + on(module(BROAD), pair) for pair in pairs[::5]])
+
+
+@test
+def clusters_of_any_length_may_interleave(backend):
+    def hook(length):
+        return [(x, 0) for x in range(length)] + [(200, 0), (0, 1), (200, 1), (1, 2)]
+    lengths = [*range(1, 10), 15, 16, 17, 31, 32, 33, *range(92, 98)]
+    hooks = [(x, y + 4 * k) for k, length in enumerate(lengths) for x, y in hook(length)]
+    bars = [(x, 2 * k) for k, length in enumerate(lengths) for x in range(length)]
+    columns = [[(2 * x, y) for x, y in block(width, 2016 // width)] for width in (2, 21, 168)]
+    pairs = [(2 * x, y) for x, y in block(168, 17) if y % 3 < 2]
+    check_every_way(backend, [on(module(PIXELS), channels) for channels in (hooks, bars, pairs, *columns)])
+
+
+@test
+def modules_with_any_number_of_clusters_keep_their_own_readout(backend):
+    volumes = (PIXELS, SHIFTED, UNSHIFTED)
+    check_every_way(backend, [
+        [cell for volume in volumes for number, count in enumerate(counts, 1)
+         for cell in on(module(volume, number), block(10, 10, step=2)[:count])]
+        for counts in ([1], [15, 1], [16, 17, 1], [31, 32, 33, 65, 2])])
+
+
+@test
+def modules_may_end_anywhere_in_a_tile(backend):
+    def modules(sizes):
+        return [cell for number, size in enumerate(sizes, 1)
+                for cell in on(module(PIXELS, number), block(64, 64)[:size])]
+    check_every_way(backend, [modules(sizes) for sizes in
+                              ([1] * 513, [1] * 514, [2000, 2000, 95, 1, 1, 5], [2000, 2000, 96], [4096, 1])])
+
+
+@test
 def bad_cells_in_a_file_are_refused_by_line(backend):
     good = (module(PIXELS), 1, 1, 1)
     for bad in ((module(PIXELS), 336, 0, 1), (module(99), 0, 0, 1)):
@@ -330,6 +401,18 @@ def a_module_may_have_no_cells(backend):
     prepare([], source=f"plugin: unchecked_rows, geometry_ids: {ids}, rows: {rows}")
     run("w.yaml", backend=backend)
     check_measurements(0, cluster([(ids[3], 1, 1, 1), (ids[1], 1, 1, 1)]))
+
+
+@test
+def modules_with_no_cells_may_lie_between_sorted_ones(backend):
+    ids = [module(volume, number) for volume in (PIXELS, SHIFTED, UNSHIFTED) for number in (1, 2, 3)]
+    used = [0, 2, 7, 7]
+    rows = [word for x, index in enumerate(used) for word in (index, 2 * x, 1, 0x3f800000)]
+    prepare([], source=f"plugin: unchecked_rows, geometry_ids: {ids}, rows: {rows}")
+    run("w.yaml", backend=backend)
+    check_measurements(0, cluster([(ids[index], 2 * x, 1, 1) for x, index in enumerate(used)]))
+    prepare([], source=f"plugin: unchecked_rows, geometry_ids: {ids}, rows: {rows + [9, 0, 0, 0]}")
+    expect(run("w.yaml", backend=backend, status=1).stderr, "module is not a row", "row 4")
 
 
 main()

@@ -14,9 +14,13 @@ typedef uint16_t cell_t;
 /* A try takes a third of a microsecond, and a whole piece some tens. */
 #define TRIES (SG_GPU ? 256 : 1)
 
+/* A CPU wants each array to start a line of its cache. */
+#define ALIGNMENT (SG_GPU ? 4 : 64)
+#define MARGIN (SG_GPU ? CCL_KEY_MARGIN : 16)
+
 typedef struct {
     counters_t counters;
-    uint32_t key[CCL_KEY_MARGIN + CCL_ROOM];
+    uint32_t key[MARGIN + CCL_ROOM] __attribute__((aligned(ALIGNMENT)));
     uint32_t row[CCL_ROOM], charge[CCL_ROOM], parent[CCL_ROOM];
     cell_t module_start[CCL_ROOM], bucket[CCL_ROOM], next[CCL_ROOM];
 } shared_t;
@@ -25,7 +29,7 @@ SG_FN void ccl_cluster(sg_ctx_t ctx, const ccl_args_t *a, shared_t *s,
                        uint32_t group)
 {
     piece_t p = make_piece(a, &s->counters, group);
-    p.key = s->key + CCL_KEY_MARGIN;
+    p.key = s->key + MARGIN;
     p.row = s->row;
     p.charge = s->charge;
     p.parent = s->parent;

@@ -3,6 +3,7 @@
 #ifndef CCL_LABEL_H
 #define CCL_LABEL_H
 
+#include "alone.h"
 #include "link.h"
 
 /* Returns whether any cell is too far from its root to get there. A lane takes

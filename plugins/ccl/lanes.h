@@ -15,6 +15,13 @@
 #define KEEP_SCALAR(variable) __asm__("" : "+r"(variable))
 #endif
 
+/* Marks a loop for a CPU whose turns are too short to pay for a branch each. */
+#if SG_GPU
+#define FOURFOLD
+#else
+#define FOURFOLD _Pragma("GCC unroll 4")
+#endif
+
 typedef struct {
     uint32_t begin, end;
 } range_t;

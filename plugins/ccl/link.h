@@ -6,7 +6,7 @@
 #ifndef CCL_LINK_H
 #define CCL_LINK_H
 
-#include "alone.h"
+#include "window.h"
 
 #define WALK_STRIDE 4u
 #define LONGEST_WALK 128u

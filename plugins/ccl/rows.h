@@ -34,11 +34,26 @@ SG_FN void report(const ccl_args_t *a, uint32_t index, uint32_t count)
     }
 }
 
+/* For a CPU. A report that is missing makes the sum UINT32_MAX or more. */
+SG_FN uint64_t sum_at_once(const uint32_t *reports, size_t begin, size_t end)
+{
+    uint64_t sum = 0;
+    FOURFOLD
+    for (size_t i = begin; i < end; i++) {
+        sum += sg_atomic_load(&reports[i]) - 1;
+    }
+    return sum;
+}
+
 /* This lane's part of the sum of some reports. It looks for missing ones while
  * `*tries` lasts, and leaves that 0 if the sum is short. */
 SG_FN uint32_t sum_reports(sg_ctx_t ctx, const uint32_t *reports,
                            uint32_t begin, uint32_t end, uint32_t *tries)
 {
+    const uint64_t all = SG_GPU ? UINT32_MAX : sum_at_once(reports, begin, end);
+    if (all < UINT32_MAX) {
+        return (uint32_t)all;
+    }
     uint32_t sum = 0;
     ROLLED
     SG_FOR_LANES (ctx, i, begin, end) {

@@ -1,108 +1,132 @@
-/* sum_cells for a CPU. A walk along each cluster would end in a branch that
- * cannot be foreseen, so this sweeps over a piece's cells and adds each to its
- * cluster's sums. The terms, their order and thus the bits are the same. */
+/* sum_cells for a CPU: a block of clusters at once, one in each lane of a
+ * vector. The terms, their order and thus the bits are the same. */
 #ifndef CCL_SUMS_H
 #define CCL_SUMS_H
 
-#include "alone.h"
-#include "moments.h"
+#include "runs.h"
 
-#define BLOCK 16u /* clusters that are measured at once */
-#define MOST_CLUSTERS (CCL_ROOM + BLOCK) /* with a spare block */
+#define DEPTH 4u /* cells of each cluster in a round */
 
-typedef float floats_t __attribute__((vector_size(16)));
-typedef int32_t ints_t __attribute__((vector_size(16)));
-
-typedef union {
-    floats_t all;
-    float at[4];
-} four_t;
-
-/* By cluster. Offsets are in channels from its first cell. */
+/* By cluster of the block. */
 typedef struct {
-    four_t first[MOST_CLUSTERS];   /* its channels 0, 1, 0 and 1 */
-    four_t moments[MOST_CLUSTERS]; /* linear, then square, for each axis */
-    four_t reach[MOST_CLUSTERS];   /* the highest offsets, the negated lowest */
-    float charge[MOST_CLUSTERS];
-    uint32_t n_rows[MOST_CLUSTERS], n_repeats[MOST_CLUSTERS];
-    uint32_t root[MOST_CLUSTERS];
-    uint32_t place[MOST_CLUSTERS]; /* first its size, then where it is listed */
-    uint32_t count;
-} sweep_t;
+    float charge[BLOCK], linear[2][BLOCK], square[2][BLOCK];
+    uint32_t first[BLOCK], last[BLOCK]; /* keys */
+    int32_t low[BLOCK], high[BLOCK];    /* of channel0 */
+    uint32_t n_cells[BLOCK];
+} sums_t;
 
-SG_FN four_t channels_of(uint32_t key)
+typedef struct {
+    hit_t hits[BLOCK][DEPTH];
+} round_t;
+
+/* A vector that spans several recent stores is slow to load. So one round is
+ * fetched while the other is added. */
+typedef struct __attribute__((aligned(64))) {
+    round_t rounds[2];
+    size_t latest; /* the one that was fetched last */
+} feed_t;
+
+SG_FN void fetch_round(const hit_t *hits, const cell_t start[BLOCK],
+                       round_t *to)
 {
-    const int32_t bits = (int32_t)key;
-    const ints_t keys = {bits, bits, bits, bits}, shifts = {0, 16, 0, 16};
-    const four_t channels = {
-        __builtin_convertvector(keys >> shifts & 0xffff, floats_t)};
-    return channels;
+    for (size_t k = 0; k < BLOCK; k++) {
+        memcpy(to->hits[k], hits + start[k], sizeof to->hits[k]);
+    }
 }
 
-SG_FN void add_cell(sweep_t *s, size_t c, four_t channels, float charge)
+SG_FN void open_feed(const runs_t *r, size_t first, feed_t *feed)
 {
-    const four_t offset = {channels.all - s->first[c].all};
-    const four_t signs = {{1, 1, -1, -1}}, outwards = {offset.all * signs.all};
-    const four_t again = {{1, 1, offset.all[2], offset.all[3]}};
-    s->moments[c].all += charge * offset.all * again.all;
-    s->charge[c] += charge;
-    float *reach = s->reach[c].at;
+    feed->latest = 0;
+    fetch_round(r->hits, r->start + first, &feed->rounds[0]);
+}
+
+/* Returns the round at `rank` of the block from cluster `first` on, and fetches
+ * the one after it. That is the next block's first if no cluster goes on. */
+SG_FN const round_t *next_round(const runs_t *r, size_t first, size_t rank,
+                                size_t longest, feed_t *feed)
+{
+    const size_t goes_on = rank + DEPTH < longest, ready = feed->latest;
+    feed->latest ^= 1;
+    fetch_round(r->hits + (rank + DEPTH) * goes_on,
+                r->start + first + BLOCK * (1 - goes_on),
+                &feed->rounds[feed->latest]);
+    return &feed->rounds[ready];
+}
+
+SG_FN void start_sums(sums_t *s, size_t k, uint32_t key, float charge)
+{
+    s->first[k] = s->last[k] = key;
+    s->low[k] = s->high[k] = (int32_t)key_channel(key, 0);
+    s->charge[k] = charge;
+    s->linear[0][k] = s->linear[1][k] = 0;
+    s->square[0][k] = s->square[1][k] = 0;
+    s->n_cells[k] = 1;
+}
+
+SG_FN void add_cell(sums_t *s, size_t k, uint32_t key, float charge)
+{
+    for (uint32_t axis = 0; axis < 2; axis++) {
+        const float offset = (float)((int32_t)key_channel(key, axis) -
+                                     (int32_t)key_channel(s->first[k], axis));
+        const float weighted = charge * offset;
+        s->linear[axis][k] += weighted;
+        s->square[axis][k] += weighted * offset;
+    }
+    const int32_t column = (int32_t)key_channel(key, 0);
+    s->charge[k] += charge;
+    s->low[k] = column < s->low[k] ? column : s->low[k];
+    s->high[k] = column > s->high[k] ? column : s->high[k];
+    s->n_cells[k] += key != s->last[k];
+    s->last[k] = key;
+}
+
+/* A cluster that has ended repeats its last cell, with no charge. Its keys
+ * ascend, so the maximum makes that choice with no branch. */
+SG_FN void add_round(const round_t *r, const uint32_t size[BLOCK],
+                     uint32_t rank, sums_t *s)
+{
     SG_VECTOR_LOOP
-    for (int k = 0; k < 4; k++) {
-        reach[k] = sg_maxf(outwards.at[k], reach[k]);
-    }
-}
-
-/* Leaves each cell's cluster in `bucket`. Parents come before children. */
-SG_FN void sum_clusters(const piece_t *p, sweep_t *s)
-{
-    const size_t n_cells = p->n_cells, room = s->count + BLOCK;
-    memset(s->moments, 0, room * sizeof *s->moments);
-    memset(s->reach, 0, room * sizeof *s->reach);
-    memset(s->charge, 0, room * sizeof *s->charge);
-    memset(s->n_rows, 0, room * sizeof *s->n_rows);
-    memset(s->n_repeats, 0, room * sizeof *s->n_repeats);
-    size_t n_met = 0;
-    for (size_t i = 0; i < n_cells; i++) {
-        if (i % WORDS_PER_LINE == 0) {
-            prefetch_line(p, (uint32_t)i);
-        }
-        const size_t parent = p->parent[i];
-        const four_t channels = channels_of(p->key[i]);
-        s->first[n_met] = channels;
-        s->root[n_met] = (uint32_t)i;
-        p->bucket[i] = (cell_t)n_met;
-        const size_t c = p->bucket[i] = p->bucket[parent];
-        n_met += parent == i;
-        s->n_rows[c]++;
-        add_cell(s, c, channels, sg_bits_float(p->charge[i]));
-        if (p->key[i] == (p->key - 1)[i] && parent != i) {
-            s->n_repeats[c]++;
+    for (size_t k = 0; k < BLOCK; k++) {
+        const int32_t n_left = (int32_t)(size[k] - rank);
+        FOURFOLD
+        for (int32_t j = 0; j < (int32_t)DEPTH; j++) {
+            const hit_t *hit = &r->hits[k][j];
+            const uint32_t exists = 0 - ((uint32_t)(j - n_left) >> 31);
+            if (rank == 0 && j == 0) {
+                start_sums(s, k, hit->key, sg_bits_float(hit->charge));
+            } else {
+                add_cell(s, k, sg_max_u32(hit->key & exists, s->last[k]),
+                         sg_bits_float(hit->charge & exists));
+            }
         }
     }
-    for (size_t c = s->count; c < room; c++) {
-        s->first[c] = channels_of(0);
-        s->root[c] = p->n_cells;
+}
+
+/* Stops after SMALL_CLUSTER cells, as a larger cluster is summed anew. */
+SG_FN void sum_block(const runs_t *r, size_t first, const uint32_t size[BLOCK],
+                     feed_t *feed, sums_t *s)
+{
+    uint32_t longest = 0;
+    SG_VECTOR_LOOP
+    for (size_t k = 0; k < BLOCK; k++) {
+        longest = sg_max_u32(longest, size[k]);
+    }
+    longest = sg_min_u32(longest, SMALL_CLUSTER);
+    add_round(next_round(r, first, 0, longest, feed), size, 0, s);
+    for (uint32_t rank = DEPTH; rank < longest; rank += DEPTH) {
+        add_round(next_round(r, first, rank, longest, feed), size, rank, s);
     }
 }
 
-SG_FN uint32_t whole(float number)
+SG_FN moments_t moments_of(const sums_t *s, size_t k, uint32_t n_rows)
 {
-    return (uint32_t)(int32_t)number;
-}
-
-SG_FN moments_t moments_of(const sweep_t *s, size_t c)
-{
-    const float *first = s->first[c].at, *moments = s->moments[c].at;
-    const float *reach = s->reach[c].at;
-    const moments_t m = {
-        s->charge[c],
-        {moments[0], moments[1]},
-        {moments[2], moments[3]},
-        s->n_rows[c],
-        s->n_rows[c] - s->n_repeats[c],
-        {whole(first[2] - reach[2]), whole(first[3] - reach[3])},
-        {whole(first[0] + reach[0]), whole(first[1] + reach[1])}};
+    const moments_t m = {s->charge[k],
+                         {s->linear[0][k], s->linear[1][k]},
+                         {s->square[0][k], s->square[1][k]},
+                         n_rows,
+                         s->n_cells[k],
+                         {(uint32_t)s->low[k], key_channel(s->first[k], 1)},
+                         {(uint32_t)s->high[k], key_channel(s->last[k], 1)}};
     return m;
 }
 

@@ -56,6 +56,55 @@ SG_FN void count_change(sg_ctx_t ctx, const ccl_args_t *a, const tile_t *tile,
     }
 }
 
+#if !SG_GPU
+#define MOST_SEARCHES (CCL_SURVEY_TILE / 8)
+
+SG_FN bool ascends(const uint32_t *module, size_t count)
+{
+    uint32_t falls = 0;
+    for (size_t i = 1; i < count; i++) {
+        falls |= module[i] < module[i - 1];
+    }
+    return !falls;
+}
+
+/* Sets `end[k]` to the last row whose module is at most k above the first
+ * row's. The searches go in step, so that their loads overlap. */
+SG_FN void find_ends(const uint32_t *module, uint32_t count, uint32_t n_modules,
+                     uint32_t *end)
+{
+    memset(end, 0, n_modules * sizeof *end);
+    for (; count > 1; count -= count / 2) {
+        const uint32_t half = count / 2;
+        for (uint32_t k = 0; k < n_modules; k++) {
+            end[k] += module[end[k] + half] <= module[0] + k ? half : 0;
+        }
+    }
+}
+
+/* A CPU is quicker to search for the changes up to row `last`. Returns false,
+ * with nothing counted, if the modules fall or are too many. */
+SG_FN bool count_by_search(sg_ctx_t ctx, const ccl_args_t *a,
+                           const tile_t *tile, uint32_t last)
+{
+    const uint32_t *module = a->cells.module + tile->first_row + tile->begin;
+    const uint32_t count = last - tile->begin + 1;
+    const uint32_t n_modules = module[count - 1] - module[0];
+    if (n_modules > MOST_SEARCHES || !ascends(module, count)) {
+        return false;
+    }
+    uint32_t end[MOST_SEARCHES];
+    find_ends(module, count, n_modules, end);
+    for (uint32_t k = 0; k < n_modules; k++) {
+        const uint32_t *at = module + end[k];
+        if (at[0] == module[0] + k) {
+            count_change(ctx, a, tile, tile->begin + end[k] + 1, at[0], at[1]);
+        }
+    }
+    return true;
+}
+#endif
+
 /* Returns whether the module ever falls from one cell to the next. */
 SG_FN bool count_cells(sg_ctx_t ctx, const ccl_args_t *a, const tile_t *tile)
 {
@@ -65,6 +114,11 @@ SG_FN bool count_cells(sg_ctx_t ctx, const ccl_args_t *a, const tile_t *tile)
         count_change(ctx, a, tile, 0, SG_NONE, module[0]);
         count_change(ctx, a, tile, tile->n_rows, module[tile->n_rows - 1], 0);
     }
+#if !SG_GPU
+    if (count_by_search(ctx, a, tile, last)) {
+        return false;
+    }
+#endif
     bool falls = false;
     for (uint32_t base = tile->begin + ctx.lane; base < last;
          base += SURVEY_DEPTH * ctx.lanes) {

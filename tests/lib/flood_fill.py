@@ -16,7 +16,7 @@ def even(bins, low, high):
     return {"type": "equidistant", "bins": bins, "min": low, "max": high}
 
 
-PIXELS, STRIPS, CROSS_STRIPS, UNEVEN, WIDEST, SHIFTED = range(1, 7)
+PIXELS, STRIPS, CROSS_STRIPS, UNEVEN, WIDEST, SHIFTED, UNSHIFTED, BROAD = range(1, 9)
 DESIGNS = {
     PIXELS: [even(336, -8.4, 8.4), even(1280, -36, 36)],
     STRIPS: [even(384, -48, 48), even(1, -54, 54)],
@@ -25,6 +25,8 @@ DESIGNS = {
              even(40, -2, 2)],
     WIDEST: [even(65536, -32, 32), even(65536, -32, 32)],
     SHIFTED: [even(64, -3.2, 3.2), even(64, -3.2, 3.2)],
+    UNSHIFTED: [even(64, -3.2, 3.2), even(64, -3.2, 3.2)],
+    BROAD: [even(16384, -32, 32), even(64, -3.2, 3.2)],
 }
 SHIFTS = {SHIFTED: [0.25, -0.5]}
 

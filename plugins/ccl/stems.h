@@ -1,0 +1,105 @@
+/* From trees to clusters, for a CPU. Most clusters are a stem and no more: a
+ * root and its followers, each of which has the cell just before as its parent.
+ * Stems are handled whole, and only the other cells, the strays, one by one. */
+#ifndef CCL_STEMS_H
+#define CCL_STEMS_H
+
+#include "flags.h"
+#include "prefetch.h"
+
+#define BLOCK 16u       /* clusters that are measured at once */
+#define STEM_STRIDE 16u /* cells of a stem that are written at once */
+#define PADDED (CCL_ROOM + 4 * BLOCK) /* whole vectors may pass the end */
+
+typedef struct __attribute__((aligned(64))) {
+    /* By cluster. A block of empty ones follows the last. */
+    uint32_t size[PADDED];
+    cell_t root[PADDED], length[PADDED]; /* of its stem */
+    /* By stray, in order: the cell, and its place within its cluster. */
+    cell_t stray[PADDED], rank[PADDED];
+    cell_t cluster[PADDED]; /* by cell */
+    uint32_t n_clusters, n_strays;
+} stems_t;
+
+/* Of eight cells. In the sum, a carry starts at each root and runs through the
+ * followers after it, and on to the next eight. */
+SG_FN size_t strays_among(size_t roots, size_t followers, size_t *carry)
+{
+    const size_t sum = 2 * roots + followers + *carry;
+    *carry = sum >> 8;
+    return ~(roots | (followers & ~sum)) & 0xff;
+}
+
+/* Gives each cell the `cluster` of the last root up to it. */
+SG_FN void list_roots_and_strays(const piece_t *p, stems_t *s)
+{
+    const size_t n_cells = p->n_cells;
+    uint8_t is_root[PADDED], follows[PADDED];
+    cell_t cell = 0;
+    for (size_t i = 0; i < n_cells; i++, cell++) {
+        const cell_t back = (cell_t)(cell - p->parent[i]);
+        is_root[i] = back == 0;
+        follows[i] = back == 1;
+    }
+    memset(is_root + n_cells, 1, CELLS_PER_LINE);
+    memset(follows + n_cells, 0, CELLS_PER_LINE);
+    size_t n_roots = 0, n_strays = 0, carry = 0;
+    eight_t first = {0};
+    for (size_t line = 0; line < n_cells; line += CELLS_PER_LINE) {
+        prefetch_cells(p, line);
+        for (size_t k = 0; k < CELLS_PER_LINE; k += 8, first += 8) {
+            const size_t i = line + k, roots = byte_of(is_root + i);
+            const size_t strays =
+                strays_among(roots, byte_of(follows + i), &carry);
+            store_eight(s->cluster + i,
+                        bits_up_to[roots] + (cell_t)(n_roots - 1));
+            n_roots = list_bits(roots, first, s->root, n_roots);
+            n_strays = list_bits(strays, first, s->stray, n_strays);
+        }
+    }
+    s->root[s->n_clusters] = (cell_t)n_cells;
+    s->n_strays = (uint32_t)n_strays;
+}
+
+/* A stem ends at the next root, or at the first stray before that. */
+SG_FN void measure_stems(stems_t *s)
+{
+    const size_t n_clusters = s->n_clusters;
+    cell_t *end = s->length;
+    memcpy(end, s->root + 1, n_clusters * sizeof *end);
+    FOURFOLD
+    for (size_t k = s->n_strays; k-- > 0;) {
+        end[s->cluster[s->stray[k]]] = s->stray[k];
+    }
+    for (size_t c = 0; c < n_clusters; c++) {
+        s->size[c] = s->length[c] = (cell_t)(end[c] - s->root[c]);
+    }
+    memset(s->size + n_clusters, 0, BLOCK * sizeof *s->size);
+}
+
+/* Parents come before their children, and so have their clusters. */
+SG_FN void adopt_strays(const piece_t *p, stems_t *s)
+{
+    FOURFOLD
+    for (size_t k = 0, count = s->n_strays; k < count; k++) {
+        const size_t cell = s->stray[k];
+        const cell_t c = s->cluster[cell] = s->cluster[p->parent[cell]];
+        s->rank[k] = (cell_t)s->size[c]++;
+    }
+}
+
+SG_FN void find_stems(const piece_t *p, uint32_t n_clusters, stems_t *s)
+{
+    s->n_clusters = n_clusters;
+    list_roots_and_strays(p, s);
+    measure_stems(s);
+    adopt_strays(p, s);
+}
+
+/* For the first cell of a module, or the piece's end. */
+SG_FN uint32_t clusters_before(const piece_t *p, const stems_t *s, size_t cell)
+{
+    return cell < p->n_cells ? s->cluster[cell] : s->n_clusters;
+}
+
+#endif
