@@ -12,7 +12,7 @@
 #define PADDED (CCL_ROOM + 4 * BLOCK) /* whole vectors may pass the end */
 
 typedef struct __attribute__((aligned(64))) {
-    /* By cluster. A block of empty ones follows the last. */
+    /* By cluster. A block of zeros follows the last size. */
     uint32_t size[PADDED];
     cell_t root[PADDED], length[PADDED]; /* of its stem */
     /* By stray, in order: the cell, and its place within its cluster. */

@@ -1,7 +1,7 @@
 /* link_cells for a CPU. Each cell looks at the few before it, all in the same
  * way, so that the loop becomes vector instructions. Keys give way to 16-bit
  * steps from one cell to the next, of which a vector holds twice as many,
- * unless the module is too wide. */
+ * until the piece has a cell whose channel0 is too high for that. */
 #ifndef CCL_WINDOW_H
 #define CCL_WINDOW_H
 

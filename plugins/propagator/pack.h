@@ -15,6 +15,9 @@
 
 enum { PACK_LANES = 32, LANE_WORDS = sizeof(lane_t) / sizeof(uint32_t) };
 
+_Static_assert(GROUP_TRACKS % PACK_LANES == 0, "a group must be whole packs");
+_Static_assert(offsetof(lane_t, next) == 0, "`next` must be the first word");
+
 typedef struct __attribute__((aligned(64))) {
     uint32_t word[LANE_WORDS][PACK_LANES];
     cursor_t cursor[PACK_LANES];

@@ -150,6 +150,7 @@ SG_FN void fetch_target(const transport_args_t *args, lane_t *lane)
     lane->next = TO_MOVE;
 }
 
+/* A step and sg_navigator_update, up to the door. */
 SG_FN void move(const transport_args_t *args, lane_t *lane)
 {
     const sg_transport_config_t *config = &args->config;
