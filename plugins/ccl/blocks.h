@@ -75,6 +75,10 @@ SG_FN void measure_alike(const piece_t *p, const stems_t *s, const runs_t *runs,
         for (; fetched < s->root[c]; fetched += CELLS_PER_LINE) {
             prefetch_members(p, fetched);
         }
+        if (c + 3 * BLOCK <= target->n_written) {
+            prefetch_measurements(&target->table->measurements,
+                                  target->first_row + c + 2 * BLOCK);
+        }
         sums_t sums;
         block_t block;
         sum_block(runs, c, s->size + c, &feed, &sums);

@@ -47,4 +47,14 @@ SG_FN void prefetch_members(const piece_t *p, size_t cell)
     }
 }
 
+#define PREFETCH_COLUMN(type, name, unit, help)                                \
+    SG_IF_##type((void)0, sg_prefetch(out->name + row));
+
+/* Sixteen measurements, which fill a line of most columns and two of ids. */
+SG_FN void prefetch_measurements(const sg_measurements_t *out, size_t row)
+{
+    SG_MEASUREMENTS(PREFETCH_COLUMN);
+    sg_prefetch(out->geometry_id + row + 8);
+}
+
 #endif
