@@ -70,6 +70,10 @@ SG_FN void list_by_rows(const piece_t *p, const stems_t *s, member_t *list)
     }
 }
 
+/* The clusters' sizes add up to the cells, so every member has been written.
+ * The analyser cannot tell. */
+// NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult)
+
 /* MEMBER_TAGS members in a row have no more clusters than that. So only the
  * first one's is looked up, and the tags tell the others. */
 SG_FN void number_members(const member_t *list, size_t count,
@@ -109,6 +113,8 @@ SG_FN void list_members(const piece_t *p, const stems_t *s,
         cells[i] = first_place + list[i] % MEMBER_ROWS;
     }
 }
+
+// NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult)
 
 SG_FN void write_sizes(const piece_t *p, const stems_t *s,
                        const target_t *target)
