@@ -171,3 +171,13 @@ sg_status_t call_end(call_t *call, sg_status_t status, sg_error_t *error)
     }
     return status;
 }
+
+sg_status_t blame_copy(const product_t *product, sg_status_t status,
+                       sg_error_t *error)
+{
+    if (status != SG_OK) {
+        sg_error_prepend(error, "copying '%s' of step '%s': ", product->name,
+                         product->producer->name);
+    }
+    return status;
+}

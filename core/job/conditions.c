@@ -133,9 +133,10 @@ sg_status_t conditions_take_locked(slot_t *slot, sg_event_id_t id,
                 SG_TRY(provide(slot, product, id, error));
             }
             replace(job, &slot->epochs[product->index], product->epoch);
-            SG_TRY(upload(slot, product->epoch,
-                          replica->devices[replica->device_of[i]].space,
-                          error));
+            const uint32_t space =
+                replica->devices[replica->device_of[i]].space;
+            SG_TRY(blame_copy(
+                product, upload(slot, product->epoch, space, error), error));
         }
     }
     return SG_OK;

@@ -329,7 +329,8 @@ sg_status_t events_gather(slot_t *slot, sg_error_t *error)
 {
     sg_pool_for(slot->job->pool, slot->n_events, 1, gather_some, slot);
     for (uint32_t i = 0; i < slot->replica->n_inputs; i++) {
-        SG_TRY(fetch(slot, slot->replica->buffers[i].product, error));
+        const product_t *product = slot->replica->buffers[i].product;
+        SG_TRY(blame_copy(product, fetch(slot, product, error), error));
     }
     return SG_OK;
 }

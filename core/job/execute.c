@@ -139,55 +139,75 @@ static void take_times(const pass_t *pass, uint32_t end)
     }
 }
 
-static void name_steps(const pass_t *pass, uint32_t end, sg_error_t *error)
+/* A device tells of a kernel's fault in whichever call comes next, so any step
+ * in flight before operation `end` may be the cause. */
+static bool name_steps(const pass_t *pass, uint32_t end, bool has_one,
+                       sg_error_t *error)
 {
-    const char *after = ": ";
     for (uint32_t i = end; i-- > pass->first;) {
         if (op_at(pass, i)->kind == OP_RUN) {
             sg_error_prepend(
                 error, "step '%s'%s",
-                pass->slot->job->steps[op_at(pass, i)->subject].name, after);
-            after = " or ";
+                pass->slot->job->steps[op_at(pass, i)->subject].name,
+                has_one ? " or " : ": ");
+            has_one = true;
         }
     }
+    return has_one;
+}
+
+/* Says what a runtime's call failed in, with operation `last` the latest. */
+static sg_status_t blame(const pass_t *pass, uint32_t last, sg_status_t status,
+                         sg_error_t *error)
+{
+    if (status != SG_OK && !name_steps(pass, last + 1, false, error)) {
+        return blame_copy(
+            &pass->slot->job->products[op_at(pass, last)->subject], status,
+            error);
+    }
+    return status;
+}
+
+/* Waits for the stream, fetches the flags if steps ran, and lowers them. */
+static sg_status_t take_flags(const pass_t *pass, sg_flags_t *flags,
+                              sg_error_t *error)
+{
+    const slot_t *slot = pass->slot;
+    const device_t *device = &slot->replica->devices[pass->device];
+    const sg_runtime_t *runtime = device->runtime;
+    sg_stream_t *stream = slot->streams[pass->device];
+    const space_t *space = &slot->spaces[device->space];
+    if (pass->computing && device->space != HOST) {
+        SG_TRY(runtime->copy(stream, space->mirror, space->control,
+                             control_at(slot->job->n_offsets, slot->n_events),
+                             error));
+    }
+    SG_TRY(runtime->wait(stream, error));
+    if (pass->computing) {
+        memcpy(flags, space->mirror, sizeof *flags);
+    }
+    if (flags->halted || flags->again) {
+        SG_TRY(runtime->fill(stream, space->control, 0, sizeof *flags, error));
+        SG_TRY(runtime->wait(stream, error));
+    }
+    return SG_OK;
 }
 
 /* Waits for the operations in flight, up to `end`, and learns how they went. */
 static sg_status_t settle(pass_t *pass, uint32_t end, sg_error_t *error)
 {
-    slot_t *slot = pass->slot;
-    const device_t *device = &slot->replica->devices[pass->device];
-    const sg_runtime_t *runtime = device->runtime;
-    sg_stream_t *stream = slot->streams[pass->device];
-    const space_t *space = &slot->spaces[device->space];
-    sg_status_t status = SG_OK;
-    if (pass->computing && device->space != HOST) {
-        status = runtime->copy(stream, space->mirror, space->control,
-                               control_at(slot->job->n_offsets, slot->n_events),
-                               error);
-    }
-    status = status == SG_OK ? runtime->wait(stream, error) : status;
-    if (status != SG_OK) {
-        name_steps(pass, end, error);
-        return status;
-    }
-    if (slot->timed) {
+    sg_flags_t flags = {0};
+    SG_TRY(blame(pass, end - 1, take_flags(pass, &flags, error), error));
+    if (pass->slot->timed) {
         take_times(pass, end);
     }
-    if (pass->computing) {
-        sg_flags_t flags;
-        memcpy(&flags, space->mirror, sizeof flags);
-        if (flags.halted || flags.again) {
-            SG_TRY(
-                runtime->fill(stream, space->control, 0, sizeof flags, error));
-            SG_TRY(runtime->wait(stream, error));
-        }
-        pass->again = flags.again && !flags.halted;
-        if (flags.halted) {
-            SG_TRY(read_halt(pass, &flags, end, error));
-        } else {
-            SG_TRY(read_outputs(pass, end - pass->again, device->space, error));
-        }
+    pass->again = flags.again && !flags.halted;
+    if (flags.halted) {
+        SG_TRY(read_halt(pass, &flags, end, error));
+    } else if (pass->computing) {
+        SG_TRY(read_outputs(pass, end - pass->again,
+                            pass->slot->replica->devices[pass->device].space,
+                            error));
     }
     pass->first = end - pass->again;
     pass->computing = false;
@@ -265,21 +285,32 @@ static sg_status_t run_step(pass_t *pass, const op_t *op, uint32_t iteration,
     return call_end(call, status, error);
 }
 
+static sg_status_t mark(const pass_t *pass, uint32_t index, uint32_t which,
+                        sg_error_t *error)
+{
+    const slot_t *slot = pass->slot;
+    return slot->timed ? slot->replica->devices[pass->device].runtime->mark(
+                             slot->streams[pass->device],
+                             slot->marks[index][which], error)
+                       : SG_OK;
+}
+
 static sg_status_t enqueue(pass_t *pass, uint32_t index, uint32_t iteration,
                            sg_error_t *error)
 {
-    slot_t *slot = pass->slot;
     const op_t *op = op_at(pass, index);
-    const sg_runtime_t *runtime = slot->replica->devices[op->device].runtime;
-    sg_stream_t *stream = slot->streams[op->device];
     pass->device = op->device;
-    if (slot->timed) {
-        SG_TRY(runtime->mark(stream, slot->marks[index][0], error));
+    SG_TRY(blame(pass, index, mark(pass, index, 0, error), error));
+    if (op->kind == OP_RUN) {
+        const sg_status_t status = run_step(pass, op, iteration, error);
+        if (status == SG_ERROR_DEVICE) {
+            (void)name_steps(pass, index, true, error);
+        }
+        SG_TRY(status);
+    } else {
+        SG_TRY(blame(pass, index, copy_product(pass->slot, op, error), error));
     }
-    SG_TRY(op->kind == OP_RUN ? run_step(pass, op, iteration, error)
-                              : copy_product(slot, op, error));
-    return slot->timed ? runtime->mark(stream, slot->marks[index][1], error)
-                       : SG_OK;
+    return blame(pass, index, mark(pass, index, 1, error), error);
 }
 
 static bool must_wait_after(const pass_t *pass, uint32_t index, uint32_t end)

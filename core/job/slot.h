@@ -177,6 +177,9 @@ void call_bind_staged(call_t *call);
 void call_begin(call_t *call, sg_error_t *error);
 /* The call's status: that of a service that failed, or else `status`. */
 sg_status_t call_end(call_t *call, sg_status_t status, sg_error_t *error);
+/* Gives `status`, and if that is a failure, names what was being copied. */
+sg_status_t blame_copy(const product_t *product, sg_status_t status,
+                       sg_error_t *error);
 
 /* conditions.c */
 sg_status_t conditions_take(slot_t *slot, sg_event_id_t id, sg_error_t *error);

@@ -6,9 +6,11 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
+#include <limits.h>
 #include <pthread.h>
 #include <sagitta/plugin.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -187,14 +189,34 @@ RUNTIME_CALLS(WRAP)
 #define INSTALL(table, name, parameters, arguments)                            \
     wrapped_##table.name = real_##table.name ? wrapped_##name : NULL;
 
-/* Sends the calls of jobs that are created from now on through the above. */
-static bool wrap_module(const char *path)
+/* The descriptor of a module in the build folder that holds this program. */
+static sg_module_t *open_for_change(const char *name)
 {
-    void *const handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    static const char *const folders[] = {"modules", "test-modules"};
+    char program[PATH_MAX], path[2 * PATH_MAX];
+    if (!realpath("/proc/self/exe", program)) {
+        return NULL;
+    }
+    *strrchr(program, '/') = '\0';
+    void *handle = NULL;
+    for (uint32_t i = 0; i < SG_COUNT(folders) && !handle; i++) {
+        (void)snprintf(path, sizeof path, "%s/../%s/%s.so", program, folders[i],
+                       name);
+        handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    }
     sg_module_t *const module = handle ? dlsym(handle, SG_MODULE_SYMBOL) : NULL;
     const size_t within = (uintptr_t)module % (size_t)getpagesize();
-    if (!module || mprotect((char *)module - within, within + sizeof *module,
-                            PROT_READ | PROT_WRITE) != 0) {
+    return module && mprotect((char *)module - within, within + sizeof *module,
+                              PROT_READ | PROT_WRITE) == 0
+               ? module
+               : NULL;
+}
+
+/* Sends the calls of jobs that are created from now on through the above. */
+static bool wrap_module(const char *name)
+{
+    sg_module_t *const module = open_for_change(name);
+    if (!module) {
         return false;
     }
     wrapped_module = module;

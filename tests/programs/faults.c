@@ -1,12 +1,11 @@
 /* Fails every allocation in turn, and every call to a plugin or a runtime. Each
  * trial is a process. It must not crash or leak, a failure must have a message
  * and leave only right files, and a success must have the right results. */
-#include "../lib/saboteur.h"
+#include "../lib/twin.h"
 
 #include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <sagitta/embed.h>
 #include <signal.h>
 #include <string.h>
@@ -28,13 +27,13 @@ static const chain_t chains[] = {
      "  ledger: {plugin: ledger}\n",
      {"runtime_cpu", "numbers", "scale", "pack", "unpack", "csv_writer",
       "ledger"}},
-    {"demo input",
+    {"demo input, partly on a device",
      "  detector: {plugin: demo_detector}\n"
      "  events: {plugin: demo_events, count: 2, particles: 5, noise: 0}\n"
-     "  clusters: {plugin: ccl}\n"
-     "  spacepoints: {plugin: spacepoints}\n"
+     "  clusters: {plugin: ccl, device: 1}\n"
+     "  spacepoints: {plugin: spacepoints, device: 1}\n"
      "  seeds: {plugin: seeding}\n"
-     "  params: {plugin: track_params}\n"
+     "  params: {plugin: track_params, device: 1}\n"
      "  output: {plugin: csv_writer, collections: [seeds, params]}\n",
      {"runtime_cpu", "demo_detector", "demo_events", "ccl", "spacepoints",
       "seeding", "track_params", "csv_writer"}},
@@ -297,27 +296,13 @@ static long try_each(series_t *series)
     return n_wrong ? -1 : n - 1;
 }
 
-static bool wrap_by_name(const char *name, const char *build)
-{
-    static const char *const folders[] = {"modules", "test-modules"};
-    for (uint32_t i = 0; i < SG_COUNT(folders); i++) {
-        char path[2 * PATH_MAX];
-        (void)snprintf(path, sizeof path, "%s/%s/%s.so", build, folders[i],
-                       name);
-        if (access(path, F_OK) == 0) {
-            return wrap_module(path);
-        }
-    }
-    return false;
-}
-
 /* A lack of memory is tried too, since the host has ways round that. */
-static long try_calls(const chain_t *chain, int action, const char *build)
+static long try_calls(const chain_t *chain, int action)
 {
     static const sg_status_t statuses[] = {SG_ERROR_DEVICE, SG_ERROR_MEMORY};
     long total = 0;
     for (const char *const *name = chain->modules; *name; name++) {
-        if (!wrap_by_name(*name, build)) {
+        if (!wrap_module(*name)) {
             return -1;
         }
         for (uint32_t i = 0; i < 2 * SG_COUNT(statuses); i++) {
@@ -347,7 +332,7 @@ static bool tell(const chain_t *chain, int action, const char *what, long count)
     return count > 0;
 }
 
-static bool try_chain(const chain_t *chain, const char *only, const char *build)
+static bool try_chain(const chain_t *chain, const char *only)
 {
     FILE *const file = fopen("w.yaml", "we");
     if (!file) {
@@ -364,7 +349,7 @@ static bool try_chain(const chain_t *chain, const char *only, const char *build)
                            .from_start = action == RUN ||
                                          (action == EMBED && chain == chains)};
         passed &= tell(chain, action, "allocation", try_each(&series));
-        passed &= tell(chain, action, "call", try_calls(chain, action, build));
+        passed &= tell(chain, action, "call", try_calls(chain, action));
     }
     return passed;
 }
@@ -373,13 +358,10 @@ static bool try_chain(const chain_t *chain, const char *only, const char *build)
 int main(int argc, char **argv)
 {
     const char *const only = argc > 1 ? argv[1] : NULL;
-    char build[PATH_MAX], folder[] = "/tmp/sagitta-XXXXXX";
-    if (!realpath("/proc/self/exe", build) || !mkdtemp(folder) ||
-        chdir(folder) != 0) {
+    char folder[] = "/tmp/sagitta-XXXXXX";
+    if (!mkdtemp(folder) || chdir(folder) != 0 || !add_twin()) {
         return 1;
     }
-    *strrchr(build, '/') = '\0';
-    *strrchr(build, '/') = '\0';
     (void)backtrace(struck_frames, 1);
     const struct sigaction once = {.sa_handler = tell_crash,
                                    .sa_flags = (int)SA_RESETHAND};
@@ -387,11 +369,11 @@ int main(int argc, char **argv)
     (void)sigaction(SIGABRT, &once, NULL);
     bool passed = true;
     for (uint32_t i = 0; i < SG_COUNT(chains); i++) {
-        passed &= try_chain(&chains[i], only, build);
+        passed &= try_chain(&chains[i], only);
     }
     if (!only || strcmp(only, tracking.name) == 0) {
         spares_host = true;
-        passed &= try_chain(&tracking, action_names[RUN], build);
+        passed &= try_chain(&tracking, action_names[RUN]);
     }
     (void)dprintf(STDOUT_FILENO, "1..%d\n", n_tests);
     (void)unlink("w.yaml");
