@@ -76,13 +76,8 @@ static sg_status_t compute(slot_t *slot, const sg_feed_t *feed, uint32_t most,
     SG_TRY(feed ? feed_stage(slot, feed, error)
                 : events_load(slot, most, error));
     events_select(slot, slot->claimed, slot->n_claimed, 0, slot->n_claimed);
-    const sg_status_t status = execute_batch(slot, slot->replica->n_ops, error);
-    const uint32_t cause = slot->n_events == 1 ? 0 : slot->faulty;
-    if (status != SG_OK && cause < slot->n_events) {
-        char name[64];
-        sg_error_prepend(error, "%s: ", event_name(slot->ids[cause], name));
-    }
-    return status;
+    return blame_event(slot, execute_batch(slot, slot->replica->n_ops, error),
+                       error);
 }
 
 /* A batch that fails is cut short until the cause stands alone, so that no good

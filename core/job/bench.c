@@ -73,7 +73,9 @@ static sg_status_t choose_ops(bench_t *bench, const char *name, bool copies,
 static sg_status_t repeat(const bench_t *bench, slot_t *slot, sg_error_t *error)
 {
     bool replay;
-    SG_TRY(execute_ops(slot, bench->first, bench->end, &replay, error));
+    SG_TRY(blame_event(
+        slot, execute_ops(slot, bench->first, bench->end, &replay, error),
+        error));
     return replay ? SG_FAIL(error, SG_ERROR_MODULE,
                             "a step needed more room for the same input")
                   : SG_OK;
@@ -95,7 +97,7 @@ static sg_status_t time_alone(bench_t *bench, sg_error_t *error)
 {
     slot_t *slot = &bench->alone;
     events_select(slot, slot->claimed, 1, 0, 1);
-    SG_TRY(execute_batch(slot, bench->end, error));
+    SG_TRY(blame_event(slot, execute_batch(slot, bench->end, error), error));
     for (const double end = sg_now() + WARM_UP_SECONDS; sg_now() < end;) {
         SG_TRY(repeat(bench, slot, error));
     }
@@ -198,7 +200,7 @@ static sg_status_t fill_slot(bench_t *bench, uint32_t index, sg_error_t *error)
     SG_TRY(conditions_take(slot, alone->claimed->id, error));
     events_select(slot, alone->claimed, alone->n_claimed,
                   index * job->batch % alone->n_claimed, job->batch);
-    return execute_batch(slot, bench->end, error);
+    return blame_event(slot, execute_batch(slot, bench->end, error), error);
 }
 
 /* A thread goes round its own slots, and fills each the first time. */

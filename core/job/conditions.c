@@ -147,6 +147,10 @@ sg_status_t conditions_take(slot_t *slot, sg_event_id_t id, sg_error_t *error)
     pthread_mutex_lock(&slot->job->claim_lock);
     const sg_status_t status = conditions_take_locked(slot, id, error);
     pthread_mutex_unlock(&slot->job->claim_lock);
+    if (status != SG_OK) {
+        char name[64];
+        sg_error_prepend(error, "%s: ", event_name(id, name));
+    }
     return status;
 }
 

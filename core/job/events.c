@@ -17,6 +17,23 @@ const char *event_name(sg_event_id_t id, char *text)
     return text;
 }
 
+sg_status_t blame_event(const slot_t *slot, sg_status_t status,
+                        sg_error_t *error)
+{
+    if (status == SG_OK) {
+        return status;
+    }
+    const bool known = slot->faulty < slot->n_events;
+    char name[64];
+    sg_error_prepend(
+        error, "%s: ", event_name(slot->ids[known ? slot->faulty : 0], name));
+    if (!known && slot->n_events > 1) {
+        sg_error_append(error, " (in a batch with the next %u)",
+                        slot->n_events - 1);
+    }
+    return status;
+}
+
 static bool is_staged(const product_t *product)
 {
     return step_kind(product->producer) == SG_KIND_SOURCE;
@@ -266,6 +283,7 @@ void events_select(slot_t *slot, event_t *events, uint32_t n_events,
                    uint32_t first, uint32_t count)
 {
     slot->n_events = count;
+    slot->faulty = SG_NONE;
     for (uint32_t i = 0; i < count; i++) {
         slot->events[i] = &events[(first + i) % n_events];
         slot->ids[i] = slot->events[i]->id;

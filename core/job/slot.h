@@ -182,8 +182,9 @@ sg_status_t blame_copy(const product_t *product, sg_status_t status,
                        sg_error_t *error);
 
 /* conditions.c */
+/* Its error names the event. */
 sg_status_t conditions_take(slot_t *slot, sg_event_id_t id, sg_error_t *error);
-/* The same, for a caller that holds the claim lock. */
+/* For a caller that holds the claim lock, and names the event itself. */
 sg_status_t conditions_take_locked(slot_t *slot, sg_event_id_t id,
                                    sg_error_t *error);
 bool conditions_hold(const slot_t *slot, sg_event_id_t id);
@@ -208,6 +209,9 @@ sg_status_t event_create(slot_t *slot, event_t *event, sg_error_t *error);
 sg_status_t events_resize(sg_batch_t *batch, uint32_t port, const char *block,
                           uint64_t rows, sg_error_t *error);
 void event_free(const sg_job_t *job, event_t *event);
+/* Names the event that the batch failed on or, if none is known, its first. */
+sg_status_t blame_event(const slot_t *slot, sg_status_t status,
+                        sg_error_t *error);
 /* "event 7" or "run 3, event 7", into 64 bytes. */
 const char *event_name(sg_event_id_t id, char *text);
 

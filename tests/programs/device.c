@@ -2,7 +2,7 @@
 #include "../lib/twin.h"
 
 #include <ftw.h>
-#include <sagitta/sagitta.h>
+#include <sagitta/embed.h>
 #include <stdio.h>
 
 static const char workflow_text[] =
@@ -129,6 +129,74 @@ static bool errors_name_event_and_steps(uint32_t flags)
     return passed && n_struck_frames == 0 && trial.call > 20;
 }
 
+typedef enum { READ_BATCH, FED_BATCH, BENCHMARK } use_t;
+
+static sg_status_t compute(sg_job_t *job, use_t use, sg_error_t *error)
+{
+    if (use == BENCHMARK) {
+        return sg_job_bench(job, NULL, true, error);
+    }
+    const int32_t values[] = {9, 10, 8, 10};
+    const uint32_t offsets[] = {0, 1, 4};
+    const sg_column_t columns[] = {
+        {sizeof *columns, SG_FIELD_ROWS, "numbers", "rows", offsets, 3, NULL},
+        {sizeof *columns, SG_FIELD_I32, "numbers", "value", values, 4, NULL}};
+    const sg_event_id_t events[] = {{0, 71}, {0, 72}};
+    const sg_feed_t feed = {sizeof feed, 2, events, columns, 2};
+    sg_result_t *result = NULL;
+    SG_TRY(
+        sg_job_process(job, use == FED_BATCH ? &feed : NULL, &result, error));
+    sg_result_release(result);
+    return SG_OK;
+}
+
+/* With the `call`-th call to the device failing. */
+static sg_status_t try_once(use_t use, long call, sg_error_t *error)
+{
+    static const char *const inputs[] = {"numbers", NULL};
+    const sg_options_t options = {.size = sizeof options,
+                                  .flags = use == BENCHMARK ? 0 : SG_EMBEDDED,
+                                  .threads = 1,
+                                  .streams = 1,
+                                  .batch = 2,
+                                  .inputs = use == FED_BATCH ? inputs : NULL};
+    sg_workflow_t *workflow = NULL;
+    sg_job_t *job = NULL;
+    n_struck_frames = 0;
+    SG_TRY(sg_workflow_load("w.yaml", &workflow, error));
+    sg_status_t status =
+        sg_workflow_set(workflow, "scale.period", "100", error);
+    status = status == SG_OK ? sg_job_create(workflow, &options, &job, error)
+                             : status;
+    atomic_store(&calls_left, call);
+    status = status == SG_OK ? compute(job, use, error) : status;
+    atomic_store(&calls_left, 0);
+    sg_job_destroy(job);
+    sg_workflow_free(workflow);
+    return status;
+}
+
+/* Streams are opened first, and belong to no event. */
+static bool errors_name_the_first_event(use_t use)
+{
+    static const char start[] = "event 71: ";
+    uint32_t n_named = 0, n_batches = 0;
+    sg_error_t error;
+    for (long call = 1; call < 60 && try_once(use, call, &error) != SG_OK;
+         call++) {
+        const bool named = strncmp(error.text, start, strlen(start)) == 0;
+        if (!strstr(error.text, "injected") ||
+            (!named && (n_named || strstr(error.text, "step '")))) {
+            printf("# call %ld: %s\n", call, error.text);
+            return false;
+        }
+        n_named += named;
+        n_batches += strstr(error.text, "(in a batch with the next 1)") != NULL;
+    }
+    printf("# %u named, %u with their batch\n", n_named, n_batches);
+    return n_named > 10 && (use == BENCHMARK || n_batches > 10);
+}
+
 static int n_tests;
 
 static bool tell(bool passed, const char *what)
@@ -163,6 +231,12 @@ int main(void)
                    "a device error names the event and the steps in flight");
     passed &= tell(errors_name_event_and_steps(SG_FORCE_REPLAY),
                    "so does one during a replay");
+    passed &= tell(errors_name_the_first_event(READ_BATCH),
+                   "an embedded job names the first event of the batch");
+    passed &=
+        tell(errors_name_the_first_event(FED_BATCH), "so does one that is fed");
+    passed &=
+        tell(errors_name_the_first_event(BENCHMARK), "so does a benchmark");
     printf("1..%d\n", n_tests);
     (void)nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     return !passed;
