@@ -72,7 +72,6 @@ void sg_result_release(sg_result_t *result)
 static sg_status_t compute(slot_t *slot, const sg_feed_t *feed, uint32_t most,
                            sg_error_t *error)
 {
-    slot->faulty = SG_NONE;
     SG_TRY(feed ? feed_stage(slot, feed, error)
                 : events_load(slot, most, error));
     events_select(slot, slot->claimed, slot->n_claimed, 0, slot->n_claimed);

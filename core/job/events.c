@@ -17,6 +17,13 @@ const char *event_name(sg_event_id_t id, char *text)
     return text;
 }
 
+void mention_batch(uint32_t n_events, sg_error_t *error)
+{
+    if (n_events > 1) {
+        sg_error_append(error, " (in a batch with the next %u)", n_events - 1);
+    }
+}
+
 sg_status_t blame_event(const slot_t *slot, sg_status_t status,
                         sg_error_t *error)
 {
@@ -27,9 +34,8 @@ sg_status_t blame_event(const slot_t *slot, sg_status_t status,
     char name[64];
     sg_error_prepend(
         error, "%s: ", event_name(slot->ids[known ? slot->faulty : 0], name));
-    if (!known && slot->n_events > 1) {
-        sg_error_append(error, " (in a batch with the next %u)",
-                        slot->n_events - 1);
+    if (!known) {
+        mention_batch(slot->n_events, error);
     }
     return status;
 }

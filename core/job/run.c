@@ -183,10 +183,7 @@ static void process(run_t *run, slot_t *slot, event_t *events, uint32_t count)
             events->status = status;
             events->error = error;
         }
-        if (count > 1) {
-            sg_error_append(&events->error, " (in a batch with the next %u)",
-                            count - 1);
-        }
+        mention_batch(count, &events->error);
         hand_over(run, slot, events, SG_NONE);
     }
 }

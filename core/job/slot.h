@@ -209,6 +209,8 @@ sg_status_t event_create(slot_t *slot, event_t *event, sg_error_t *error);
 sg_status_t events_resize(sg_batch_t *batch, uint32_t port, const char *block,
                           uint64_t rows, sg_error_t *error);
 void event_free(const sg_job_t *job, event_t *event);
+/* For an error put down to a batch's first event: tells of the others. */
+void mention_batch(uint32_t n_events, sg_error_t *error);
 /* Names the event that the batch failed on or, if none is known, its first. */
 sg_status_t blame_event(const slot_t *slot, sg_status_t status,
                         sg_error_t *error);
