@@ -12,7 +12,7 @@ from pathlib import Path
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
 from chain import CHAIN, assert_sums, events_in, everything, report_of, workflow
-from tap import SAGITTA, SANITIZED, Skip, contents, expect, main, read_csv, run, sagitta, test, write_csv
+from tap import SAGITTA, SANITIZED, WRAPPER, Skip, contents, expect, main, read_csv, run, sagitta, test, write_csv
 
 
 def again(*arguments, status=0):
@@ -29,6 +29,24 @@ def a_failure_leaves_the_events_before_it():
         run(workflow(CHAIN + "  ledger: {plugin: ledger, refuse: 5}\n"), *arguments, status=1)
         assert events_in() == list(range(5))
         assert sorted(set(everything()) - set(contents("out"))) == ["sagitta-log.txt", "sagitta-run.json"]
+
+
+@test
+def a_kernels_fault_is_named_and_leaves_whole_events(backend):
+    workflow("on_error: skip\nversion: 1\nsteps:\n  source: {plugin: numbers, count: 20}\n"
+             "  copy: {plugin: stray}\n  output: {plugin: csv_writer, collections: [copies]}\n")
+    run("w.yaml", backend=backend, output="unbroken")
+    unbroken = list(contents("unbroken").items())
+    assert len(unbroken) == 20
+    if backend not in ("cuda", "hip") or WRAPPER:
+        raise Skip("the fault needs a GPU, and no checker")
+    for batch, done, place in [(1, 12, "event 12: "), (5, 10, "event 10: ")]:
+        failed = run("w.yaml", "--streams", 1, "--batch", batch, "--set", "source.negative=12", backend=backend, status=1)
+        expect(failed.stderr, place, "'copy'")
+        assert list(contents("out").items()) == unbroken[:done]
+    run("w.yaml", "--streams", 4, "--batch", 1, "--set", "source.negative=12", backend=backend, status=1)
+    left = [(path.name, path.read_bytes()) for path in sorted(Path("out").glob("event*"))]
+    assert left == unbroken[:len(left)] and len(left) <= 12
 
 
 @test
