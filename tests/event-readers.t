@@ -69,6 +69,29 @@ def acts_measurements_are_sorted_and_keep_their_ids():
 
 
 @test
+def the_summary_tells_of_events_that_lack_their_file():
+    for plugin, suffix, header in [
+        ("acts_events", "measurements", MEASUREMENTS), ("acts_events", "cells", CELLS), ("acts_cells", "cells", CELLS),
+        ("trackml_events", "hits", "hit_id,x,y,z,volume_id,layer_id,module_id"),
+        ("spacepoints_csv", "spacepoints", "x,y,z"), ("tracks", "tracks", "track_id,x,y,z,t,px,py,pz,q"),
+    ]:
+        shutil.rmtree("in", ignore_errors=True)
+        alone = "version: 1\nsteps:\n  events: {plugin: %s, path: in}\n"
+        Path("w.yaml").write_text((WORKFLOW if plugin.endswith("events") else alone) % plugin)
+        for event, label in [(0, ""), (2, "run7-"), (3, "")]:
+            put(label + suffix, header, [], event)
+            put(label + "other", "a", [], event)
+        write_csv("in/event3-notes.csv", "a", [])
+        assert "left_out" not in run("w.yaml").stdout
+        put("other", "a", [], event=2)
+        put("run7-other", "a", [], event=3)
+        told = f"2 files whose event has no {suffix} file, such as event000000002-other.csv"
+        expect(run("w.yaml", "--report", "report.json").stdout, "3 events in", "left_out: " + told)
+        expect(Path("report.json").read_text(), told)
+        assert "left_out" not in run("w.yaml", "--set", f"events.path=in/event000000000-{suffix}.csv").stdout
+
+
+@test
 def truth_may_be_absent():
     put_acts()
     read()

@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -125,7 +126,13 @@ static int by_event(const void *left, const void *right)
     if (a->event != b->event) {
         return a->event < b->event ? -1 : 1;
     }
-    const int order = strcmp(a->suffix, b->suffix);
+    return strcmp(a->suffix, b->suffix);
+}
+
+static int by_event_and_path(const void *left, const void *right)
+{
+    const sg_event_file_t *a = left, *b = right;
+    const int order = by_event(a, b);
     return order ? order : strcmp(a->path, b->path);
 }
 
@@ -139,10 +146,10 @@ sg_status_t sg_find_event_files(const char *path, const char *suffix,
     if (status != SG_OK || files->count < 2) {
         return status;
     }
-    qsort(files->items, files->count, sizeof *files->items, by_event);
+    qsort(files->items, files->count, sizeof *files->items, by_event_and_path);
     for (size_t i = 1; i < files->count; i++) {
         const sg_event_file_t *a = &files->items[i - 1], *b = a + 1;
-        if (a->event == b->event && strcmp(a->suffix, b->suffix) == 0) {
+        if (by_event(a, b) == 0) {
             return SG_FAIL(error, SG_ERROR_INPUT,
                            "found event %" PRIu64 " twice, in %s and %s",
                            a->event, a->path, b->path);
@@ -159,6 +166,53 @@ void sg_free_event_files(sg_event_files_t *files)
     }
     free(files->items);
     *files = (sg_event_files_t){0};
+}
+
+static bool is_left_out(const char *name, const char *wanted,
+                        const sg_event_files_t *files)
+{
+    size_t length = 0;
+    const char *const suffix = suffix_of(name, &length);
+    if (!suffix) {
+        return false;
+    }
+    char needed[2 * NAME_MAX];
+    (void)snprintf(needed, sizeof needed, "%.*s%s", (int)run_label(suffix),
+                   suffix, wanted);
+    const sg_event_file_t key = {.event = strtoull(name + 5, NULL, 10),
+                                 .suffix = needed};
+    return !bsearch(&key, files->items, files->count, sizeof key, by_event);
+}
+
+sg_status_t sg_report_left_out(const sg_host_t *host, const char *path,
+                               const char *suffix,
+                               const sg_event_files_t *files, sg_error_t *error)
+{
+    DIR *const folder = opendir(path);
+    if (!folder) {
+        return errno == ENOTDIR
+                   ? SG_OK
+                   : SG_FAIL(error, SG_ERROR_IO, "%s: cannot open: %s", path,
+                             strerror(errno));
+    }
+    size_t count = 0;
+    char first[NAME_MAX + 1] = "", text[3 * NAME_MAX];
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (is_left_out(entry->d_name, suffix, files)) {
+            if (!count || strcmp(entry->d_name, first) < 0) {
+                (void)snprintf(first, sizeof first, "%s", entry->d_name);
+            }
+            count++;
+        }
+    }
+    (void)closedir(folder);
+    if (count) {
+        (void)snprintf(text, sizeof text,
+                       "%zu file%s whose event has no %s file, such as %s",
+                       count, count == 1 ? "" : "s", suffix, first);
+        host->report_text(host, "left_out", text);
+    }
+    return SG_OK;
 }
 
 sg_status_t sg_find_sibling(const char *path, const char *suffix,

@@ -2,7 +2,7 @@
 #ifndef SAGITTA_TEXT_EVENT_FILES_H
 #define SAGITTA_TEXT_EVENT_FILES_H
 
-#include <sagitta/base.h>
+#include <sagitta/host.h>
 
 typedef struct {
     uint64_t run, event;
@@ -21,6 +21,13 @@ typedef struct {
 sg_status_t sg_find_event_files(const char *path, const char *suffix,
                                 sg_event_files_t *files, sg_error_t *error);
 void sg_free_event_files(sg_event_files_t *files);
+
+/* If `path` is a folder with files of events that are not among `files`, its
+ * list for `suffix`, says so in the summary. */
+sg_status_t sg_report_left_out(const sg_host_t *host, const char *path,
+                               const char *suffix,
+                               const sg_event_files_t *files,
+                               sg_error_t *error);
 
 /* The file with `suffix` that lies beside another of its event, NAME-*.csv,
  * and must exist. The caller frees `*sibling`. */

@@ -31,7 +31,8 @@ static sg_status_t create(const sg_setup_t *setup, void **self,
                           sg_error_t *error)
 {
     const settings_t *settings = setup->settings;
-    return sg_create_file_source(settings->path, "cells", self, error);
+    return sg_create_file_source(setup->host, settings->path, "cells", self,
+                                 error);
 }
 
 static sg_status_t add_cell(void *list, const sg_csv_row_t *row,

@@ -88,6 +88,8 @@ static sg_status_t create(const sg_setup_t *setup, void **self,
                        : settings->from;
     const sg_file_kind_t kind = kinds[source->from];
     SG_TRY(sg_find_kind(settings->path, kind, &source->files, error));
+    SG_TRY(sg_report_left_out(setup->host, settings->path, kind.suffix,
+                              &source->files, error));
     return sg_announce_kind(setup, kind.suffix, error);
 }
 

@@ -7,13 +7,17 @@
 
 #include <stdlib.h>
 
-SG_HOST_INLINE sg_status_t sg_create_file_source(const char *path,
+SG_HOST_INLINE sg_status_t sg_create_file_source(const sg_host_t *host,
+                                                 const char *path,
                                                  const char *suffix,
                                                  void **self, sg_error_t *error)
 {
     *self = calloc(1, sizeof(sg_event_files_t));
-    return *self ? sg_find_event_files(path, suffix, *self, error)
-                 : SG_NO_MEMORY(error);
+    if (!*self) {
+        return SG_NO_MEMORY(error);
+    }
+    SG_TRY(sg_find_event_files(path, suffix, *self, error));
+    return sg_report_left_out(host, path, suffix, *self, error);
 }
 
 SG_HOST_INLINE void sg_destroy_file_source(void *self)

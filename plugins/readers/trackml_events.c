@@ -112,6 +112,8 @@ static sg_status_t create(const sg_setup_t *setup, void **self,
     if (from == FROM_CELLS) {
         SG_TRY(check_pairs(source, error));
     }
+    SG_TRY(sg_report_left_out(setup->host, path, kinds[FROM_HITS].suffix,
+                              &source->hits, error));
     return sg_announce_kind(setup, kinds[from].suffix, error);
 }
 

@@ -90,9 +90,11 @@ static sg_status_t create(const sg_setup_t *setup, void **data,
     }
     self->settings = setup->settings;
     const char *path = self->settings->path;
-    return path && *path
-               ? sg_find_event_files(path, "tracks", &self->files, error)
-               : SG_OK;
+    if (!path || !*path) {
+        return SG_OK;
+    }
+    SG_TRY(sg_find_event_files(path, "tracks", &self->files, error));
+    return sg_report_left_out(setup->host, path, "tracks", &self->files, error);
 }
 
 static void destroy(void *data)
