@@ -122,6 +122,8 @@ def faults_are_placed_and_explained():
         ("x,y,z,var_r (um2)\n", "in.csv:1: column 'var_r': found the unit (um2)"),
         (POINTS + "1,2", "in.csv:4: found 2 fields, expected 3 as in the header; is the file cut off?"),
         (POINTS + "1,5,2,3\n", "in.csv:4: found 4 fields, expected 3 as in the header; do numbers have decimal commas?"),
+        ("x;y;z\n0;1;2;3\n", "in.csv:2: found 4 fields, expected 3 as in the header (an index column needs a field in the header too)"),
+        ("x,y,z\n0,1,2,3\n", "an index column needs a field in the header too"),
         (POINTS + "\n1,,3\n", "in.csv:5: column 'y': found nothing, expected a finite number"),
         (POINTS + "1,NaN,3\n", "in.csv:4: column 'y': found \"NaN\", expected a finite number"),
         (POINTS + "1,2,-inf\n", "column 'z': found \"-inf\""),

@@ -111,9 +111,13 @@ static sg_status_t check_width(const sg_csv_t *csv, sg_error_t *error)
         csv->n_fields < csv->n_slots ? "; is the file cut off?"
         : csv->separator == ','      ? "; do numbers have decimal commas?"
                                      : "";
+    const char *const other =
+        csv->n_fields == csv->n_header_fields + 1
+            ? " (an index column needs a field in the header too)"
+            : "";
     return SG_FAIL(error, SG_ERROR_INPUT,
-                   "found %zu fields, expected %zu as in the header%s",
-                   csv->n_fields, csv->n_header_fields, hint);
+                   "found %zu fields, expected %zu as in the header%s%s",
+                   csv->n_fields, csv->n_header_fields, hint, other);
 }
 
 static sg_status_t convert_record(sg_csv_t *csv, sg_error_t *error)
