@@ -224,6 +224,15 @@ def overwrite_removes_what_a_failed_resume_did_not_reach():
 
 
 @test
+def overwrite_removes_what_killed_shards_left_aside():
+    run(workflow(), output="unbroken")
+    again("--shard", "1/3")
+    write_csv("out/.sagitta-partial-1-of-3/event000000004-sums.csv", "half", [])
+    again("--overwrite")
+    assert sorted(os.listdir("out")) == sorted(os.listdir("unbroken"))
+
+
+@test
 def overwrite_removes_the_earlier_summaries():
     run(workflow(CHAIN + "  ledger: {plugin: ledger}\n"))
     workflow()

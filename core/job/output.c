@@ -260,9 +260,9 @@ sg_status_t output_commit(sg_job_t *job, event_t *event, sg_error_t *error)
     return SG_OK;
 }
 
-static void remove_aside(const output_t *output)
+void output_remove_aside(const output_t *output, const char *name)
 {
-    const int folder = openat(output->folder, output->aside,
+    const int folder = openat(output->folder, name,
                               O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     DIR *listing = folder < 0 ? NULL : fdopendir(folder);
     for (struct dirent *entry; listing && (entry = readdir(listing));) {
@@ -273,7 +273,7 @@ static void remove_aside(const output_t *output)
     } else if (folder >= 0) {
         (void)close(folder);
     }
-    (void)unlinkat(output->folder, output->aside, AT_REMOVEDIR);
+    (void)unlinkat(output->folder, name, AT_REMOVEDIR);
 }
 
 static sg_status_t make_folder(sg_heap_t *heap, output_t *output,
@@ -308,7 +308,7 @@ sg_status_t output_open(sg_job_t *job, sg_error_t *error)
     }
     SG_PRINT(&job->heap, output->record, "sagitta-run%s.json", shard);
     SG_PRINT(&job->heap, output->log_name, "sagitta-log%s.txt", shard);
-    SG_PRINT(&job->heap, output->aside, ".sagitta-partial%s", shard);
+    SG_PRINT(&job->heap, output->aside, ASIDE_FOLDER "%s", shard);
     SG_PRINT(&job->heap, output->earlier, EARLIER_LOG "%s.txt", shard);
     SG_TRY(make_folder(&job->heap, output, error));
     output->log = openat(output->folder, output->log_name,
@@ -321,7 +321,7 @@ sg_status_t output_open(sg_job_t *job, sg_error_t *error)
                        output->path);
     }
     output->locked = true;
-    remove_aside(output);
+    output_remove_aside(output, output->aside);
     if (mkdirat(output->folder, output->aside, 0777) != 0) {
         return output_failed(output, output->aside, error);
     }
@@ -346,7 +346,7 @@ void output_close(sg_job_t *job, bool succeeded)
         return;
     }
     if (output->locked) {
-        remove_aside(output);
+        output_remove_aside(output, output->aside);
     }
     if (output->locked && succeeded) {
         (void)unlinkat(output->folder, output->earlier, 0);

@@ -8,6 +8,7 @@
 #include <limits.h>
 
 #define EARLIER_LOG ".sagitta-earlier"
+#define ASIDE_FOLDER ".sagitta-partial"
 
 /* Opens the log's line for a file that belongs to no event. */
 #define SUMMARY_LINE "summary\t"
@@ -59,6 +60,8 @@ sg_status_t output_write(sg_job_t *job, const char *name, const void *data,
 /* Moves an event's files in, or with a failed event logs that it is skipped. */
 sg_status_t output_commit(sg_job_t *job, event_t *event, sg_error_t *error);
 void output_discard(sg_job_t *job, event_t *event);
+/* Removes a shard's folder of files that are not moved in yet. */
+void output_remove_aside(const output_t *output, const char *name);
 bool write_all(int file, const char *data, uint64_t bytes);
 /* Fails with the reason in errno. */
 sg_status_t output_failed(const output_t *output, const char *name,

@@ -257,7 +257,7 @@ static sg_status_t meet_other(sg_job_t *job, const char *log,
     output_t *output = job->output;
     const uint32_t flags = job->options.flags;
     uint64_t bytes = 0;
-    char theirs[NAME_MAX + 8], ending[32];
+    char theirs[NAME_MAX + 8], aside[NAME_MAX + 8], ending[32];
     const char *shard = log + strlen("sagitta-log");
     (void)snprintf(theirs, sizeof theirs, "sagitta-run%.*s.json",
                    (int)strcspn(shard, "."), shard);
@@ -281,6 +281,9 @@ static sg_status_t meet_other(sg_job_t *job, const char *log,
         return refuse(job, unlike, error);
     }
     SG_TRY(remove_run(job, log, error));
+    (void)snprintf(aside, sizeof aside, ASIDE_FOLDER "%.*s",
+                   (int)strcspn(shard, "."), shard);
+    output_remove_aside(output, aside);
     (void)unlinkat(output->folder, theirs, 0);
     (void)unlinkat(output->folder, log, 0);
     return SG_OK;
