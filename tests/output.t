@@ -316,6 +316,7 @@ def shards_share_a_folder_and_each_event_is_done_once():
     assert total == 20 and contents("out") == contents("whole")
     assert_sums()
     assert report_of("--shard", "25/30")["events"] == 0
+    assert run("w.yaml", "--shard", "25/30").stdout == "0 events processed\n"
 
 
 @test

@@ -84,6 +84,7 @@ void print_run(json_object *report)
                text_of(report, "resumed"));
     }
     if (number_of(report, "events") == 0) {
+        printf("0 events processed\n");
         return;
     }
     print_steps(report, false);
