@@ -99,6 +99,19 @@ class Inputs:
             step, leg = step * 1j, leg + 1
         return [self.write(f"spiral{n}.csv", lines[: n + 1]) for n in (2_000, 20_000)]
 
+    @cached_property
+    def blocks(self) -> list[Path]:
+        """One solid square of 100 and of 300 cells a side."""
+        module = self.lines(f"data/trackml/sorted/{EVENT}-cells.csv.gz")[1].split(",")[0]
+        return [
+            self.write(
+                f"block{n}.csv",
+                ["geometry_id,channel0,channel1,value"]
+                + [f"{module},{x},{y},1" for y in range(n) for x in range(n)],
+            )
+            for n in (100, 300)
+        ]
+
 
 Settings = Callable[[Inputs], list[str]]
 
@@ -138,6 +151,9 @@ def event_cases(on_cpu: bool) -> Iterator[Case]:
     for i, size in enumerate(("2,000", "20,000")):
         spiral = given(PIXELS, f"events.path={{made.spirals[{i}]}}")
         yield Case(f"clustering, spiral of {size}", "clustering", spiral, clusters + one)
+    for i, size in enumerate(("10,000", "90,000")):
+        block = given(PIXELS, f"events.path={{made.blocks[{i}]}}")
+        yield Case(f"clustering, block of {size}", "clustering", block, clusters + one)
     if on_cpu:
         yield Case("seeding, all cores", "seeding", points, seeds)
         yield Case("clustering, sorted, all cores", "clustering", in_order, clusters)
