@@ -86,29 +86,29 @@ class Inputs:
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         return folder
 
+    def cluster(self, name: str, cells: list[complex]) -> Path:
+        """A file of these cells, all on one pixel module."""
+        module = self.lines(f"data/trackml/sorted/{EVENT}-cells.csv.gz")[1].split(",")[0]
+        rows = [f"{module},{at.real:.0f},{at.imag:.0f},1" for at in cells]
+        return self.write(name, ["geometry_id,channel0,channel1,value", *rows])
+
     @cached_property
     def spirals(self) -> list[Path]:
         """One cluster, a cell wide, of 2,000 and of 20,000 cells."""
-        module = self.lines(f"data/trackml/sorted/{EVENT}-cells.csv.gz")[1].split(",")[0]
         at, step, leg = 160 + 160j, 1 + 0j, 0
-        lines = ["geometry_id,channel0,channel1,value"]
-        while len(lines) <= 20_000:
+        cells: list[complex] = []
+        while len(cells) < 20_000:
             for _ in range(2 + leg // 2 * 2):
-                lines.append(f"{module},{at.real:.0f},{at.imag:.0f},1")
+                cells.append(at)
                 at += step
             step, leg = step * 1j, leg + 1
-        return [self.write(f"spiral{n}.csv", lines[: n + 1]) for n in (2_000, 20_000)]
+        return [self.cluster(f"spiral{n}.csv", cells[:n]) for n in (2_000, 20_000)]
 
     @cached_property
     def blocks(self) -> list[Path]:
         """One solid square of 100 and of 300 cells a side."""
-        module = self.lines(f"data/trackml/sorted/{EVENT}-cells.csv.gz")[1].split(",")[0]
         return [
-            self.write(
-                f"block{n}.csv",
-                ["geometry_id,channel0,channel1,value"]
-                + [f"{module},{x},{y},1" for y in range(n) for x in range(n)],
-            )
+            self.cluster(f"block{n}.csv", [complex(x, y) for y in range(n) for x in range(n)])
             for n in (100, 300)
         ]
 
