@@ -259,8 +259,9 @@ static sg_status_t meet_other(sg_job_t *job, const char *log,
     uint64_t bytes = 0;
     char theirs[NAME_MAX + 8], aside[NAME_MAX + 8], ending[32];
     const char *shard = log + strlen("sagitta-log");
-    (void)snprintf(theirs, sizeof theirs, "sagitta-run%.*s.json",
-                   (int)strcspn(shard, "."), shard);
+    const int length = (int)strcspn(shard, ".");
+    (void)snprintf(theirs, sizeof theirs, "sagitta-run%.*s.json", length,
+                   shard);
     (void)sprintf(ending, "-of-%u.txt", job->options.n_shards);
     const char *unlike = difference(job, theirs, record);
     if (strstr(log, ending)) {
@@ -281,8 +282,7 @@ static sg_status_t meet_other(sg_job_t *job, const char *log,
         return refuse(job, unlike, error);
     }
     SG_TRY(remove_run(job, log, error));
-    (void)snprintf(aside, sizeof aside, ASIDE_FOLDER "%.*s",
-                   (int)strcspn(shard, "."), shard);
+    (void)snprintf(aside, sizeof aside, ASIDE_FOLDER "%.*s", length, shard);
     output_remove_aside(output, aside);
     (void)unlinkat(output->folder, theirs, 0);
     (void)unlinkat(output->folder, log, 0);
