@@ -4,10 +4,11 @@ ACLOCAL_AMFLAGS = -I m4
 relative = $(shell realpath -ms --relative-to='$(1)' '$(2)')
 data_from_lib = $(call relative,$(libdir),$(pkgdatadir))
 
-AM_CPPFLAGS = -D_GNU_SOURCE -DSG_VERSION='"$(PACKAGE_VERSION)"' \
-    -DSG_DATA_FROM_LIBRARY='"$(data_from_lib)"' \
-    -I$(srcdir)/core/include -I$(srcdir)/core $(YAML_CFLAGS) $(JSON_CFLAGS) \
+public_cppflags = -D_GNU_SOURCE -DSG_VERSION='"$(PACKAGE_VERSION)"' \
+    -I$(srcdir)/core/include -I$(srcdir)/plugins/include $(JSON_CFLAGS) \
     $(ZLIB_CFLAGS)
+AM_CPPFLAGS = $(public_cppflags) -DSG_DATA_FROM_LIBRARY='"$(data_from_lib)"' \
+    -I$(srcdir)/core $(YAML_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off $(WARNINGS)
 
 include core/core.am
@@ -16,7 +17,8 @@ include core/core.am
 
 SAGITTA_SRCDIR = $(srcdir)
 SAGITTA_MODULE_DIR = modules
-SAGITTA_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/plugins/include -I$(srcdir)/plugins
+# A module sees neither the core's private headers nor another module.
+SAGITTA_CPPFLAGS = $(public_cppflags) -I$(srcdir)/plugins/lib
 SAGITTA_CFLAGS = $(WARNINGS)
 if WERROR
 SAGITTA_NVCCFLAGS = -Werror=all-warnings
@@ -26,28 +28,7 @@ endif
 -include mk/backends.mk
 -include $(srcdir)/mk/module.mk
 
-# $(call algorithm,NAME[,SHARED-SOURCES]) builds plugins/NAME for every back end.
-algorithm = $(eval $(call sagitta_algorithm,$(1),plugins/$(1) $(2)))
-
-$(call algorithm,ambiguity)
-$(call algorithm,ccl)
-$(call algorithm,material,plugins/transport)
-$(call algorithm,measurements)
-$(call algorithm,navigator,plugins/transport)
-$(call algorithm,propagator,plugins/transport)
-$(call algorithm,seed_tracks)
-$(call algorithm,seeding)
-$(call algorithm,simulate)
-$(call algorithm,spacepoints)
-$(call algorithm,track_finding,plugins/kalman)
-$(call algorithm,track_fit,plugins/kalman)
-$(call algorithm,track_hits)
-$(call algorithm,track_params)
-$(call algorithm,truth_tracks,plugins/kalman)
-
-objects/cpu/plugins/propagator/pack_kernels.o: SAGITTA_CFLAGS += $(PACK_CFLAGS)
-
-include plugins/hosts.am
+include plugins/plugins.am
 
 PRODUCT_MODULES = $(filter modules/%,$(SAGITTA_MODULES))
 
@@ -68,9 +49,10 @@ include share/install.am
 clean-local:
 	rm -rf modules objects test-modules test-programs fuzz core/share
 
-EXTRA_DIST = LICENSE README.md abi bootstrap config core/include core/text docs \
-    examples plugins python tests tools mk/module.mk mk/module.map \
-    mk/plugin.mk.in share/sagitta.bash share/sagitta.pc.in
+EXTRA_DIST = CHANGELOG.md LICENSE README.md abi bootstrap config core/include detectors docs \
+    examples plugins pyproject.toml python tests tools mk/module.mk mk/module.map \
+    mk/plugin.mk.in share/sagitta.bash share/sagitta.pc.in \
+    share/sagitta-kit.pc.in
 
 dist-hook:
 	find '$(distdir)' \( -name __pycache__ -o -name .mypy_cache -o -name .deps \

@@ -35,7 +35,7 @@ AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 
-# For plugins/propagator/pack.h. The marks that GCC puts where it may reuse the
+# For the propagator's pack.h. The marks that GCC puts where it may reuse the
 # stack keep it from turning branches into vector code.
 AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#ifdef __clang__
 #error
@@ -53,6 +53,8 @@ AC_SUBST([SAGITTA_BACKENDS])
 
 SAGITTA_MPI
 SAGITTA_HDF5
+SAGITTA_HEPMC
+SAGITTA_ARROW
 
 AC_CONFIG_FILES([Makefile mk/backends.mk])
 AC_OUTPUT

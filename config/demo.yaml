@@ -1,5 +1,5 @@
 # The whole chain in the built-in detector: simulated collisions, cells, fitted
-# tracks, and a report on them in out/performance.html.
+# tracks, vertices, and a report on them in out/performance.html.
 #
 #   sagitta run demo.yaml --output out
 version: 1
@@ -7,6 +7,7 @@ backend: auto
 steps:
   detector: {plugin: detector, builtin: barrel}
   field:    {plugin: field, bz: 2 T}
+  beam:     {plugin: beam, position: [0, 0, 0], sigma: [0.015, 0.015, 55]}
   events:
     plugin: generator
     count: 10
@@ -14,6 +15,7 @@ steps:
     p_min: 1 GeV
     p_max: 50 GeV
     pileup: 25
+    pileup_v0s: 3               # K0S and Lambda from each collision
   simulate: {plugin: simulate, readout: cells}
   clusters:
     plugin: ccl
@@ -21,21 +23,16 @@ steps:
     outputs: {measurements: cluster_measurements}
   measurements: {plugin: measurements}
   spacepoints: {plugin: spacepoints}
-  seeds:
-    plugin: seeding
-    min_pt: 0.4 GeV
-    impact_max: 3 mm
-    delta_r_min: 5 mm
-    delta_r_max: 150 mm
-    delta_z_max: 1000 mm
-    seed_min_weight: -1000      # in a crowd, a middle's best seed may be false
-  params: {plugin: track_params}
-  find: {plugin: track_finding, outputs: {candidates: found}}
-  resolve: {plugin: ambiguity, max_shared_meas: 4, max_shared_fraction: 0.3}
+  seeds: {plugin: search_region}
+  find: {plugin: track_finding}
   fit: {plugin: track_fit}
   track_hits: {plugin: track_hits}
+  match: {plugin: track_truth}
+  vertices: {plugin: vertexing}
+  v0s: {plugin: v0_finding}
   output:
     plugin: csv_writer
-    collections: [particles, truth, measurements, spacepoints, seeds, params,
-                  tracks, track_hits]
+    collections: [particles, truth, measurements, spacepoints, tracks,
+                  track_hits, track_truth, vertices, vertex_tracks, v0s]
+  search: {plugin: search_summary}
   performance: {plugin: performance, title: Sagitta demo}

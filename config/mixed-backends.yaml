@@ -15,6 +15,7 @@ steps:
     shift_volumes: [8]          # charge drifts sideways in the pixel barrel
     shift_local0: [0.018082 mm]
   field:       {plugin: field, bz: 1.99724 T}
+  beam:        {plugin: beam}
   events:      {plugin: trackml_events, path: events/, volumes: [7, 8, 9]}
   clusters:    {plugin: ccl.so}
   spacepoints: {plugin: spacepoints.so}

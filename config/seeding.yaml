@@ -5,6 +5,7 @@ version: 1
 backend: auto
 steps:
   field:  {plugin: field, bz: 1.99724 T}
+  beam:   {plugin: beam}
   events: {plugin: spacepoints_csv, path: events/}
   seeds:  {plugin: seeding}
   params: {plugin: track_params}

@@ -4,11 +4,13 @@
 #
 # For cells in place of smeared measurements: --set simulate.readout=cells
 # For collisions around the muons:            --set events.pileup=200
+# For a file of particles in their place:     --set events.path=FILE.csv
 version: 1
 backend: auto
 steps:
   detector: {plugin: detector, builtin: barrel}
   field:    {plugin: field, bz: 2}
+  beam:     {plugin: beam, position: [0, 0, 0], sigma: [0.015, 0.015, 55]}
   events:
     plugin: generator
     count: 10

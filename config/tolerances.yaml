@@ -35,7 +35,7 @@ collections:
       "var_*": *variance
 
   tracks:
-    keys: [seed]
+    keys: [seed|first_measurement]
     common: 99%
     within: 99%
     columns:
@@ -46,14 +46,26 @@ collections:
       phi: &azimuth {absolute: 1e-4, period: 6.283185307179586}
       theta: {absolute: 1e-4}
       qop: &curvature {absolute: 1e-4, relative: 0.1%}
+      pt: {ignore: true}      # these three follow from theta and qop
+      eta: {ignore: true}
+      charge: {ignore: true}
       chi2: &chi2 {absolute: 0.05, relative: 1%}
       "var_*": {relative: 1%}
       "cov_*": {absolute: 1e-6, relative: 5%}
 
-  track_hits:
+  track_hits: &members
     keys: [track_id, measurement]
     by_first_key: true
     common: 99%
+    columns:
+      track_id: {refers: tracks}
+
+  track_measurements: *members
+
+  track_truth:
+    keys: [track_id]
+    common: 99%
+    within: 99%
     columns:
       track_id: {refers: tracks}
 
@@ -71,6 +83,45 @@ collections:
       qop: *curvature
       chi2: *chi2
       "var_*": {relative: 1%}
+
+  vertices:
+    keys: [leading_track]
+    common: 95%
+    within: 90%
+    columns:
+      leading_track: &fitted_track {refers: tracks}
+      vertex_id: {ignore: true}
+      first_track: {ignore: true}
+      "[xyz]": &vertex {absolute: 0.01}
+      "free_[xy]": *vertex
+      "var_*": {relative: 10%}
+      "cov_*": {absolute: 1e-4, relative: 10%}
+      chi2: &sum {absolute: 3, relative: 5%}
+      ndf: *sum
+      n_tracks: *sum
+      sum_pt2: {absolute: 0.5, relative: 5%}
+
+  vertex_tracks:
+    keys: [vertex_id, track_id]
+    common: 95%
+    within: 95%
+    columns:
+      vertex_id: {refers: vertices}
+      track_id: *fitted_track
+      weight: {absolute: 0.05}
+
+  v0s:
+    keys: [positive, negative]
+    common: 95%
+    within: 95%
+    columns:
+      positive: *fitted_track
+      negative: *fitted_track
+      "[xyz]": {absolute: 0.05, relative: 0.1%}
+      "*p[xyz]": {absolute: 1e-3, relative: 0.2%}
+      "mass_*": {absolute: 5e-4, relative: 0.1%}
+      chi2: {absolute: 0.1, relative: 2%}
+      "var_*": {relative: 5%}
 
   crossings:
     keys: [track_id, step, surface]

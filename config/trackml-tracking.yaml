@@ -14,17 +14,20 @@ steps:
     path: detectors.csv
     shift_volumes: [8, 13, 17]  # charge drifts sideways in the barrels
     shift_local0: [0.018082, -0.0301, -0.0281]
-    thickness: 1.1 mm           # of silicon, for a pixel module and its support
-    thickness_volumes: [12, 13, 14, 16, 17, 18]
-    thickness_values: [1.8, 1.8, 1.8, 3, 3, 3]
+    thickness: 1.2 mm           # of silicon, for a pixel module and its support
+    thickness_volumes: [7, 9, 12, 13, 14, 16, 17, 18]
+    thickness_values: [0.8, 0.8, 2.4, 1.9, 2.4, 3, 3, 3]
     tube_radii: [19, 200]       # the beam pipe and the pixels' support tube
     tube_thicknesses: [0.8, 6.8]
+    head_on_radius: 190         # pipe and pixel barrel scatter alike at any angle
   field:
     plugin: field
-    bz: 2 T
-    solenoid_radius: 1300 mm
-    solenoid_length: 5300 mm
-    solenoid_reach: 0.3
+    bz: 1.992 T
+    solenoid_radius: 1245 mm
+    solenoid_length: 5223 mm
+    solenoid_centre: [-150, -150, -150]
+    solenoid_reach: 0.4
+  beam:   {plugin: beam, sigma: [0.015, 0.015, 55]}
   events: {plugin: trackml_events, path: events/}
   clusters:
     plugin: ccl
@@ -32,22 +35,16 @@ steps:
     outputs: {measurements: cluster_measurements}
   measurements: {plugin: measurements}
   spacepoints: {plugin: spacepoints}
-  seeds:
-    plugin: seeding
-    min_pt: 0.45 GeV
-    impact_max: 2 mm
-    cot_theta_max: 10.02        # |eta| < 3
-    collision_region_min: -200 mm
-    collision_region_max: 200 mm
-    delta_r_min: 10 mm
-    delta_r_max: 110 mm
-    max_seeds_per_middle: 3
-    rad_length_per_seed: 0.03
-    max_pt_scattering: 2 GeV    # leaves room for the errors of the hits
-  params: {plugin: track_params}
-  find: {plugin: track_finding, min_seed_score: -2, outputs: {candidates: found}}
+  seeds: {plugin: search_region}
+  find: {plugin: track_finding, outputs: {candidates: found}}
   resolve: {plugin: ambiguity, max_shared_meas: 4, max_shared_fraction: 0.3}
-  fit: {plugin: track_fit}
-  track_hits: {plugin: track_hits}
+  fit: {plugin: track_fit, diffusion: 0, threshold: 5 um}  # as in TrackML's cells
+  # Here and in the report, track_measurements spares the fit its smoothing.
+  track_hits: {plugin: track_hits, inputs: {track_states: track_measurements}}
   output: {plugin: csv_writer, collections: [tracks, track_hits]}
-  performance: {plugin: performance, min_pt: 1 GeV, layer_volumes: [7, 8, 9]}
+  search: {plugin: search_summary}
+  performance:
+    plugin: performance
+    min_pt: 1 GeV
+    layer_volumes: [7, 8, 9]
+    inputs: {track_states: track_measurements}

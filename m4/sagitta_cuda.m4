@@ -7,8 +7,7 @@ AC_ARG_WITH([cuda],
 AC_ARG_WITH([cuda-arch],
     [AS_HELP_STRING([--with-cuda-arch=LIST],
         [compute capabilities, such as 80,90; newer cards use the PTX of the
-         highest @<:@default: 90@:>@])],
-    [], [with_cuda_arch=90])
+         highest @<:@default: those of this machine's cards; with none, 75,80,90@:>@])])
 AC_ARG_VAR([NVCC], [CUDA compiler])
 AC_ARG_VAR([NVCCFLAGS], [CUDA compiler flags])
 
@@ -25,6 +24,21 @@ cuda_root=`${NVCC:-:} $NVCCFLAGS --dryrun -x cu -c /dev/null 2>&1 |
 cuda_cxx=`$CC -print-file-name=libstdc++.a`
 test -f "$cuda_cxx" || cuda_cxx=-lstdc++
 cuda_libs="-L$cuda_root/lib64 -L$cuda_root/lib -lcudart_static $cuda_cxx -ldl -lrt -lpthread"
+
+# A card that is newer than nvcc takes the newest that it knows, and one that is
+# too old for it is left out.
+AS_IF([test -z "$with_cuda_arch" && test -n "$NVCC"], [
+    cuda_known=`$NVCC $NVCCFLAGS --list-gpu-arch 2>/dev/null | sed -n 's/^compute_\(@<:@0-9@:>@*\)$/\1/p' | sort -n`
+    for card in `nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
+        sed -n 's/^\(@<:@0-9@:>@*\)\.\(@<:@0-9@:>@\) *$/\1\2/p' | sort -nu`; do
+        cuda_best=
+        for arch in $cuda_known; do
+            test "$arch" -gt "$card" || cuda_best=$arch
+        done
+        test -z "$cuda_best" ||
+            with_cuda_arch=${with_cuda_arch:+$with_cuda_arch,}$cuda_best
+    done])
+: "${with_cuda_arch:=75,80,90}"
 
 # Prints the command that compiles for a list of compute capabilities.
 sagitta_nvcc () {
@@ -45,6 +59,7 @@ AS_IF([test "$with_cuda" != no && test -n "$NVCC"], [
     CUDA_LIBS=$cuda_libs
     SAGITTA_TRY_GPU([cuda], [$CUDA_COMPILE], [$CUDA_LIBS])])
 SAGITTA_ADD_BACKEND([cuda], [nvcc and CUB])
+AS_IF([test "$have_cuda" = yes], [AC_MSG_NOTICE([CUDA architectures: $with_cuda_arch])])
 AC_SUBST([CUDA_COMPILE])
 AC_SUBST([CUDA_LIBS])
 ])

@@ -12,7 +12,8 @@ AC_ARG_WITH([hip-platform],
 AC_ARG_WITH([hip-arch],
     [AS_HELP_STRING([--with-hip-arch=LIST],
         [architectures, such as gfx908,gfx90a or 80,90
-         @<:@default: gfx90a, or those of CUDA@:>@])])
+         @<:@default: those of this machine's cards; with none, gfx90a,gfx1030
+         or those of CUDA@:>@])])
 AC_ARG_VAR([HIPCC], [HIP compiler for AMD's cards])
 AC_ARG_VAR([HIPFLAGS], [HIP compiler flags for AMD's cards])
 
@@ -35,10 +36,14 @@ AS_IF([test -n "$HIPCONFIG"], [hip_root=`HIP_PLATFORM=amd $HIPCONFIG --path`])
 
 AS_IF([test "$with_hip" = no], [],
     [test $hip_vendor = amd && test -n "$HIPCC"], [
-        hip_arch=`echo "${with_hip_arch:-gfx90a}" | tr ' ' ,`
+        hip_cards=`PATH=$hip_path:$PATH rocm_agent_enumerator 2>/dev/null |
+            grep '^gfx@<:@1-9@:>@' | sort -u`
+        hip_arch=`echo ${with_hip_arch:-${hip_cards:-gfx90a gfx1030}} | tr ' ' ,`
+        # Targets from gfx10 on have wavefronts of 32 lanes.
+        AS_CASE([$hip_arch], [*gfx1*], [hip_warp=32], [hip_warp=64])
         HIP_COMPILE="env HIP_PLATFORM=amd $HIPCC -x hip -std=c++17 ${HIPFLAGS--O3}\
 `echo ",$hip_arch" | sed 's/,/ --offload-arch=/g'` -DSG_HIP_ARCHITECTURES=$hip_arch \
--fPIC -fvisibility=hidden -Xarch_host -ffp-contract=off"
+-DSG_HIP_WARP=$hip_warp -fPIC -fvisibility=hidden -Xarch_host -ffp-contract=off"
         HIP_LIBS="-lamdhip64 -lstdc++"
         AS_IF([test "$hip_root" != /usr],
             [HIP_LIBS="-L$hip_root/lib -Wl,-rpath,$hip_root/lib $HIP_LIBS"])

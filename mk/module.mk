@@ -50,10 +50,11 @@ $(foreach b,cpu $(SAGITTA_BACKENDS),$(eval $(call sagitta_backend_rules,$(b))))
 # $(call sagitta_module,FILE,BACKEND,SOURCES,LIBS)
 define sagitta_module
 SAGITTA_MODULES += $(1)
-$(1): $(call sagitta_objects,$(2),$(3))
+$(1): $(call sagitta_objects,$(2),$(3)) $(filter %.a,$(4))
 	@mkdir -p $$(@D)
-	$$(call sagitta_say,MODULE  )$$(SAGITTA_LINK_$(2)) -shared -o $$@ $$^ \
-	    -Wl,--no-undefined -Wl,--version-script=$(SAGITTA_MKDIR)module.map \
+	$$(call sagitta_say,MODULE  )$$(SAGITTA_LINK_$(2)) -shared -o $$@ \
+	    $$(filter %.o,$$^) -Wl,--no-undefined \
+	    -Wl,--version-script=$(SAGITTA_MKDIR)module.map \
 	    $(4) $$(SAGITTA_LIBS_$(2)) -lm
 -include $(patsubst %.o,%.d,$(call sagitta_objects,$(2),$(3)))
 

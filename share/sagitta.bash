@@ -8,6 +8,8 @@ _sagitta() {
         choices=$("$command" --help | sed -n 's/^  \([a-z]\+\) .*/\1/p')
     elif [[ $before == --backend ]]; then
         choices='auto cpu cuda hip sycl'
+    elif [[ $before == --kind ]]; then
+        choices='algorithm source sink conditions'
     elif [[ $before == describe ]]; then
         choices=$("$command" list | awk 'NR > 1 && $1 !~ /^(runtime|unavailable:)$/ { print $1 }')
     elif [[ $word == -* ]]; then

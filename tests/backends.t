@@ -254,6 +254,17 @@ def a_back_end_without_its_libraries_is_named_and_the_rest_works():
 
 
 @test
+def auto_tells_why_it_passes_over_a_card():
+    module = Path(os.environ["SAGITTA_BUILD"], "test-modules/runtime_unfit.so")
+    for backend in ("cuda", "hip", "sycl"):
+        Path(f"runtime_{backend}.so").write_bytes(module.read_bytes())
+    env = {"SAGITTA_PLUGIN_PATH": f"{os.getcwd()}:{os.environ['SAGITTA_PLUGIN_PATH']}"}
+    expect(run(workflow([5]), backend="auto", env=env).stderr, "auto took the CPU", "cuda: the card is too old")
+    check_events([5])
+    assert not run("lanes.yaml", backend="cpu", env=env).stderr
+
+
+@test
 def kernel_files_go_to_the_back_ends_compiler_wherever_they_lie():
     kernels, others = ["kernels.c", "a_kernels.c", "sub/kernels.c"], ["plugin.c", "kernels/a.c"]
     for name in kernels + others:

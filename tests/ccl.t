@@ -12,7 +12,7 @@ from flood_fill import (BROAD, CROSS_STRIPS, DESIGNS, PIXELS, SHIFTED, STRIPS, U
                         WIDEST, cluster, module, write_detector)
 from tap import contents, expect, main, result, run, test, write_csv
 
-EVERYTHING = "measurements, clusters, cluster_sizes, cell_labels"
+EVERYTHING = "measurements, clusters, cluster_sizes, cluster_shapes, cell_labels"
 
 
 def prepare(events, collections=EVERYTHING, source="plugin: acts_cells, path: events/"):
@@ -40,6 +40,11 @@ def check_measurements(event, expected):
         assert good, f"event {event}, measurement {number}: {row}, not {str(wanted)[:400]}"
 
 
+def check_shapes(event, expected):
+    for row, wanted in zip(result("cluster_shapes", event), expected, strict=True):
+        assert all(abs(float(row[f"length{i}"]) - wanted["widths"][i]) < 2e-5 for i in (0, 1)), (event, row)
+
+
 def check_membership(event, n_cells, expected):
     labels = [-1] * n_cells
     for number, measurement in enumerate(expected):
@@ -63,6 +68,7 @@ def check(backend, events, *arguments, **thresholds):
     results = [cluster(cells, **thresholds) for cells in events]
     for event, expected in enumerate(results):
         check_measurements(event, expected)
+        check_shapes(event, expected)
         check_membership(event, len(events[event]), expected)
     return results
 
@@ -167,6 +173,19 @@ def a_solid_block_and_a_spiral_are_one_cluster_each(backend):
     results = check(backend, [solid, in_order(coil), shuffled(coil), column, shuffled(column), comb])
     assert [[m["n_cells"] for m in event] for event in results] == [
         [90000], [20000], [20000], [1280], [1280], [1890]]
+
+
+@test
+def giant_clusters_may_interleave_cancel_and_fall_under_a_threshold(backend):
+    """Each line or comb has enough of its module's cells for all lanes to sum it together."""
+    rng = random.Random(4)
+    lines = [(module(PIXELS), x, y, rng.uniform(0.1, 1) * (1 + x // 4)) for x in range(0, 16, 2) for y in range(400)]
+    comb = on(module(PIXELS), [(x, 500) for x in range(330)] + [(x, 501) for x in range(0, 330, 2)] * 2)
+    balanced = [(module(UNEVEN), x, y, (-1) ** x) for x, y in block(40, 40) * 2]
+    cells = lines + comb + on(module(PIXELS), [(100, y) for y in range(0, 400, 3)])
+    check(backend, [in_order(cells + balanced), shuffled(cells + balanced)])
+    [kept] = check(backend, [in_order(cells)], min_cluster_charge=550)
+    assert len(kept) == 5
 
 
 @test

@@ -15,10 +15,36 @@ def setting(makefile, name):
     return re.search(f"^{name} =(.*)", Path(makefile).read_text(), re.M)[1].strip()
 
 
-@test
-def compilers_behind_wrapper_scripts_give_the_same_libraries():
+def need_a_clean_source():
     if SANITIZED or not os.environ.get("SAGITTA_BUILD") or (ROOT / "config.status").exists():
         raise Skip("this needs a build tree beside the source, without sanitizers")
+
+
+def compile_command(name, *flags, **tools):
+    """What configure makes of tools that print the given lines, and build nothing."""
+    Path("bin").mkdir(exist_ok=True)
+    for tool, lines in tools.items():
+        script = Path("bin", tool.replace("nvidia_", "nvidia-"))
+        script.write_text(f"#!/bin/sh\nprintf '%s\\n' {lines}\nexit 1\n")
+        script.chmod(0o755)
+    subprocess.run([ROOT / "configure", "--quiet", "--without-sycl", *flags], check=True, capture_output=True,
+                   env={**os.environ, "PATH": f"{os.getcwd()}/bin:{os.environ['PATH']}"})
+    return setting("Makefile", name + "_COMPILE")
+
+
+@test
+def kernels_are_built_for_the_cards_present_or_for_a_range():
+    need_a_clean_source()
+    known = "compute_75 compute_80 compute_89 compute_100 compute_90"
+    for cards, wanted in [("8.9 6.1 7.5 8.9 12.0", ["75", "89", "100"]), ("'No devices were found'", ["75", "80", "90"])]:
+        assert re.findall(r"code=sm_(\d+)", compile_command("CUDA", "--without-hip", nvcc=known, nvidia_smi=cards)) == wanted
+    command = compile_command("HIP", "ac_cv_path_NVCC=", hipcc="", rocm_agent_enumerator="gfx000 gfx1100 gfx1100")
+    assert re.findall(r"offload-arch=(\S+)", command) == ["gfx1100"] and "-DSG_HIP_WARP=32" in command, command
+
+
+@test
+def compilers_behind_wrapper_scripts_give_the_same_libraries():
+    need_a_clean_source()
     ours = os.environ["SAGITTA_BUILD"] + "/Makefile"
     backends = setting(ours, "SAGITTA_BACKENDS").split()
     if not backends:

@@ -70,7 +70,10 @@ def files_as_people_save_them():
         "sep=;\n" + POINTS.replace(",", ";"),
         'Hits of run 7, in x\n"made; today\n\n' + POINTS,
         "# " + POINTS,
+        "Units: mm, MeV\n" + POINTS,
         POINTS.replace("x,y,z", "x [mm],Y(mm),z (mm)"),
+        "x [cm],y (\u00b5m),Z [m]\n0.15,-2250,0.3\n0.0001,40000,-1.5005\n",
+        "X [CM],y/um,z_m\n0.15,-2250,0.3\n0.0001,40000,-1.5005\n",
         "x (old),x,y,z,z [cm]\n7,1.5,-2.25,300,30\n7,0.001,40,-1500.5,-150.05\n",
         '"x","y","z"\n"1.5","-2.25","300"\n"0.001","40","-1500.5"\n',
         'x,y,z\n"1,5","-2,25",300\n"0,001",40,"-1500,5"\n',
@@ -84,6 +87,24 @@ def files_as_people_save_them():
     assert len(written) == len(forms)
     for form, text in zip(forms, written.values()):
         assert text.decode() == POINTS_OUT, (form, text)
+
+
+@test
+def units_are_converted():
+    for unit, value in [("[cm^2]", 0.02), ("(um2)", 2e6), ("[cm\u00b2]", 0.02), ("[mm*cm]", 0.2), ("/ m**2", 2e-6)]:
+        copy(put("in.csv", f"x,y,z,var_r {unit}\n1,2,3,{value}\n"))
+        assert result("spacepoints")[0]["var_r"] == "2", unit
+    def start(header, row):
+        run(workflow("tracks", "tracks"), settings={"events.path": put("in.csv", f"{header}\n{row}\n")})
+        return {name: float(value) for name, value in result("tracks")[0].items()}
+    found = start("x,y,z,px [MeV/c],py (TeV),pz,q [e],t [ns]", "0,0,0,500,0.002,0,1,10")
+    assert (found["px"], found["py"]) == (0.5, 2) and abs(found["t"] - 2997.92458) < 1e-9
+    for unit in ("1/MeV", "e/(MeV/c)", "MeV^-1", "c/MeV"):
+        found = start(f"surface,l0 [cm],l1,phi [deg],theta [mrad],qop [{unit}],t [cm]", "1,2,0,90,1570.79632679,0.0005,3")
+        assert (found["l0"], found["t"]) == (20, 30) and abs(found["py"] - 2) < 1e-9, unit
+    refused("geometry_id,channel0 [mm],channel1,value\n", "column 'channel0': found the unit [mm], expected none", cells=True)
+    copy(put("in.csv", "geometry_id,channel0,channel1,value [ADC]\n1,2,3,4\n"), cells=True)
+    assert result("cells")[0]["value"] == "4"
 
 
 @test
@@ -118,8 +139,13 @@ def faults_are_placed_and_explained():
         ("title\nx,y,w\n1,2,3\n", "in.csv:2: expected a column 'z', found the header \"x,y,w\""),
         ("1,2,3\n", "in.csv:1: expected a column 'x', found the header \"1,2,3\""),
         ("x,y,z,X\n", "in.csv:1: found 2 columns named 'x', expected one"),
-        ("x,y,z [cm]\n", "in.csv:1: column 'z': found the unit [cm], expected mm, GeV, rad, T or ns"),
-        ("x,y,z,var_r (um2)\n", "in.csv:1: column 'var_r': found the unit (um2)"),
+        ("x,y,z [GeV]\n", "in.csv:1: column 'z': found the unit [GeV], expected one that converts to mm"),
+        ("run 7\nLengths in cm\n" + POINTS, "in.csv:2: found the unit cm above the header, expected it after the name of each column, as in 'x [cm]'"),
+        ("# units: GeV, m\n" + POINTS, "in.csv:1: found the unit m above the header"),
+        ("x,y,z [ns]\n", "column 'z': found the unit [ns]"),
+        ("x,y,z [inch]\n", "column 'z': found the unknown unit [inch]"),
+        ("x,y,z [m]\n1,2,1e37\n", "in.csv:2: column 'z': found 1e+40 mm, expected a finite number of at most"),
+        ("x,y,z,var_r (mm)\n", "in.csv:1: column 'var_r': found the unit (mm)"),
         (POINTS + "1,2", "in.csv:4: found 2 fields, expected 3 as in the header; is the file cut off?"),
         (POINTS + "1,5,2,3\n", "in.csv:4: found 4 fields, expected 3 as in the header; do numbers have decimal commas?"),
         ("x;y;z\n0;1;2;3\n", "in.csv:2: found 4 fields, expected 3 as in the header (an index column needs a field in the header too)"),
@@ -221,6 +247,16 @@ def every_type_and_block_is_written():
         assert struct.pack("<d", float(row["value"])) == struct.pack("<Q", int(row["bits"])), row
     run("w.yaml", settings={"output.all_blocks": "false"})
     assert list(contents("out")) == ["event12345678901-values.csv"]
+
+
+@test
+def output_may_be_packed():
+    draw = random.Random(1)
+    put("in/event0-spacepoints.csv", "x,y,z\n" + "".join(f"{draw.random()},{draw.random()},{i}\n" for i in range(120000)))
+    put("in/event1-spacepoints.csv", "x,y,z\n")
+    copy("in", output="plain")
+    run("w.yaml", settings={"events.path": "in", "output.gzip": "true"})
+    assert {file.stem: gzip.decompress(file.read_bytes()) for file in Path("out").glob("event*")} == contents("plain")
 
 
 @test

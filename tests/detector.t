@@ -38,7 +38,7 @@ def acts_bounds_become_masks_in_the_order_of_the_file():
     rows = [acts_row(0, 1, 900, 900, math.pi, 0), acts_row(5, 6, -8, -30, 8, 30), acts_row(4, 7, 5, 9, 20),
             acts_row(3, 3, 10, 50, 3.14159274, 0), acts_row(2, 3, 10, 50, 0.25, 1), acts_row(6, 1, 30, 40, math.pi, 0),
             acts_row(7, 5, 2, 60), acts_row(8, 11, 30, 60, -0.1, 0.2, 0.3, 4, 5), acts_row(9, 6, 0, 2, 10, 6)]
-    surfaces, _ = listed(ACTS, rows)
+    surfaces, _ = listed(ACTS, rows, move_frames="true")
     assert [(s["source"] & 255, s["masks"][0]["shape"], s["masks"][0]["boundaries"]) for s in surfaces[:-3]] == [
         (5, 5, [8, 30]), (4, 7, [5, 9, 20, 0.025]), (3, 6, [10, 50]), (2, 0, [10, 50, -0.25, 0.25, 1, 0, 0]),
         (6, 2, [30, -40, 40]), (7, 9, [2, 60]), (8, 0, [30, 60, -0.1, 0.2, 0.3, 4, 5]), (9, 5, [5, 2])]
@@ -78,7 +78,7 @@ def a_list_takes_its_material_from_the_workflow():
 @test
 def a_broken_list_is_refused():
     for row, text in ((acts_row(1, 9, 1, 2), "surfaces.csv:2: sensor 504403158265495553: found bounds_type 9"),
-                      (acts_row(1, 1, 30, 40, 1, 0), "found bounds_type 1, expected 1 (a whole cylinder)"),
+                      (acts_row(1, 1, 30, 40, 1, 0, 0.2, 0), "expected an angle above 0 and no bevel"),
                       (acts_row(1, 7, 5, 9, -20), "surface 0 (global 0, id 504403158265495553): mask 0"),
                       (acts_row(1, 6, -1, -1, 1, 1, rotation=[0] * 9), "from orthonormal"),
                       (acts_row(1, 6, -1, "wide", 1, 1), "surfaces.csv:2:"),

@@ -168,6 +168,11 @@ def a_solenoid_follows_biot_and_savart():
     near(found.pop()[:3], [0, 0, 2], 1e-6)
     for place, values in zip(places[1:], found):
         near(values[:3], [scale * b for b in biot_savart(place, 1200, 5800)], 1e-4)
+    for centre, tolerance in ([0, 0, -150], 1e-4), ([100, -50, 30], 2e-3):
+        moved = probe([[a + b for a, b in zip(place, centre)] for place in places[1:]], solenoid_radius="1.2 m",
+                      solenoid_length="5.8 m", solenoid_reach=1, solenoid_centre=centre)
+        for values, centred in zip(moved, found):
+            near(values[:3], centred[:3], tolerance)
 
 
 @test

@@ -11,22 +11,24 @@ import random
 import shutil
 import sys
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
-from muons import event_file, reconstruct, simulate
+from muons import SEEDED, event_file, reconstruct, simulate
 from plain_seeding import Seeder, single
 from seed_events import run_seeding, triple, write_events
 from tap import CONFIG, contents, data, main, read_csv, result, run, test, write_csv
 
 STAGES = ("measurements", "spacepoints", "seeds", "params", "tracks", "track_hits", "track_states")
+CHAINS = [(SEEDED, STAGES), (CONFIG / "acts-tracking.yaml", STAGES[:2] + STAGES[4:])]
 CELLS = "geometry_id,channel0,channel1,value"
 FULL_EVENT = "data/trackml/sorted/event000021000-cells.csv.gz"
 CLUSTERING_MEGABYTES = 30  # for a full event, as docs/limits.md states
 
 
-def files_of(event):
-    return [Path(f"out/event{event:09d}-{stage}.csv").read_bytes() for stage in STAGES]
+def files_of(event, stages):
+    return [Path(f"out/event{event:09d}-{stage}.csv").read_bytes() for stage in stages]
 
 
 def report():
@@ -47,12 +49,13 @@ def small_events_straight_after_a_full_one_hold_nothing_stale_at_any_stage(backe
     shutil.rmtree("events")
     for event, cells in enumerate([[], full[:1], layer, full, [], full, full[:1], full, layer, full]):
         write_csv(event_file("cells", event), CELLS, cells)
-    for batch in (1, 2, 3):
-        reconstruct("--streams", 1, "--batch", batch, backend=backend, output__collections=",".join(STAGES))
-        assert [files_of(event) for event in (4, 6, 8)] == [files_of(event) for event in (0, 1, 2)]
-        assert files_of(3) == files_of(5) == files_of(7) == files_of(9) and len(result("tracks", 3)) > 90
+    for batch, (workflow, stages) in product((1, 2, 3), CHAINS):
+        reconstruct("--streams", 1, "--batch", batch, backend=backend, workflow=workflow,
+                    output__collections=",".join(stages))
+        assert [files_of(event, stages) for event in (4, 6, 8)] == [files_of(event, stages) for event in (0, 1, 2)]
+        assert all(files_of(event, stages) == files_of(3, stages) for event in (5, 7, 9)) and len(result("tracks", 3)) > 90
         assert [len(result("measurements", event)) for event in (4, 6)] == [0, 1] and len(result("measurements", 8)) > 20
-        assert not any(result(stage, event) for stage in STAGES[2:] for event in (4, 6, 8))
+        assert not any(result(stage, event) for stage in stages[-3:] for event in (4, 6, 8))
 
 
 @test
@@ -64,7 +67,7 @@ def straight_tracks_repeated_points_and_no_field_give_finite_tracks(backend):
         write_csv(event_file("measurements", event), ",".join(list(rows[0])[1:]),
                   [list(row.values())[1:] for row in rows * copies])
     for field, known in ((2, 2), (0, 2), (0, 0)):
-        reconstruct(backend=backend, field__bz=field, seeds__b_field_in_z=2, params__b_field=f"[0, 0, {known}]",
+        reconstruct(backend=backend, workflow=SEEDED, field__bz=field, seeds__b_field_in_z=2, params__b_field=f"[0, 0, {known}]",
                     output__collections=",".join(STAGES))
         for event in (0, 1):
             rejected = {row["rejected"] for row in result("params", event)}
@@ -72,6 +75,11 @@ def straight_tracks_repeated_points_and_no_field_give_finite_tracks(backend):
             for stage in STAGES:
                 for row in result(stage, event):
                     assert all(math.isfinite(float(value)) for value in row.values()), (field, known, stage, row)
+    for field in (2, 0):
+        reconstruct(backend=backend, field__bz=field)
+        for event in (0, 1):
+            assert len(result("tracks", event)) >= 95
+            assert all(math.isfinite(float(value)) for row in result("tracks", event) for value in row.values())
 
 
 def cluster_sizes(channels):

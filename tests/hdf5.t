@@ -193,12 +193,31 @@ def the_least_that_h5py_has_to_write():
 
 
 @test
-def a_column_in_another_unit_is_refused():
+def each_file_is_converted_from_its_own_units():
     need_hdf5()
-    h5py(documented("points.h5") + '\nh5py.File("points.h5", "a")["spacepoints/rows/x"].attrs["unit"] = "cm"')
-    text = ("version: 1\nsteps:\n  events: {plugin: hdf5_reader, path: points.h5, collections: [spacepoints]}\n"
-            "  seeds: {plugin: seeding}\n")
-    expect(run(workflow(text), status=1).stderr, "column 'x' is in cm, expected mm")
+    def make(*units):
+        shutil.rmtree("h5", ignore_errors=True)
+        os.mkdir("h5")
+        h5py(f"""
+            for event, (unit, value) in enumerate({units!r}):
+                with h5py.File(f"h5/{{event}}.h5", "w") as f:
+                    f.attrs["sagitta_format"] = 1
+                    f["event_id"] = [event]
+                    for name, dtype in [("spacepoints/rows/x", "f4"), ("mine/rows/x", ">f8"), ("tracks/rows/t", "f8")]:
+                        f[name] = np.array([value], dtype)
+                        f[name].parent["event_offsets"] = [0, 1]
+                        if unit:
+                            f[name].attrs["unit"] = unit""")
+    def column(collection, name):
+        return [float(result(collection, event)[0][name]) for event in range(3)]
+    make(("cm", 3), ("mm", 30), ("um", 30000))
+    copy("h5", "[spacepoints, mine]")
+    assert column("spacepoints", "x") == [30] * 3 and column("mine", "x") == [3] * 3
+    make(("", 1), ("ns", 2), ("m", 3))
+    copy("h5", "[tracks]")
+    assert column("tracks", "t") == [1, 599.584916, 3000]
+    expect(copy("h5", "[spacepoints]", status=1).stderr, "h5/1.h5: /spacepoints/rows/x: found the unit ns, expected one that converts to mm")
+    expect(copy("h5", "[mine]", status=1).stderr, "h5/1.h5: /mine/rows/x: found the unit ns, expected none as in the first file")
 
 
 FAULTS = [

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
-from tap import CONFIG, ROOT, SANITIZED, Skip, expect, main, result, sagitta, test, with_module
+from tap import CONFIG, ROOT, SANITIZED, Skip, contents, expect, main, result, sagitta, test, with_module
 
 
 def shell(command, **environment):
@@ -42,7 +42,7 @@ def user(command, **environment):
 @test
 def the_moved_tree_runs_the_demo_with_its_own_modules():
     user('sagitta run "$(sagitta path config/demo.yaml)" --backend cpu --output out --report r.json')
-    assert len(result("seeds")) > 100
+    assert len(result("tracks")) > 100
     assert all(step["module"].startswith(str(prefix())) for step in json.loads(Path("r.json").read_text())["steps"])
     user("sagitta compare out out")
 
@@ -58,12 +58,62 @@ def a_new_project_builds_and_passes_its_checks():
 
 
 @test
+def a_new_project_of_each_kind_builds_and_passes_its_checks():
+    for kind, described in (("source", "source"), ("sink", "sink"), ("conditions", "provider")):
+        said = shell(f"{prefix()}/bin/sagitta new my_{kind} --kind {kind}; make -C my_{kind} check 2>&1")
+        assert "ok 1" in said and "not ok" not in said and "warning" not in said, said
+        about = json.loads(user(f"sagitta describe ./my_{kind}/my_{kind}.so --json"))
+        assert (about["name"], about["kind"]) == (f"my_{kind}", described)
+        assert not re.search("polar_hits|hit_radii|moving_beam", shell(f"grep -rIh '' my_{kind}"))
+        assert shell(f"nm -D --defined-only -j my_{kind}/my_{kind}.so").split() == ["sagitta_module"]
+        assert "libsagitta" not in shell(f"readelf -d my_{kind}/my_{kind}.so")
+    expect(sagitta("new", "other", "--kind", "fitter", status=2).stderr, "found --kind fitter, expected algorithm")
+    assert not Path("other").exists()
+
+
+@test
+def the_example_reader_takes_gzip_and_names_a_bad_line():
+    user("sagitta new --kind source mine; make -C mine; gzip mine/events/*1-polar.csv; make -C mine check")
+    Path("mine/events/event000000003-polar.csv").write_text("r,phi,z\n1,0,0\n-2,0,0\n")
+    expect(user("! sagitta run mine/workflow.yaml --output out 2>&1"), "3-polar.csv:3: found a radius of -2 mm")
+
+
+@test
+def a_stranger_builds_a_geometry_with_the_kit_from_pkg_config():
+    user(f"cc -std=c11 -shared -fPIC -o own_geometry.so {ROOT}/tests/lib/own_geometry.c -Wl,--no-undefined"
+         " $(pkg-config --cflags --libs sagitta-kit)")
+    Path("w.yaml").write_text(f"""{{version: 1, include: {CONFIG}/navigation.yaml, steps: {{
+        own: {{plugin: ./own_geometry, outputs: {{geometry: own}}}}, navigate: {{inputs: {{geometry: own}}}}}}}}""")
+    user(f"sagitta run w.yaml --backend cpu --output own; sagitta run {CONFIG}/navigation.yaml --backend cpu --output out")
+    assert len(result("crossings")) > 100 and contents("own") == contents("out")
+
+
+@test
+def a_strangers_detector_runs_the_whole_demo():
+    user(f"cc -std=c11 -shared -fPIC -o own_detector.so {ROOT}/tests/lib/own_detector.c -Wl,--no-undefined"
+         " $(pkg-config --cflags --libs sagitta-kit)")
+    Path("w.yaml").write_text(f"""{{version: 1, include: {CONFIG}/demo.yaml, steps: {{
+        detector: {{plugin: ./own_detector}}, events: {{count: 1, pileup: 0, eta_min: -1.5, eta_max: 1.5}}}}}}""")
+    command = "sagitta run w.yaml --backend cpu"
+    user(f"{command} --output out")
+    assert len(result("tracks")) == len(result("particles")) == 50
+    expect(user(f"! {command} --output bad --set detector.length=-2 2>&1"), "part 1: mask 0: found the rectangle")
+
+
+@test
 def the_tutorial_works_as_written():
     blocks = re.findall("```sh\n(.*?)```", (ROOT / "docs/writing-a-plugin.md").read_text(), re.S)
     said = user("".join(blocks), SAGITTA_BACKENDS="")
     before, after = map(int, re.findall(r"kept_hits (\d+)", said)[:2])
     assert before > after > 0
     expect(said, "min_r: number in mm", "ok 9 - repeats itself", "throughput")
+
+
+@test
+def the_first_page_works_as_written():
+    user("".join(re.findall("```sh\n(.*?)```", (ROOT / "docs/start.md").read_text(), re.S)))
+    for folder in ("tracks", "mine"):
+        assert len(result("tracks", output=folder)) > 90 and Path(folder, "performance.html").exists()
 
 
 @test
@@ -75,10 +125,11 @@ def the_examples_build_and_run():
 
 
 @test
-def the_m4_macro_finds_the_make_fragment():
+def the_m4_macro_finds_the_make_fragment_and_the_kit():
     Path("configure.ac").write_text("AC_INIT([p], [1])\nSAGITTA_PLUGIN([0.1])\nAC_CONFIG_FILES([found])\nAC_OUTPUT\n")
-    Path("found.in").write_text("@SAGITTA_MAKEFILE@")
-    user(f"aclocal -I {prefix()}/share/aclocal; autoconf; ./configure; test -f $(cat found)")
+    Path("found.in").write_text("@SAGITTA_MAKEFILE@\n@SAGITTA_KIT_CFLAGS@ @SAGITTA_KIT_LIBS@\n")
+    user(f"aclocal -I {prefix()}/share/aclocal; autoconf; ./configure; test -f $(head -1 found)")
+    user(f"cc -shared -fPIC {prefix()}/share/sagitta/examples/writer/plugin.c -Wl,--no-undefined $(tail -1 found)")
 
 
 @test

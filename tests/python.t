@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """The Python package, and through it the embedding API."""
+import ctypes
 import gc
 import importlib.util
 import os
@@ -55,9 +56,10 @@ def a_batch_has_offsets_blocks_and_scalars(backend):
     numpy()
     found = sagitta.Workflow(workflow(), backend).run({"numbers": {"value": [2, 3, 1], "rows": [0, 2, 2, 3]}})
     assert found.events == [0, 1, 2]
-    assert {name: column.tolist() for name, column in found["packs"].items()} == {
+    assert {name: column.tolist() for name, column in found["packs"].fields.items()} == {
         "rows": [0, 5, 5, 6], "scaled": [0, 1, 0, 1, 2, 0], "parity": [0, 0, 1, 1, 1, 1],
         "lists": [0, 2, 2, 3], "first": [0, 2, 0], "n_items": [5, 0, 1]}
+    assert list(found["packs"]) == ["event", "scaled", "parity"] and found["packs"]["n_items"].tolist() == [5, 0, 1]
 
 
 @test
@@ -106,6 +108,44 @@ def results_are_not_copied_and_outlive_their_job():
     del flow
     gc.collect()
     assert through_dlpack.tolist() == [6, 10]
+
+
+@test
+def dlpack_honours_or_refuses_what_is_asked():
+    np = numpy()
+    kept = sagitta.Workflow(workflow(), "cpu").run({"numbers": {"value": [4, 5]}})["sums"]["sum"]
+
+    def taken(**options):
+        class Asking:
+            __dlpack_device__ = kept.base.__dlpack_device__
+
+            def __dlpack__(self, **_):
+                return kept.base.__dlpack__(**options)
+        return np.from_dlpack(Asking())
+    assert taken(copy=True).tolist() == [6, 10] and taken(copy=True).ctypes.data != kept.ctypes.data
+    assert taken(copy=False, dl_device=(1, 0)).ctypes.data == kept.ctypes.data
+    try:
+        taken(dl_device=(2, 0))
+        raise AssertionError("host memory was passed off as a card's")
+    except BufferError as error:
+        expect(str(error), "dl_device (2, 0)", "(1, 0)")
+    capsule = kept.base.__dlpack__(max_version=(1, 1))
+    content = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
+    words = (ctypes.c_uint64 * 5).from_address(content(capsule, b"dltensor_versioned"))
+    assert (words[0], words[3], words[4]) == (1, 0, kept.ctypes.data)  # version, flags, data
+
+
+@test
+def a_capsule_that_nobody_took_frees_its_result():
+    numpy()
+    flow = sagitta.Workflow(workflow(), "cpu")
+
+    def resident_after(count):
+        for turn in range(count):
+            flow.run({"numbers": {"value": numpy().ones(100000)}})["sums"]["sum"].base.__dlpack__(max_version=(turn % 2, 0))
+        return int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGESIZE")
+    before = resident_after(4)
+    assert resident_after(40) - before < 4e6
 
 
 @test

@@ -70,8 +70,8 @@ def a_maps_header_orders_its_columns():
 @test
 def a_map_in_other_units_is_refused():
     for separator in " ,":
-        header = separator.join(["r [cm]", "z [cm]", "Br [T]", "Bz [T]"])
-        expect(probe(header, "r z br bz", separator, status=1), "map.txt:1: ", "found the unit [cm], expected mm")
+        header = separator.join(["r [GeV]", "z [mm]", "Br [T]", "Bz [T]"])
+        expect(probe(header, "r z br bz", separator, status=1), "map.txt:1: ", "found the unit [GeV], expected")
 
 
 @test

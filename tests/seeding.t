@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """The seeding on made-up events, against a brute-force search."""
+import json
 import math
 import os
 import random
@@ -12,11 +13,11 @@ from plain_seeding import Seeder
 from seed_events import SEEDING, at, busy_event, run_seeding, track, triple, triples, write_events
 from tap import contents, expect, main, result, run, sagitta, test
 
-# Between them these change every parameter that has an effect.
+# Between them these change every parameter.
 SETTINGS = [
     {},
     dict(z_min=-310, z_max=420, cot_theta_max=2.1, neighbor_scope=[0, 2], delta_z_max=90,
-         collision_region_min=-60, collision_region_max=170, beam_pos=[9, -12], r_max=170,
+         collision_region_min=-60, collision_region_max=170, beam_pos=[1.8, -2.4], r_max=170,
          max_seeds_per_middle=1),
     dict(min_pt=0.25, impact_max=25, delta_r_min=5, delta_r_max=210, sigma_scattering=6,
          max_pt_scattering=1.5, rad_length_per_seed=0.1, max_seeds_per_middle=40,
@@ -212,11 +213,16 @@ def settings_that_contradict_each_other_are_refused():
 
 
 @test
-def settings_without_effect_are_accepted():
+def settings_without_effect_are_refused_but_for_an_earlier_record():
     write_events([busy_event(random.Random(5), 100)])
     run_seeding("cpu")
     first = contents("out")
-    run_seeding("cpu", seeds=dict(r_min=90, z_align=3, r_align=3, sigma_error=1))
+    recorded = json.loads(Path("out/sagitta-run.json").read_text())["workflow"]
+    for name in ("r_min", "z_align", "r_align", "sigma_error"):
+        recorded["steps"]["seeds"][name] = 5
+        expect(run_seeding("cpu", seeds={name: 5}, status=1).stderr, f"unknown parameter '{name}'")
+    Path("again.yaml").write_text(json.dumps(recorded))
+    run("again.yaml")
     assert contents("out") == first
 
 

@@ -116,7 +116,18 @@ def charge_is_shared_along_the_path(backend):
         charges.append(sum(cell["value"] for cell in cells))
         centre = [sum(cell["value"] * ((cell[c] + 0.5) * 0.05 - 20) for cell in cells) / charges[-1] for c in ("channel0", "channel1")]
         assert math.dist(centre, (hits[number]["tx"], hits[number]["ty"])) < 0.025 and len(cells) >= 6
-    is_normal([math.log(charge * math.tanh(0.5) / 0.15) for charge in charges], 0.15)
+    is_normal([math.log(charge * math.tanh(0.5) / 0.3) for charge in charges], 0.15)
+
+
+@test
+def sensors_are_as_thick_as_the_detector_says(backend):
+    for depth, settings in [(0.4, {}), (0.1, {"simulate__thickness": 0.1})]:
+        simulate(backend=backend, **{**BEAM, "events__particles": 100}, detector__thickness=0.4, simulate__readout="cells",
+                 simulate__threshold=0, simulate__charge_noise=0, simulate__noise_cells=0, **settings)
+        charges = collections.Counter()
+        for cell in rows("cells"):
+            charges[cell["measurement_id"]] += cell["value"]
+        is_normal([math.log(charge / depth) for charge in charges.values()], 0.15)
 
 
 @test

@@ -6,7 +6,7 @@ import sys
 from collections import defaultdict
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
-from muons import (Outcome, assert_same_bytes, assert_unit_pulls, event_file, owners_of,
+from muons import (SEEDED, Outcome, assert_same_bytes, assert_unit_pulls, event_file, owners_of,
                    reconstruct, simulate)
 from tap import expect, main, read_csv, result, test, write_csv
 from track_truth import Matching, hits_of_tracks
@@ -18,10 +18,11 @@ CENTRAL = dict(events__count=1, events__particles=300, events__p_min=2, events__
 
 
 def rewrite_measurements(change):
-    """Without its map, the event has no truth."""
+    """Without their maps, the events have no truth."""
     rows = read_csv(event_file("measurements"))
     write_csv(event_file("measurements"), ",".join(rows[0]), [row.values() for row in change(rows)])
-    event_file("measurement-simhit-map").unlink(missing_ok=True)
+    for path in event_file("measurements").parent.glob("*-simhit-map.csv"):
+        path.unlink()
 
 
 def layer_of(row):
@@ -105,10 +106,13 @@ def branching_sees_through_decoys(backend):
 
 
 @test
-def duplicate_seeds_are_dropped_before_ambiguity_resolution(backend):
+def given_seeds_alone_are_followed_and_give_a_track_once(backend):
     simulate(**CENTRAL)
-    reconstruct(backend=backend, output__collections="[seeds, found]", **EIGHT_LAYERS)
+    reconstruct(backend=backend, workflow=SEEDED, output__collections="[seeds, found]", **EIGHT_LAYERS)
     assert len(result("seeds")) > 1000 and 297 <= len(result("found")) <= 305
+    assert len({row["seed"] for row in result("found")}) == len(result("found"))
+    reconstruct(backend=backend, workflow=SEEDED, seeds__min_pt=4, **EIGHT_LAYERS)
+    assert len(result("tracks")) < 30
 
 
 @test

@@ -127,6 +127,14 @@ def material_on_portals_gives_unit_pulls_at_the_true_momentum(backend):
                          candidates__sigma_qop_relative=0, fit__max_iterations=1)
 
 
+@test
+def tracks_state_the_line_that_they_count_from(backend):
+    fit(FROM_TRUTH, backend, events__particles=200, events__vertex="[3, -1, 0]", fit__beam_pos="[3, -1]",
+        output__all_blocks="true")
+    assert result("tracks.events") == [{"beam_x": "3", "beam_y": "-1"}]
+    assert statistics.median(abs(float(track["d0"])) for track in result("tracks")) < 0.05
+
+
 def plane_ids():
     fit(FROM_TRUTH, "cpu", events__particles=1, **TELESCOPE)
     return [int(state["geometry_id"]) for state in result("track_states")]
@@ -159,6 +167,18 @@ def a_fit_that_fails_keeps_its_row_and_says_why(backend):
         assert [track["status"].replace("1", "0") for track in tracks] == expected.split(), tracks
         assert [state["track_id"] for state in states] == list("1222333")
         assert all(math.isfinite(float(value)) for row in tracks + states for value in row.values())
+
+
+@test
+def a_hit_that_the_track_cannot_reach_is_dropped(backend):
+    given = dict(events__geometry_ids=plane_ids(), events__measurements=10, events__sizes=[6],
+                 events__members=[0, 1, 5, 2, 6, 7])
+    fit(GIVEN, backend, **given)
+    (track,) = result("tracks")
+    assert track["status"] in "01" and [track[key] for key in ("n_measurements", "n_outliers", "ndf")] == ["5", "1", "6"]
+    assert [state["measurement"] for state in result("track_states")] == list("01567")
+    fit(GIVEN, backend, fit__max_outliers=0, **given)
+    assert [(track["status"], track["n_measurements"]) for track in result("tracks")] == [("2", "6")]
 
 
 @test

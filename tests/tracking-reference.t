@@ -1,20 +1,18 @@
 #!/usr/bin/env python3
 """The two tracking workflows, in other people's detectors and on their events."""
-import json
 import math
 import os
 import statistics
 import sys
-from collections import defaultdict
-from pathlib import Path
+from collections import Counter, defaultdict
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
 from muons import Outcome, assert_unit_pulls, reconstruct, simulate
 from tap import CONFIG, Skip, contents, data, main, read_csv, result, run, test
-from track_truth import (PARAMETERS, Matching, TrackmlEvent, hits_of_tracks, residual,
+from track_truth import (PARAMETERS, Matching, TrackmlEvent, hits_of_tracks, kinematics, residual,
                          true_perigee)
 
-TRACKML = {"full": 21000, "small": 1, "barrel": 1000}
+TRACKML = {"full": 21000, "small": 1, "barrel": 1000, "barrel-whole": 1000}
 
 
 def muons_in(detector, backend, pt, count=60, **settings):
@@ -46,21 +44,15 @@ def slow_muons_through_material_on_portals(backend):
 
 
 @test
-def a_tube_counts_for_seeds_inside_seed_r_max(backend):
+def a_thick_tube_between_a_seeds_hits_is_allowed_for(backend):
     """Every seed crosses the tube, and the sensors are fine enough to see its kink."""
     detector = dict(detector__path=data("data/odd/surfaces.csv.gz"), detector__tube_radii=[50],
                     detector__tube_thicknesses=[60])
     simulate(events__p_min=1, events__p_max=1, events__eta_min=-1, events__eta_max=1,
              simulate__sigma=[0.002, 0.002], **detector)
-
-    def share_of_seeded(**settings):
-        reconstruct(backend=backend, seeds__r_max=125, find__scattering_scale=1, **detector, **settings)
-        figures = json.loads(Path("out/performance.json").read_text())
-        return figures["tracks"]["efficiency"]["value"] / figures["seeds"]["efficiency"]["value"]
-
-    seen, hidden = share_of_seeded(), share_of_seeded(find__seed_r_max=50)
-    print(f"# {seen:.4f} of the seeded muons, and {hidden:.4f} with the tube left out")
-    assert seen >= 0.99 and hidden < 0.95
+    reconstruct(backend=backend, **detector)
+    outcome = Outcome()
+    assert outcome.efficiency() >= 0.99 and outcome.n_hits_found >= 0.99 * outcome.n_hits, str(outcome)
 
 
 @test
@@ -101,8 +93,8 @@ def muons_that_another_program_simulated(backend):
     assert spread["d0"] < 0.05 and spread["qop"] < 0.002
 
 
-def run_trackml(name, backend, *arguments, output="out", **settings):
-    run(CONFIG / "trackml-tracking.yaml", *arguments, backend=backend, output=output,
+def run_trackml(name, backend, *arguments, output="out", workflow="trackml-tracking.yaml", **settings):
+    run(CONFIG / workflow, *arguments, backend=backend, output=output,
         settings={"detector.path": data("data/trackml/detectors.csv.gz"),
                   "events.path": data("data/trackml/" + name), **settings})
 
@@ -117,20 +109,43 @@ def judge_trackml(name, backend, **settings):
           f"share of hits {matching.completeness():.4f}")
     assert stiff >= 0.95 and soft >= 0.9 and matching.completeness() >= 0.85
     assert matching.fake_rate() <= 0.02 and matching.duplicate_rate() <= 0.01
+    return event, matching
 
 
 @test
 def the_full_trackml_event(backend):
-    judge_trackml("full", backend)
+    event, matching = judge_trackml("full", backend)
+    found = {name: matching.efficiency(particles) for name, particles in event.classes().items()}
+    print("#", found)
+    assert found["all"] >= 0.96 and found["soft"] >= 0.96 and found["stiff"] >= 0.992 and found["displaced"] >= 0.75
+    assert matching.fake_rate() <= 0.01
     run_trackml("full", backend, "--threads", 1, "--force-replay", output="again")
     assert contents("again") == contents("out")
 
 
 @test
 def trackml_events_with_complete_truth(backend):
-    judge_trackml("small", backend)
-    judge_trackml("small", backend, **{"events.from": "hits"})
+    weights = {row["hit_id"]: float(row["weight"])
+               for row in read_csv(data("data/trackml/small/event000000001-truth.csv.gz"))}
+    for source in ["cells", "hits"]:
+        event, matching = judge_trackml("small", backend, **{"events.from": source})
+        hits = hits_of_tracks(1)
+        score = sum(weights[hit] for particle, (track, *_) in matching.matches.items()
+                    for hit in hits[track] if event.owners[hit] == particle)
+        assert score >= 0.94 * sum(weights.values())
     judge_trackml("barrel", backend)
+    event, matching = judge_trackml("barrel-whole", backend)
+    sizes = Counter(event.owners.values())
+    assert matching.efficiency([row["particle_id"] for row in event.particles
+                                if sizes[row["particle_id"]] >= 5 and kinematics(row)[2] < 1]) >= 0.95
+
+
+@test
+def the_trigger_finds_the_stiff_particles(backend):
+    run_trackml("full", backend, workflow="trackml-trigger.yaml")
+    event = TrackmlEvent(data("data/trackml/full"), TRACKML["full"], pixels_only=True)
+    matching = Matching(hits_of_tracks(TRACKML["full"]), event.owners)
+    assert matching.efficiency(event.classes()["stiff"]) >= 0.99 and matching.fake_rate() <= 0.01
 
 
 @test

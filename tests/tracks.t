@@ -83,6 +83,16 @@ def a_folder_holds_an_event_per_file():
 
 
 @test
+def an_event_keeps_the_run_in_its_name():
+    write_csv("events/event000000000-tracks.csv", FREE, [(0, 0, 0, 0, 0, 1, 0, 0, 1)])
+    for number in (3, 4):
+        write_csv(f"events/event000000007-run{number}-tracks.csv", FREE, [(number, 0, 0, 0, 0, 1, 0, 0, 1)])
+    tracks(path="events")
+    for number in (3, 4):
+        assert result(f"run{number}-tracks", 7)[0]["track_id"] == str(number)
+
+
+@test
 def bad_tracks_are_refused():
     for header, row, text in ((FREE, (0, 0, 0, 0, 0, 0, 0, 0, 1), "found a momentum of 0 GeV"),
                               (FREE, (0, 1e30, 0, 0, 0, 1, 0, 0, 1), "expected at most 1e+15"),

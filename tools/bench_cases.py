@@ -148,6 +148,14 @@ def event_cases(on_cpu: bool) -> Iterator[Case]:
     yield Case("clustering, sorted", "clustering", in_order, clusters + one, peers[1])
     yield Case("clustering, unsorted", "clustering", raw, clusters + one, peers[2])
     yield Case("cells to tracks", "trackml-tracking", given(TRACKML, FULL), one)
+    yield Case("cells to tracks, trigger", "trackml-trigger", given(TRACKML, FULL), one)
+    find = ("--step", "find", *one)
+    jet = "events.eta_min=0", "events.eta_max=0.1", "events.phi_min=0", "events.phi_max=0.1"
+    for n in (125, 250, 500):
+        alone = "events.count=1", "events.pileup=0", f"events.particles={n}"
+        yield Case(f"finding, jet of {n}", "demo", given(*alone, *jet), find)
+    for n in (200, 600, 2000):
+        yield Case(f"finding, pile-up {n}", "demo", given("events.count=1", f"events.pileup={n}"), find)
     for i, size in enumerate(("2,000", "20,000")):
         spiral = given(PIXELS, f"events.path={{made.spirals[{i}]}}")
         yield Case(f"clustering, spiral of {size}", "clustering", spiral, clusters + one)

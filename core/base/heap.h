@@ -2,7 +2,7 @@
 #ifndef SG_BASE_HEAP_H
 #define SG_BASE_HEAP_H
 
-#include <sagitta/base.h>
+#include <sagitta/text/buffer.h>
 
 typedef struct {
     union sg_chunk *chunks;
@@ -15,12 +15,6 @@ sg_heap_print(sg_heap_t *heap, const char *format, ...);
 void sg_heap_free(sg_heap_t *heap);
 
 /* These return from a function that has an `error`, if memory runs out. */
-#define SG_GOT(pointer)                                                        \
-    do {                                                                       \
-        if (!(pointer)) {                                                      \
-            return SG_NO_MEMORY(error);                                        \
-        }                                                                      \
-    } while (0)
 #define SG_NEW(heap, pointer, count)                                           \
     SG_GOT((pointer) = sg_heap_take(heap, count, sizeof *(pointer)))
 #define SG_PRINT(heap, pointer, ...)                                           \

@@ -1,6 +1,7 @@
 #include "base/message.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 
 enum { LONGEST_NAME = 64 };
@@ -56,7 +57,7 @@ static size_t distance(const char *a, const char *b)
     return d[n][m];
 }
 
-void sg_guess_offer(sg_guess_t *guess, const char *name)
+bool sg_guess_offer(sg_guess_t *guess, const char *name)
 {
     const size_t away = distance(guess->word, name);
     const size_t used = strlen(guess->known);
@@ -66,6 +67,7 @@ void sg_guess_offer(sg_guess_t *guess, const char *name)
     }
     (void)snprintf(guess->known + used, sizeof guess->known - used, "%s%s",
                    used ? ", " : "", name);
+    return strcmp(guess->word, name) == 0;
 }
 
 void sg_guess_tell(const sg_guess_t *guess, sg_error_t *error)
@@ -77,4 +79,13 @@ void sg_guess_tell(const sg_guess_t *guess, sg_error_t *error)
     } else {
         sg_error_append(error, "; expected one of: %s", guess->known);
     }
+}
+
+sg_event_name_t sg_event_name(sg_event_id_t id)
+{
+    sg_event_name_t name;
+    const int used =
+        id.run ? sprintf(name.text, "run %" PRIu64 ", ", id.run) : 0;
+    (void)sprintf(name.text + used, "event %" PRIu64, id.event);
+    return name;
 }

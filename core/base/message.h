@@ -27,8 +27,19 @@ typedef struct {
     char known[1024];
 } sg_guess_t;
 
-void sg_guess_offer(sg_guess_t *guess, const char *name);
+/* Returns whether `name` is the word itself. */
+bool sg_guess_offer(sg_guess_t *guess, const char *name);
 /* Appends the nearest name if it is near, and else the list of them all. */
 void sg_guess_tell(const sg_guess_t *guess, sg_error_t *error);
+/* SG_FAIL, with that appended. */
+#define SG_UNKNOWN(guess, error, status, ...)                                  \
+    (sg_error_set(error, __VA_ARGS__), sg_guess_tell(guess, error), (status))
+
+/* "event 7" or "run 3, event 7". */
+typedef struct {
+    char text[64];
+} sg_event_name_t;
+
+sg_event_name_t sg_event_name(sg_event_id_t id);
 
 #endif

@@ -1,7 +1,8 @@
 #include "base/pool.h"
 
+#include "base/heap.h"
+
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,14 +31,6 @@ struct sg_pool {
 
 /* Whether this thread counts in `n_running`. */
 static _Thread_local bool running;
-
-uint32_t sg_core_count(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0
-               ? (uint32_t)CPU_COUNT(&cores)
-               : 1;
-}
 
 static void work_on(loop_t *loop)
 {
@@ -154,9 +147,7 @@ sg_status_t sg_pool_create(uint32_t n_threads, sg_pool_t **created,
                            sg_error_t *error)
 {
     sg_pool_t *pool = calloc(1, sizeof *pool + n_threads * sizeof(pthread_t));
-    if (!pool) {
-        return SG_NO_MEMORY(error);
-    }
+    SG_GOT(pool);
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->work, NULL);
     pthread_cond_init(&pool->changed, NULL);
@@ -211,9 +202,7 @@ sg_status_t sg_on_threads(uint32_t count, sg_range_fn *fn, void *data,
                           sg_error_t *error)
 {
     errand_t *errands = calloc(count, sizeof *errands);
-    if (!errands) {
-        return SG_NO_MEMORY(error);
-    }
+    SG_GOT(errands);
     uint32_t started = 1;
     int result = 0;
     while (started < count && result == 0) {

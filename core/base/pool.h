@@ -7,7 +7,7 @@
 
 typedef struct sg_pool sg_pool_t;
 
-/* The cores that this process may use. */
+/* cores.c: the cores that this process may use, within its quota. */
 uint32_t sg_core_count(void);
 
 sg_status_t sg_pool_create(uint32_t n_threads, sg_pool_t **created,

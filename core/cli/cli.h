@@ -2,9 +2,9 @@
 #ifndef SG_CLI_CLI_H
 #define SG_CLI_CLI_H
 
-#include <json.h>
 #include <sagitta/ranks.h>
 #include <sagitta/sagitta.h>
+#include <sagitta/text/json.h>
 
 enum { EXIT_USAGE = 2 };
 
@@ -22,8 +22,7 @@ int sg_command_path(int argc, char **argv);
 int sg_command_new(int argc, char **argv);
 int sg_command_verify(int argc, char **argv);
 
-/* main.c: these print a message, unless all is well, and give the exit status.
- */
+/* status.c: these print a message unless all is well, and give the status. */
 __attribute__((format(printf, 1, 2))) int cli_usage(const char *format, ...);
 int cli_status(sg_status_t status, const sg_error_t *error);
 
@@ -39,18 +38,26 @@ typedef struct {
  * caller frees the workflow in any case. */
 int request_read(int argc, char **argv, const char *extras, request_t *request);
 
+/* files.c */
+/* Of the report and the trace, before the job is made. */
+sg_status_t check_places(const request_t *request, sg_error_t *error);
+/* Adds a line end. */
+sg_status_t save_text(const char *path, const char *text, sg_error_t *error);
+
 /* ranks.c */
 typedef struct {
-    const sg_ranks_t *service; /* NULL for a process on its own */
+    const sg_ranks_t *service; /* NULL without MPI */
     uint32_t rank, n_ranks;
+    uint32_t shard, n_shards; /* that the ranks divide */
+    const char *folder;
 } ranks_t;
 
 sg_status_t ranks_join(ranks_t *ranks, sg_options_t *options,
                        sg_error_t *error);
-/* Takes this process's report, or "" for none. Leaves `*report` NULL on all
- * ranks but the first. */
-sg_status_t ranks_merge(const ranks_t *ranks, const char *own,
-                        json_object **report, sg_error_t *error);
+/* `job` may be NULL. Sets `*reports` on the one rank whose job now stands for
+ * all. */
+sg_status_t ranks_merge(const ranks_t *ranks, sg_job_t *job, bool *reports,
+                        sg_error_t *error);
 
 /* tables.c: a job's report, for people. */
 void print_run(json_object *report);
@@ -58,6 +65,11 @@ void print_bench(json_object *report);
 void print_plan(json_object *report);
 
 #define member json_object_object_get
+
+/* Parses and frees the text that a call with this status has left in `*text`.
+ */
+sg_status_t json_of(sg_status_t status, char *const *text, json_object **json,
+                    sg_error_t *error);
 
 /* Members of a JSON object or array; "", 0 or NULL if absent. */
 const char *text_of(json_object *object, const char *key);

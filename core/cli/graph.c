@@ -45,12 +45,9 @@ static void print_edge(json_object *steps, size_t to, json_object *input)
 static sg_status_t print_graph(const sg_workflow_t *workflow, sg_error_t *error)
 {
     char *text;
-    SG_TRY(sg_workflow_describe(workflow, &text, error));
-    json_object *steps = json_tokener_parse(text), *step, *input;
-    free(text);
-    if (!steps) {
-        return SG_NO_MEMORY(error);
-    }
+    json_object *steps, *step, *input;
+    SG_TRY(json_of(sg_workflow_describe(workflow, &text, error), &text, &steps,
+                   error));
     printf("digraph workflow {\n");
     for (size_t i = 0; (step = item_of(steps, i)); i++) {
         print_node(i, step);

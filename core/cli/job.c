@@ -1,14 +1,9 @@
 /* The commands that make a job of a workflow. */
 #include "cli/cli.h"
 
-#include <errno.h>
-#include <libgen.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef sg_status_t action_fn(sg_job_t *job, const request_t *request,
@@ -16,107 +11,47 @@ typedef sg_status_t action_fn(sg_job_t *job, const request_t *request,
 
 static _Atomic(sg_job_t *) running;
 
-/* Whole or not at all, unless the path is a pipe or the like. */
-static sg_status_t save(const char *path, const char *text, sg_error_t *error)
+/* The run itself may have put a result there. */
+static sg_status_t save(sg_job_t *job, const char *path, const char *text,
+                        sg_error_t *error)
 {
-    struct stat old;
-    const bool direct = lstat(path, &old) == 0 && !S_ISREG(old.st_mode);
-    char aside[PATH_MAX];
-    (void)snprintf(aside, sizeof aside, direct ? "%s" : "%s.%d.partial", path,
-                   getpid());
-    FILE *file = fopen(aside, "we");
-    const bool written = file && fprintf(file, "%s\n", text) > 0;
-    if (file && fclose(file) == 0 && written &&
-        (direct || rename(aside, path) == 0)) {
-        return SG_OK;
-    }
-    sg_error_set(error, "cannot write %s: %s", path, strerror(errno));
-    if (!direct) {
-        (void)unlink(aside);
-    }
-    return SG_ERROR_IO;
+    SG_TRY(sg_job_may_replace(job, path, error));
+    return save_text(path, text, error);
 }
 
-/* From the root, with one slash after each part and no ".". */
-static const char *spell_out(const char *path, char full[2 * PATH_MAX])
+static sg_status_t show_report(sg_job_t *job, const char *path,
+                               void (*print)(json_object *), sg_error_t *error)
 {
-    if (*path == '/' || !getcwd(full, PATH_MAX) || !full[1]) {
-        *full = '\0';
+    char *text;
+    SG_TRY(sg_job_report(job, &text, error));
+    json_object *report = json_tokener_parse(text);
+    if (report) {
+        print(report);
     }
-    size_t used = strlen(full);
-    full[used++] = '/';
-    for (size_t length; *path; path += length + (path[length] == '/')) {
-        length = strcspn(path, "/");
-        if (length > (*path == '.') &&
-            used + length < 2 * (size_t)PATH_MAX - 2) {
-            used += (size_t)sprintf(full + used, "%.*s/", (int)length, path);
-        }
-    }
-    full[used] = '\0';
-    return full;
-}
-
-/* Whether making the output's folder makes this one too. */
-static bool leads_to(const char *folder, const char *output)
-{
-    char start[2 * PATH_MAX], whole[2 * PATH_MAX];
-    return output &&
-           strstr(spell_out(output, whole), spell_out(folder, start)) == whole;
-}
-
-/* So that a long job does not end with nowhere to put its report. */
-static sg_status_t check_folder(const char *path, const char *output,
-                                sg_error_t *error)
-{
-    if (!path) {
-        return SG_OK;
-    }
-    struct stat about;
-    if ((stat(path, &about) == 0 && S_ISDIR(about.st_mode)) ||
-        leads_to(path, output)) {
-        return SG_FAIL(
-            error, SG_ERROR_IO,
-            "cannot write %s: found a folder, expected a file's name", path);
-    }
-    char copy[PATH_MAX];
-    (void)snprintf(copy, sizeof copy, "%s", path);
-    const char *const folder = dirname(copy);
-    if (access(path, W_OK) == 0 || access(folder, W_OK) == 0) {
-        return SG_OK;
-    }
-    const int cause = errno;
-    return cause == ENOENT && leads_to(folder, output)
-               ? SG_OK
-               : SG_FAIL(error, SG_ERROR_IO, "cannot write %s: %s", path,
-                         strerror(cause));
+    const sg_status_t status = !report ? SG_NO_MEMORY(error)
+                               : path  ? save(job, path, text, error)
+                                       : SG_OK;
+    json_object_put(report);
+    free(text);
+    return status;
 }
 
 /* `job` is NULL if there is nothing to tell; other ranks may have. */
-static sg_status_t publish(const sg_job_t *job, const request_t *request,
+static sg_status_t publish(sg_job_t *job, const request_t *request,
                            const ranks_t *ranks, void (*print)(json_object *),
                            sg_error_t *error)
 {
-    char *text = NULL;
-    json_object *report = NULL;
-    const sg_status_t made = job ? sg_job_report(job, &text, error) : SG_OK;
-    sg_status_t status = ranks_merge(ranks, text ? text : "", &report, error);
+    bool reports;
+    SG_TRY(ranks_merge(ranks, job, &reports, error));
+    SG_TRY(reports ? show_report(job, request->report, print, error) : SG_OK);
+    if (!job || !request->trace || ranks->rank != 0) {
+        return SG_OK;
+    }
+    char *text;
+    SG_TRY(sg_job_trace(job, &text, error));
+    const sg_status_t status = save(job, request->trace, text, error);
     free(text);
-    if (report) {
-        print(report);
-        const char *shown = json_object_to_json_string_ext(
-            report, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
-                        JSON_C_TO_STRING_NOSLASHESCAPE);
-        status = !shown            ? SG_NO_MEMORY(error)
-                 : request->report ? save(request->report, shown, error)
-                                   : status;
-    }
-    json_object_put(report);
-    if (status == SG_OK && job && request->trace && ranks->rank == 0) {
-        SG_TRY(sg_job_trace(job, &text, error));
-        status = save(request->trace, text, error);
-        free(text);
-    }
-    return made != SG_OK ? made : status;
+    return status;
 }
 
 static void show_progress(void *data, uint64_t done, uint64_t total)
@@ -130,6 +65,16 @@ static void show_progress(void *data, uint64_t done, uint64_t total)
     }
 }
 
+static sg_status_t prepare(const request_t *request, sg_job_t **job,
+                           sg_error_t *error)
+{
+    const char *report = request->report, *trace = request->trace;
+    SG_TRY(check_places(request, error));
+    SG_TRY(sg_job_create(request->workflow, &request->options, job, error));
+    SG_TRY(report ? sg_job_may_replace(*job, report, error) : SG_OK);
+    return trace ? sg_job_may_replace(*job, trace, error) : SG_OK;
+}
+
 static int carry_out(request_t *request, action_fn *action,
                      void (*print)(json_object *))
 {
@@ -140,19 +85,13 @@ static int carry_out(request_t *request, action_fn *action,
     request->options.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
     sg_status_t status =
         is_run ? ranks_join(&ranks, &request->options, &error) : SG_OK;
-    const char *output = request->options.output;
-    status = status == SG_OK ? check_folder(request->report, output, &error)
-                             : status;
-    status =
-        status == SG_OK ? check_folder(request->trace, output, &error) : status;
-    if (status == SG_OK) {
-        status =
-            sg_job_create(request->workflow, &request->options, &job, &error);
-    }
-    status = status == SG_OK ? action(job, request, &error) : status;
+    status = status == SG_OK ? prepare(request, &job, &error) : status;
+    const bool began = status == SG_OK;
+    status = began ? action(job, request, &error) : status;
     /* What a failed run did get done is worth seeing. */
-    const sg_status_t published = publish(
-        status == SG_OK || is_run ? job : NULL, request, &ranks, print, &later);
+    const bool tells = status == SG_OK || (is_run && began);
+    const sg_status_t published =
+        publish(tells ? job : NULL, request, &ranks, print, &later);
     sg_job_destroy(job);
     const int exit_status = cli_status(published, &later);
     return status != SG_OK ? cli_status(status, &error) : exit_status;

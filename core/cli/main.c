@@ -21,7 +21,8 @@ static const struct {
      "list devices, and why others cannot run"},
     {"compare", sg_command_compare, "A B", "compare two output folders"},
     {"graph", sg_command_graph, "WORKFLOW", "draw a workflow, as DOT"},
-    {"new", sg_command_new, "NAME", "start a plugin project in NAME/"},
+    {"new", sg_command_new, "NAME [--kind KIND]",
+     "start a plugin project in NAME/"},
     {"verify", sg_command_verify, "MODULE WORKFLOW", "test a plugin"},
     {"schema", sg_command_schema, "", "print a JSON Schema for workflows"},
     {"path", sg_command_path, "FILE",
@@ -33,7 +34,7 @@ static const char flags[] =
     "  --backend NAME          cpu, cuda, hip, sycl or auto\n"
     "  --device N[,N...]       the device, or several to share the events\n"
     "  --set STEP.PARAM=VALUE  change a parameter; may be repeated\n"
-    "  --threads N             threads for CPU work (default: all cores)\n"
+    "  --threads N             threads for CPU work (default: usable cores)\n"
     "  --streams N             batches in flight on each device\n"
     "  --batch N               events in a batch\n"
     "  --memory LIMIT          for batches, on host and device, such as 2GB\n"
@@ -58,27 +59,6 @@ static void print_help(FILE *to)
     (void)fputs(flags, to);
 }
 
-int cli_usage(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    (void)fputs("sagitta: ", stderr);
-    (void)vfprintf(stderr, format, arguments);
-    (void)fputs("\nSee 'sagitta --help'.\n", stderr);
-    va_end(arguments);
-    return EXIT_USAGE;
-}
-
-int cli_status(sg_status_t status, const sg_error_t *error)
-{
-    if (status == SG_OK) {
-        return EXIT_SUCCESS;
-    }
-    (void)fflush(stdout);
-    (void)fprintf(stderr, "sagitta: %s\n", error->text);
-    return status == SG_ERROR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
-}
-
 static bool is_help(const char *word)
 {
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
@@ -95,7 +75,8 @@ static int dispatch(int argc, char **argv)
         return EXIT_SUCCESS;
     }
     if (is_help(argv[1]) || strcmp(argv[1], "help") == 0 ||
-        (argc > 2 && is_help(argv[2]) && strcmp(argv[1], "compare") != 0)) {
+        (argc > 2 && is_help(argv[2]) && strcmp(argv[1], "compare") != 0 &&
+         strcmp(argv[1], "new") != 0)) {
         print_help(stdout);
         return EXIT_SUCCESS;
     }

@@ -1,8 +1,9 @@
-/* sagitta new: the example plugin, copied under another name. */
+/* sagitta new: an example plugin, copied under another name. */
 #include "cli/cli.h"
 
 #include <ctype.h>
 #include <errno.h>
+#include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,11 +12,36 @@
 
 enum { LONGEST_NAME = 48 };
 
-static const char *const files[] = {"README.md", "Makefile",  "hit_filter.h",
-                                    "plugin.c",  "kernels.c", "workflow.yaml",
-                                    "test.sh"};
+static const char usage[] =
+    "usage: sagitta new NAME [--kind KIND]\n"
+    "Starts a plugin project in NAME/, from an example that works.\n"
+    "\n"
+    "  --kind KIND  algorithm (the default), source, sink or conditions\n";
+
+#define COMMON_FILES                                                           \
+    "README.md", "Makefile", "plugin.c", "workflow.yaml", "test.sh"
 
 typedef struct {
+    const char *kind, *folder, *name;
+    const char *files[9]; /* a folder ends in a slash, and the list in NULL */
+} example_t;
+
+static const example_t examples[] = {
+    {"algorithm",
+     "plugin",
+     "hit_filter",
+     {COMMON_FILES, "hit_filter.h", "kernels.c"}},
+    {"source",
+     "reader",
+     "polar_hits",
+     {COMMON_FILES, "events/", "events/event000000001-polar.csv",
+      "events/event000000002-polar.csv"}},
+    {"sink", "writer", "hit_radii", {COMMON_FILES}},
+    {"conditions", "conditions", "moving_beam", {COMMON_FILES, "beam.json"}},
+};
+
+typedef struct {
+    const example_t *example;
     const char *name;
     char upper[LONGEST_NAME + 1];
     char finder[PATH_MAX + 64];
@@ -24,7 +50,7 @@ typedef struct {
 static void put_renamed(const project_t *project, const char *text, FILE *to)
 {
     const char *const changes[][2] = {
-        {"hit_filter", project->name},
+        {project->example->name, project->name},
         {"HIT_FILTER", project->upper},
         {"$(shell command -v sagitta)", project->finder}};
     while (*text) {
@@ -51,12 +77,24 @@ static const char *target(const project_t *project, const char *file,
     return path;
 }
 
+static sg_status_t make_folder(const char *path, sg_error_t *error)
+{
+    return mkdir(path, 0777) == 0
+               ? SG_OK
+               : SG_FAIL(error, SG_ERROR_IO, "cannot make %s: %s", path,
+                         strerror(errno));
+}
+
 static sg_status_t copy_file(const project_t *project, const char *file,
                              sg_error_t *error)
 {
     char name[PATH_MAX], *source, *line = NULL;
     size_t room = 0;
-    (void)snprintf(name, sizeof name, "examples/plugin/%s", file);
+    if (file[strlen(file) - 1] == '/') {
+        return make_folder(target(project, file, name), error);
+    }
+    (void)snprintf(name, sizeof name, "examples/%s/%s",
+                   project->example->folder, file);
     SG_TRY(sg_data_path(name, &source, error));
     FILE *from = fopen(source, "re");
     free(source);
@@ -95,19 +133,67 @@ static bool is_installed(const char *name)
     return found;
 }
 
+/* Leaves nothing behind if it fails. */
+static sg_status_t copy_example(const project_t *project, sg_error_t *error)
+{
+    const char *const *files = project->example->files;
+    char path[PATH_MAX];
+    SG_TRY(make_folder(target(project, "", path), error));
+    sg_status_t status = SG_OK;
+    uint32_t n = 0;
+    while (files[n] && status == SG_OK) {
+        status = copy_file(project, files[n++], error);
+    }
+    if (status != SG_OK) {
+        while (n > 0) {
+            (void)remove(target(project, files[--n], path));
+        }
+        (void)rmdir(project->name);
+    }
+    return status;
+}
+
+static const example_t *example_of(const char *kind)
+{
+    for (uint32_t i = 0; i < SG_COUNT(examples); i++) {
+        if (strcmp(kind, examples[i].kind) == 0) {
+            return &examples[i];
+        }
+    }
+    return NULL;
+}
+
 int sg_command_new(int argc, char **argv)
 {
-    if (argc != 2 || !is_good_name(argv[1])) {
+    static const struct option known[] = {
+        {"kind", required_argument, NULL, 'k'},
+        {"help", no_argument, NULL, 'h'},
+        {0}};
+    project_t project = {.example = examples};
+    for (int found; (found = getopt_long(argc, argv, "h", known, NULL)) >= 0;) {
+        if (found != 'k') {
+            (void)fputs(usage, found == 'h' ? stdout : stderr);
+            return found == 'h' ? 0 : EXIT_USAGE;
+        }
+        project.example = example_of(optarg);
+        if (!project.example) {
+            return cli_usage("new: found --kind %s, expected algorithm, "
+                             "source, sink or conditions",
+                             optarg);
+        }
+    }
+    project.name = argv[optind];
+    if (argc - optind != 1 || !is_good_name(project.name)) {
         return cli_usage(
             "new: expected one name of up to %d small letters, digits "
             "and _, which opens with a letter and not with a back end",
             LONGEST_NAME);
     }
-    if (is_installed(argv[1])) {
+    if (is_installed(project.name)) {
         return cli_usage(
-            "new: there is a plugin called %s; expected another name", argv[1]);
+            "new: there is a plugin called %s; expected another name",
+            project.name);
     }
-    project_t project = {.name = argv[1]};
     for (size_t i = 0; project.name[i]; i++) {
         project.upper[i] = (char)toupper((unsigned char)project.name[i]);
     }
@@ -120,23 +206,10 @@ int sg_command_new(int argc, char **argv)
                    "$(wildcard %s),$(shell command -v sagitta)",
                    plain ? path : "");
     sg_error_t error;
-    if (mkdir(project.name, 0777) != 0) {
-        sg_error_set(&error, "cannot make %s/: %s", project.name,
-                     strerror(errno));
-        return cli_status(SG_ERROR_IO, &error);
-    }
-    sg_status_t status = SG_OK;
-    for (uint32_t i = 0; i < SG_COUNT(files) && status == SG_OK; i++) {
-        status = copy_file(&project, files[i], &error);
-    }
+    const sg_status_t status = copy_example(&project, &error);
     if (status == SG_OK) {
         printf("Wrote %s/. Next:\n  cd %s\n  make check\n", project.name,
                project.name);
-        return EXIT_SUCCESS;
     }
-    for (uint32_t i = 0; i < SG_COUNT(files); i++) {
-        (void)unlink(target(&project, files[i], path));
-    }
-    (void)rmdir(project.name);
     return cli_status(status, &error);
 }

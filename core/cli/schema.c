@@ -41,17 +41,10 @@ static json_object *at(json_object *object, const char *pointer)
     return json_pointer_get(object, pointer, &found) == 0 ? found : NULL;
 }
 
-static void put(json_object *object, const char *key, json_object *value)
+static void copy(json_object *to, const char *key, json_object *value)
 {
-    if (!object || !value || json_object_object_add(object, key, value) != 0) {
-        json_object_put(value);
-    }
-}
-
-static void push(json_object *array, json_object *value)
-{
-    if (!array || !value || json_object_array_add(array, value) != 0) {
-        json_object_put(value);
+    if (value) {
+        sg_json_put(to, key, json_object_get(value));
     }
 }
 
@@ -67,12 +60,12 @@ static json_object *scalar_schema(json_object *param, const char *type)
                                     " 'pattern': '^[-+]?[.0-9]'}");
     for (const char *word = text_of(param, "choices"); *word;) {
         const size_t length = strcspn(word, "|");
-        push(member(schema, "enum"),
-             json_object_new_string_len(word, (int)length));
+        sg_json_push(member(schema, "enum"),
+                     json_object_new_string_len(word, (int)length));
         word += length + (word[length] != '\0');
     }
-    put(schema, "minimum", json_object_get(member(param, "min")));
-    put(schema, "maximum", json_object_get(member(param, "max")));
+    copy(schema, "minimum", member(param, "min"));
+    copy(schema, "maximum", member(param, "max"));
     return schema;
 }
 
@@ -84,16 +77,16 @@ static json_object *parameter_schema(json_object *param)
     if (type[strlen(type) - 1] == 's') {
         json_object *list = json_tokener_parse(
             "{'type': ['array', 'string', 'number', 'null']}");
-        put(list, "items", schema);
-        put(list, "minItems", json_object_get(member(param, "length")));
-        put(list, "maxItems", json_object_get(member(param, "length")));
+        sg_json_put(list, "items", schema);
+        copy(list, "minItems", member(param, "length"));
+        copy(list, "maxItems", member(param, "length"));
         schema = list;
     }
     char help[1024];
     (void)snprintf(help, sizeof help, "%s%s%s%s%s", text_of(param, "help"),
                    *unit ? "; in " : "", unit, *fallback ? "; default " : "",
                    fallback);
-    put(schema, "description", json_object_new_string(help));
+    sg_json_text(schema, "description", help);
     return schema;
 }
 
@@ -108,20 +101,19 @@ static sg_status_t add_plugin(json_object *step, json_object *module,
         }
     }
     char *text, pattern[256];
-    SG_TRY(sg_describe_plugin(text_of(module, "path"), &text, error));
-    json_object *plugin = json_tokener_parse(text);
+    json_object *plugin;
+    SG_TRY(json_of(sg_describe_plugin(text_of(module, "path"), &text, error),
+                   &text, &plugin, error));
     json_object *rule = json_tokener_parse(rule_skeleton);
-    free(text);
     (void)snprintf(pattern, sizeof pattern,
                    "(^|/)((cuda|hip|sycl)_)?%s(\\.so)?$", name);
-    put(at(rule, "/if/properties/plugin"), "pattern",
-        json_object_new_string(pattern));
+    sg_json_text(at(rule, "/if/properties/plugin"), "pattern", pattern);
     for (size_t i = 0; (item = item_of(member(plugin, "parameters"), i)); i++) {
-        put(at(rule, "/then/properties"), text_of(item, "name"),
-            parameter_schema(item));
+        sg_json_put(at(rule, "/then/properties"), text_of(item, "name"),
+                    parameter_schema(item));
     }
-    push(member(step, "allOf"), rule);
-    push(names, json_object_new_string(name));
+    sg_json_push(member(step, "allOf"), rule);
+    sg_json_push(names, json_object_new_string(name));
     json_object_put(plugin);
     return SG_OK;
 }
@@ -133,8 +125,9 @@ int sg_command_schema(int argc, char **argv)
     }
     char *text = NULL;
     sg_error_t error;
-    sg_status_t status = sg_list_modules(&text, &error);
-    json_object *modules = text ? json_tokener_parse(text) : NULL, *module;
+    json_object *modules = NULL, *module;
+    sg_status_t status =
+        json_of(sg_list_modules(&text, &error), &text, &modules, &error);
     json_object *schema = json_tokener_parse(skeleton);
     for (size_t i = 0; status == SG_OK && (module = item_of(modules, i)); i++) {
         if (!member(module, "error") &&
@@ -143,11 +136,10 @@ int sg_command_schema(int argc, char **argv)
                 add_plugin(at(schema, "/definitions/step"), module, &error);
         }
     }
+    const char *shown = sg_json_show(schema);
     if (status == SG_OK) {
-        puts(json_object_to_json_string_ext(
-            schema, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_NOSLASHESCAPE));
+        status = shown && puts(shown) ? SG_OK : SG_NO_MEMORY(&error);
     }
-    free(text);
     json_object_put(modules);
     json_object_put(schema);
     return cli_status(status, &error);

@@ -1,6 +1,16 @@
 #include "cli/cli.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+sg_status_t json_of(sg_status_t status, char *const *text, json_object **json,
+                    sg_error_t *error)
+{
+    SG_TRY(status);
+    *json = json_tokener_parse(*text);
+    free(*text);
+    return *json ? SG_OK : SG_NO_MEMORY(error);
+}
 
 const char *text_of(json_object *object, const char *key)
 {
@@ -66,6 +76,11 @@ static void print_steps(json_object *report, bool only_timed)
 
 static void print_device(json_object *report)
 {
+    if (member(report, "passed_over")) {
+        (void)fprintf(stderr,
+                      "sagitta: auto took the CPU, and could not use %s\n",
+                      text_of(report, "passed_over"));
+    }
     printf("%s (%s), %s threads, %s streams, batches of %s\n",
            text_of(report, "backend"), text_of(report, "device"),
            text_of(report, "threads"), text_of(report, "streams"),

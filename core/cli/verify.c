@@ -110,23 +110,14 @@ static sg_status_t write_outputs(const subject_t *subject, sg_error_t *error)
     return set(subject, "verify", "collections", names.text, error);
 }
 
-static sg_status_t parse(sg_status_t status, char *const *text,
-                         json_object **json, sg_error_t *error)
-{
-    SG_TRY(status);
-    *json = json_tokener_parse(*text);
-    free(*text);
-    return *json ? SG_OK : SG_NO_MEMORY(error);
-}
-
 /* Makes the workflow use this very module and its sibling builds. */
 static sg_status_t prepare(subject_t *subject, const char *module,
                            sg_error_t *error)
 {
     char path[PATH_MAX], joined[3 * PATH_MAX], *text = NULL;
     const bool is_file = strstr(module, ".so") && realpath(module, path);
-    SG_TRY(parse(sg_describe_plugin(is_file ? path : module, &text, error),
-                 &text, &subject->plugin, error));
+    SG_TRY(json_of(sg_describe_plugin(is_file ? path : module, &text, error),
+                   &text, &subject->plugin, error));
     const char *file = text_of(subject->plugin, "path");
     const char *others = getenv("SAGITTA_PLUGIN_PATH");
     const int folder = (int)(strrchr(file, '/') - file);
@@ -135,8 +126,8 @@ static sg_status_t prepare(subject_t *subject, const char *module,
     if (setenv("SAGITTA_PLUGIN_PATH", joined, 1) != 0) {
         return SG_NO_MEMORY(error);
     }
-    SG_TRY(parse(sg_workflow_describe(subject->workflow, &text, error), &text,
-                 &subject->steps, error));
+    SG_TRY(json_of(sg_workflow_describe(subject->workflow, &text, error), &text,
+                   &subject->steps, error));
     SG_TRY(set_own_steps(subject, "plugin", file, error));
     SG_TRY(set_own_steps(subject, "backend", "cpu", error));
     SG_TRY(sg_workflow_set(subject->workflow, "backend", "cpu", error));
@@ -237,7 +228,7 @@ static bool is_usable(const char *backend)
     json_object *devices = NULL, *device;
     char *text = NULL;
     bool usable = false;
-    (void)parse(sg_list_devices(&text, &ignored), &text, &devices, &ignored);
+    (void)json_of(sg_list_devices(&text, &ignored), &text, &devices, &ignored);
     for (size_t i = 0; (device = item_of(devices, i)); i++) {
         usable |= strcmp(text_of(device, "backend"), backend) == 0 &&
                   !member(device, "error");

@@ -1,6 +1,6 @@
 /* Walks through two folders' events, and through each event's collections. */
 #include "tally.h"
-#include "text/event_files.h"
+#include <sagitta/text/event_files.h>
 
 typedef struct {
     sg_event_files_t files;

@@ -52,16 +52,25 @@ static sg_status_t fill_keys(const rule_t *rule, side_t *side, int which,
         partner[row] = side->keys[row] == EXCUSED ? EXCUSED : partner[row];
     }
     for (uint32_t k = 0; k < rule->n_keys; k++) {
-        const uint32_t column = sheet_column(sheet, rule->keys[k]);
+        char first[256];
+        const char *second = strchr(rule->keys[k], '|');
+        (void)snprintf(first, sizeof first, "%.*s",
+                       (int)strcspn(rule->keys[k], "|"), rule->keys[k]);
+        const uint32_t column = sheet_column(sheet, first);
+        const uint32_t spare =
+            second ? sheet_column(sheet, second + 1) : SG_NONE;
         if (column == SG_NONE) {
             return SG_FAIL(error, SG_ERROR_INPUT,
                            "%s: expected a column '%s', by which the rows of "
                            "'%s' are matched",
-                           sheet->path, rule->keys[k], rule->name);
+                           sheet->path, first, rule->name);
         }
         for (uint32_t row = 0; row < sheet->n_rows; row++) {
+            const cell_t *cells = sheet_row(sheet, row);
             side->keys[(size_t)row * side->n_keys + k] =
-                sheet_row(sheet, row)[column].identity;
+                cells[spare != SG_NONE && cells[column].number < 0 ? spare
+                                                                   : column]
+                    .identity;
         }
     }
     return SG_OK;
@@ -88,7 +97,7 @@ static int by_keys(const void *left, const void *right, void *data)
     const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     const int order =
         key_order(keys_of(side, a), keys_of(side, b), side->n_keys);
-    return order ? order : (a > b) - (a < b);
+    return order ? order : SG_ORDER(a, b);
 }
 
 static sg_status_t prepare(sg_heap_t *heap, const rule_t *rule, side_t *side,

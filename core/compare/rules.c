@@ -1,8 +1,8 @@
 #include "rules.h"
 
 #include "base/message.h"
-#include "text/number.h"
 #include "workflow/document.h"
+#include <sagitta/text/number.h>
 
 #include <fnmatch.h>
 #include <sagitta/sagitta.h>
@@ -20,21 +20,6 @@ static const char *const rule_keys[] = {
 enum { VERSION, DEFAULT, COLLECTIONS };
 static const char *const file_keys[] = {"version", "default", "collections",
                                         NULL};
-
-static sg_status_t find_key(const node_t *key, const char *const *known,
-                            int *index, sg_error_t *error)
-{
-    sg_guess_t guess = {.word = key->text};
-    for (*index = 0; known[*index]; ++*index) {
-        if (strcmp(known[*index], key->text) == 0) {
-            return SG_OK;
-        }
-        sg_guess_offer(&guess, known[*index]);
-    }
-    sg_error_set(error, "%s: unknown key '%s'", key->where, key->text);
-    sg_guess_tell(&guess, error);
-    return SG_ERROR_WORKFLOW;
-}
 
 static const char *text_of(const node_t *node)
 {
@@ -90,7 +75,7 @@ static sg_status_t set_column_key(const rules_t *rules, const rule_t *rule,
                                   sg_error_t *error)
 {
     int key = 0;
-    SG_TRY(find_key(entry->key, column_keys, &key, error));
+    SG_TRY(node_known(entry->key, column_keys, &key, error));
     if (key == REFERS) {
         return get_earlier(rules, rule, entry->value, &column->refers, error);
     }
@@ -147,7 +132,7 @@ static sg_status_t set_rule_key(rules_t *rules, rule_t *rule,
                                 const entry_t *entry, sg_error_t *error)
 {
     int key = 0;
-    SG_TRY(find_key(entry->key, rule_keys, &key, error));
+    SG_TRY(node_known(entry->key, rule_keys, &key, error));
     switch (key) {
     case KEYS:
         return read_keys(rule, entry->value, error);
@@ -187,7 +172,7 @@ static sg_status_t read_file(rules_t *rules, const char *path,
     SG_TRY(node_expect(root, NODE_MAP, "a map with 'collections'", error));
     for (const entry_t *entry = root->entries; entry; entry = entry->next) {
         int key = 0;
-        SG_TRY(find_key(entry->key, file_keys, &key, error));
+        SG_TRY(node_known(entry->key, file_keys, &key, error));
         if (key == COLLECTIONS) {
             SG_TRY(read_collections(rules, entry->value, error));
         } else if (key == DEFAULT) {

@@ -1,6 +1,6 @@
 #include "sheet.h"
 
-#include "text/number.h"
+#include <sagitta/text/number.h>
 
 #include <math.h>
 #include <strings.h>
@@ -66,7 +66,8 @@ sg_status_t sheet_read(sg_heap_t *heap, const char *path, sheet_t *sheet,
     SG_NEW(heap, sheet->fractional, sheet->n_columns);
     const char *name = sheet->names.data;
     for (uint32_t i = 0; i < sheet->n_columns; i++, name += strlen(name) + 1) {
-        sheet->columns[i] = (sg_csv_column_t){name, SG_CSV_TEXT, false};
+        sheet->columns[i] =
+            (sg_csv_column_t){.name = name, .type = SG_CSV_TEXT};
     }
     return sg_csv_read(path, sheet->columns, sheet->n_columns, add_row, sheet,
                        error);

@@ -3,7 +3,7 @@
 #define SG_COMPARE_SHEET_H
 
 #include "base/heap.h"
-#include "text/csv.h"
+#include <sagitta/text/csv.h>
 
 typedef struct {
     double number; /* NaN for text */

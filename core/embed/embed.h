@@ -3,9 +3,10 @@
 #ifndef SG_EMBED_EMBED_H
 #define SG_EMBED_EMBED_H
 
-#include "job/slot.h"
+#include "job/run/slot.h"
 
 #include <sagitta/embed.h>
+#include <stdlib.h>
 
 /* A slot whose batch has been computed. */
 struct sg_result {
@@ -14,17 +15,30 @@ struct sg_result {
     sg_result_t *next_idle;
 };
 
+static inline void result_free(sg_result_t *result)
+{
+    slot_destroy(&result->slot);
+    free(result);
+}
+
+static inline void results_free_idle(sg_job_t *job)
+{
+    for (sg_result_t *result; (result = job->idle);) {
+        job->idle = result->next_idle;
+        result_free(result);
+    }
+}
+
 /* ends.c: adds the two steps, and drops those that are not needed. */
 sg_status_t ends_attach(sg_job_t *job, sg_error_t *error);
-/* The source of the program's inputs, or NULL; and the sink of its results. */
-const step_t *ends_source(const sg_job_t *job);
-const step_t *ends_sink(const sg_job_t *job);
-const link_t *ends_link(const step_t *step, const char *collection);
+
+/* summaries.c: whether the program names this sink among its results. */
+bool summary_is_wanted(const step_t *step);
+bool summary_has_name(const sg_job_t *job, const char *name);
+/* Shows a computed batch to those sinks, and reports the progress. */
+sg_status_t summaries_add(slot_t *slot, sg_error_t *error);
 
 /* feed.c: makes the feed the slot's events, without copying it. */
 sg_status_t feed_stage(slot_t *slot, const sg_feed_t *feed, sg_error_t *error);
-
-/* result.c: frees the slots that released results left for reuse. */
-void results_free_idle(sg_job_t *job);
 
 #endif

@@ -11,36 +11,6 @@ static uint32_t count_names(const char *const *names)
     return count;
 }
 
-const link_t *ends_link(const step_t *step, const char *collection)
-{
-    for (uint32_t i = 0; step && i < step->n_links; i++) {
-        if (strcmp(step->links[i].name, collection) == 0) {
-            return &step->links[i];
-        }
-    }
-    return NULL;
-}
-
-static const step_t *own_step(const sg_job_t *job, uint32_t kind)
-{
-    for (uint32_t i = 0; i < job->n_steps; i++) {
-        if (job->steps[i].is_program && step_kind(&job->steps[i]) == kind) {
-            return &job->steps[i];
-        }
-    }
-    return NULL;
-}
-
-const step_t *ends_source(const sg_job_t *job)
-{
-    return own_step(job, SG_KIND_SOURCE);
-}
-
-const step_t *ends_sink(const sg_job_t *job)
-{
-    return own_step(job, SG_KIND_SINK);
-}
-
 static sg_status_t make_end(sg_job_t *job, step_t *step, uint32_t kind,
                             uint32_t most_links, sg_error_t *error)
 {
@@ -58,7 +28,7 @@ static sg_status_t make_end(sg_job_t *job, step_t *step, uint32_t kind,
 static sg_status_t add_link(step_t *step, const char *name, uint32_t flags,
                             const sg_schema_t *schema, sg_error_t *error)
 {
-    if (!ends_link(step, name)) {
+    if (!step_link(step, name, flags & SG_OUTPUT)) {
         SG_PRINT(&step->job->heap, name, "%s", name);
         step->links[step->n_links++] =
             (link_t){.port = {.flags = flags, .name = name, .schema = schema},
@@ -79,11 +49,7 @@ static sg_status_t add_input(step_t *source, const char *name,
     for (uint32_t i = 0; i < job->n_steps; i++) {
         for (uint32_t k = 0; k < job->steps[i].n_links; k++) {
             const link_t *link = &job->steps[i].links[k];
-            if (!link->port.schema) {
-                continue;
-            }
-            sg_guess_offer(&guess, link->name);
-            if (strcmp(link->name, name) == 0 &&
+            if (link->port.schema && sg_guess_offer(&guess, link->name) &&
                 (!best || is_output(link) ||
                  (!is_output(best) &&
                   link->port.schema->n_fields > best->port.schema->n_fields))) {
@@ -92,28 +58,16 @@ static sg_status_t add_input(step_t *source, const char *name,
         }
     }
     if (!best) {
-        sg_error_set(error, "%s has no collection '%s' to feed", job->path,
-                     name);
-        sg_guess_tell(&guess, error);
-        return SG_ERROR_USAGE;
+        return SG_UNKNOWN(&guess, error, SG_ERROR_USAGE,
+                          "%s has no collection '%s' to feed", job->path, name);
     }
     return add_link(source, name, SG_OUTPUT, best->port.schema, error);
-}
-
-static const link_t *output_named(const step_t *step, const char *name)
-{
-    for (uint32_t i = 0; i < step->n_links; i++) {
-        if (is_output(&step->links[i]) && !strcmp(step->links[i].name, name)) {
-            return &step->links[i];
-        }
-    }
-    return NULL;
 }
 
 static bool is_fed(const step_t *source, const step_t *step)
 {
     for (uint32_t i = 0; i < source->n_links; i++) {
-        if (output_named(step, source->links[i].name)) {
+        if (step_link(step, source->links[i].name, true)) {
             return true;
         }
     }
@@ -124,13 +78,13 @@ static bool is_fed(const step_t *source, const step_t *step)
 static bool follows(const step_t *source, const char *name, uint32_t depth)
 {
     const sg_job_t *job = source->job;
-    if (source->n_links == 0 || ends_link(source, name) ||
+    if (source->n_links == 0 || step_link(source, name, true) ||
         depth > job->n_steps) {
         return true;
     }
     for (const step_t *step = job->steps; step < job->steps + job->n_steps;
          step++) {
-        if (!output_named(step, name)) {
+        if (!step_link(step, name, true)) {
             continue;
         }
         bool possible =
@@ -161,7 +115,7 @@ static sg_status_t add_default_results(const step_t *source, step_t *sink,
                 if (link->name && !link->port.layout &&
                     is_output(link) == pass &&
                     !(link->port.flags & SG_OPTIONAL) &&
-                    !ends_link(source, link->name) &&
+                    !step_link(source, link->name, true) &&
                     follows(source, link->name, 0)) {
                     SG_TRY(add_link(sink, link->name, SG_INPUT, NULL, error));
                 }
@@ -176,13 +130,14 @@ static void mark_needed(const step_t *source, const step_t *step, bool *needed)
     const sg_job_t *job = step->job;
     for (uint32_t i = 0; i < step->n_links; i++) {
         const link_t *link = &step->links[i];
-        if (!link->name || is_output(link) || ends_link(source, link->name) ||
+        if (!link->name || is_output(link) ||
+            step_link(source, link->name, true) ||
             (link->port.flags & SG_OPTIONAL &&
              !follows(source, link->name, 0))) {
             continue;
         }
         for (uint32_t k = 0; k < job->n_steps; k++) {
-            if (!needed[k] && output_named(&job->steps[k], link->name)) {
+            if (!needed[k] && step_link(&job->steps[k], link->name, true)) {
                 needed[k] = true;
                 mark_needed(source, &job->steps[k], needed);
             }
@@ -207,6 +162,12 @@ static sg_status_t keep_needed(sg_job_t *job, const step_t *source,
     SG_NEW(&job->heap, needed, job->n_steps);
     SG_NEW(&job->heap, steps, job->n_steps + 2);
     mark_needed(source, sink, needed);
+    for (uint32_t i = 0; i < job->n_steps; i++) {
+        if (summary_is_wanted(&job->steps[i])) {
+            needed[i] = true;
+            mark_needed(source, &job->steps[i], needed);
+        }
+    }
     if (source->n_links) {
         steps[count++] = *source;
     }
@@ -237,9 +198,11 @@ sg_status_t ends_attach(sg_job_t *job, sg_error_t *error)
         SG_TRY(add_input(&source, options->inputs[i], error));
     }
     for (uint32_t i = 0; i < n_results; i++) {
-        SG_TRY(add_link(&sink, options->results[i], SG_INPUT, NULL, error));
+        if (!summary_has_name(job, options->results[i])) {
+            SG_TRY(add_link(&sink, options->results[i], SG_INPUT, NULL, error));
+        }
     }
-    if (n_results == 0) {
+    if (sink.n_links == 0) {
         SG_TRY(add_default_results(&source, &sink, error));
     }
     return keep_needed(job, &source, &sink, error);

@@ -2,6 +2,7 @@
 #include "embed/embed.h"
 
 #include <inttypes.h>
+#include <sagitta/text/units.h>
 #include <string.h>
 
 #define WRONG(...) SG_FAIL(error, SG_ERROR_USAGE, __VA_ARGS__)
@@ -35,7 +36,7 @@ static sg_status_t check_column(const slot_t *slot, const sg_column_t *column,
 {
     const link_t *link =
         column->collection && column->name
-            ? ends_link(ends_source(slot->job), column->collection)
+            ? step_link(slot->job->inputs_step, column->collection, true)
             : NULL;
     if (!link || (column->count && !column->data)) {
         return WRONG(
@@ -55,7 +56,7 @@ static sg_status_t check_column(const slot_t *slot, const sg_column_t *column,
     sg_guess_t guess = {.word = column->name};
     for (uint32_t i = 0; i < link->port.schema->n_fields; i++) {
         const sg_field_t *field = &link->port.schema->fields[i];
-        if (strcmp(field->name, column->name) == 0) {
+        if (sg_guess_offer(&guess, field->name)) {
             const char *found = field_type_name(column->type);
             return field->type == column->type
                        ? SG_OK
@@ -64,12 +65,9 @@ static sg_status_t check_column(const slot_t *slot, const sg_column_t *column,
                                found ? found : "an unknown type",
                                field_type_name(field->type));
         }
-        sg_guess_offer(&guess, field->name);
     }
-    sg_error_set(error, "'%s' has no column '%s'", column->collection,
-                 column->name);
-    sg_guess_tell(&guess, error);
-    return SG_ERROR_USAGE;
+    return SG_UNKNOWN(&guess, error, SG_ERROR_USAGE, "'%s' has no column '%s'",
+                      column->collection, column->name);
 }
 
 static bool is_needed(const sg_job_t *job, const product_t *product,
@@ -183,9 +181,8 @@ static sg_status_t stage_events(slot_t *slot, const sg_feed_t *feed,
         }
         SG_TRY(e ? SG_OK : conditions_take(slot, event->id, error));
         if (!conditions_hold(slot, event->id)) {
-            char name[64];
             return WRONG("%s has other conditions; feed it in another batch",
-                         event_name(event->id, name));
+                         sg_event_name(event->id).text);
         }
     }
     slot->n_claimed = feed->n_events;
@@ -199,7 +196,7 @@ sg_status_t feed_stage(slot_t *slot, const sg_feed_t *feed, sg_error_t *error)
         SG_TRY(check_column(slot, &column, error));
     }
     SG_TRY(stage_events(slot, feed, error));
-    const step_t *source = ends_source(slot->job);
+    const step_t *source = slot->job->inputs_step;
     for (uint32_t i = 0; i < source->n_links; i++) {
         const product_t *product = source->links[i].product;
         for (uint32_t k = 0; k < product->schema->n_fields; k++) {
@@ -208,5 +205,14 @@ sg_status_t feed_stage(slot_t *slot, const sg_feed_t *feed, sg_error_t *error)
             }
         }
     }
+    return SG_OK;
+}
+
+sg_status_t sg_unit_factor(const char *found, const char *wanted,
+                           double *factor, sg_error_t *error)
+{
+    sg_scale_t scale;
+    SG_TRY(sg_unit_scale(found, strlen(found), wanted, &scale, error));
+    *factor = sg_scaled(1, scale);
     return SG_OK;
 }

@@ -7,21 +7,6 @@
 /* Released results kept, so that the next batch needs no allocation. */
 enum { MAX_IDLE = 2 };
 
-static void result_free(sg_result_t *result)
-{
-    slot_destroy(&result->slot);
-    free(result);
-}
-
-void results_free_idle(sg_job_t *job)
-{
-    while (job->idle) {
-        sg_result_t *result = job->idle;
-        job->idle = result->next_idle;
-        result_free(result);
-    }
-}
-
 static sg_status_t result_take(sg_job_t *job, uint32_t room,
                                sg_result_t **taken, sg_error_t *error)
 {
@@ -94,8 +79,7 @@ static sg_status_t compute_next(slot_t *slot, uint32_t batch, sg_error_t *error)
             job->next_event = first;
             most = slot->faulty < slot->n_claimed ? slot->faulty + !slot->faulty
                                                   : slot->n_claimed / 2;
-        } else if (job->skips_bad_events &&
-                   (status == SG_ERROR_INPUT || status == SG_ERROR_IO)) {
+        } else if (is_skipped(slot, status)) {
             note_skipped(job, slot->claimed->id, error->text);
             most = batch;
         } else {
@@ -117,7 +101,7 @@ static sg_status_t end_of_events(const sg_job_t *job, sg_result_t **computed,
 sg_status_t sg_job_process(sg_job_t *job, const sg_feed_t *given,
                            sg_result_t **computed, sg_error_t *error)
 {
-    if (!ends_sink(job) || !given != !ends_source(job)) {
+    if (!job->results_step || !given != !job->inputs_step) {
         return SG_FAIL(error, SG_ERROR_USAGE,
                        "expected a job with the flag SG_EMBEDDED, and a feed "
                        "if and only if it has inputs");
@@ -144,14 +128,19 @@ sg_status_t sg_job_process(sg_job_t *job, const sg_feed_t *given,
         sg_result_release(result);
         return status != SG_OK ? status : end_of_events(job, computed, error);
     }
+    const sg_status_t added = summaries_add(&result->slot, error);
+    if (added != SG_OK) {
+        sg_result_release(result);
+        return added;
+    }
     *computed = result;
     return SG_OK;
 }
 
 const sg_schema_t *sg_job_schema(const sg_job_t *job, const char *collection)
 {
-    const link_t *link = ends_link(ends_source(job), collection);
-    link = link ? link : ends_link(ends_sink(job), collection);
+    const link_t *link = step_link(job->inputs_step, collection, true);
+    link = link ? link : step_link(job->results_step, collection, false);
     return link ? link->port.schema : NULL;
 }
 
@@ -166,7 +155,7 @@ uint32_t sg_result_events(const sg_result_t *result,
 
 const char *sg_result_collection(const sg_result_t *result, uint32_t index)
 {
-    const step_t *sink = ends_sink(result->slot.job);
+    const step_t *sink = result->slot.job->results_step;
     return index < sink->n_links ? sink->links[index].name : NULL;
 }
 
@@ -199,22 +188,21 @@ sg_status_t sg_result_column(const sg_result_t *result, const char *collection,
         return SG_FAIL(error, SG_ERROR_USAGE,
                        "expected the column's `size` to be set");
     }
-    const link_t *link = ends_link(ends_sink(result->slot.job), collection);
+    const link_t *link =
+        step_link(result->slot.job->results_step, collection, false);
     if (!link) {
         return SG_FAIL(error, SG_ERROR_USAGE, "'%s' is not among the results",
                        collection);
     }
     sg_guess_t guess = {.word = name};
     for (uint32_t i = 0; i < link->port.schema->n_fields; i++) {
-        if (strcmp(link->port.schema->fields[i].name, name) == 0) {
+        if (sg_guess_offer(&guess, link->port.schema->fields[i].name)) {
             sg_column_t all = describe(&result->slot, link->product, i);
             all.size = column->size < all.size ? column->size : all.size;
             memcpy(column, &all, all.size);
             return SG_OK;
         }
-        sg_guess_offer(&guess, link->port.schema->fields[i].name);
     }
-    sg_error_set(error, "'%s' has no column '%s'", collection, name);
-    sg_guess_tell(&guess, error);
-    return SG_ERROR_USAGE;
+    return SG_UNKNOWN(&guess, error, SG_ERROR_USAGE, "'%s' has no column '%s'",
+                      collection, name);
 }

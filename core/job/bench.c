@@ -1,6 +1,6 @@
 /* Times steps on input that is already on the device. A time runs from the
  * first launch until the host knows that the batch succeeded. */
-#include "job/slot.h"
+#include "job/run/slot.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +18,7 @@ enum {
 #define WARM_UP_SECONDS 0.05
 #define WINDOW_SECONDS 0.15
 #define LATENCY_SECONDS 0.3
-#define BATCH_BYTES 1e9
+#define BATCH_SHARE 0.05 /* of the device's memory */
 
 typedef struct {
     sg_job_t *job;
@@ -42,16 +42,14 @@ static sg_status_t choose_ops(bench_t *bench, const char *name, bool copies,
             continue;
         }
         const char *own = bench->job->steps[replica->ops[i].subject].name;
-        sg_guess_offer(&guess, own);
-        if (!name || strcmp(name, own) == 0) {
+        if (sg_guess_offer(&guess, own) || !name) {
             bench->first = bench->end ? bench->first : i;
             bench->end = i + 1;
         }
     }
     if (!bench->end) {
-        sg_error_set(error, "no algorithm step '%s' to time", guess.word);
-        sg_guess_tell(&guess, error);
-        return SG_ERROR_USAGE;
+        return SG_UNKNOWN(&guess, error, SG_ERROR_USAGE,
+                          "no algorithm step '%s' to time", guess.word);
     }
     if (copies && name) {
         return SG_FAIL(error, SG_ERROR_USAGE,
@@ -84,7 +82,7 @@ static sg_status_t repeat(const bench_t *bench, slot_t *slot, sg_error_t *error)
 static int by_value(const void *a, const void *b)
 {
     const double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
+    return SG_ORDER(x, y);
 }
 
 static double median(double *values, uint32_t count)
@@ -146,9 +144,7 @@ static uint64_t input_bytes(const bench_t *bench, const product_t **first_input)
             *first_input = *first_input ? *first_input : link->product;
             for (uint32_t f = 0; f < link->port.schema->n_fields; f++) {
                 if (link->field_of[f] != SG_NONE) {
-                    bytes += (uint64_t)slot_rows(slot, link->product,
-                                                 link->field_of[f]) *
-                             sg_field_width(link->port.schema->fields[f].type);
+                    bytes += slot_bytes(slot, link->product, link->field_of[f]);
                 }
             }
         }
@@ -172,7 +168,7 @@ static void choose_copies(bench_t *bench, uint64_t bytes)
     const double copies = 2.0 * (double)device->info.cache_bytes *
                           (on_cpu ? job->options.threads : 1) / (double)bytes;
     const double fitting =
-        BATCH_BYTES /
+        BATCH_SHARE * (double)device->info.memory_bytes /
         (double)(bench->alone.spaces[device->space].planned_bytes + 1);
     job->streams = job->options.streams ? job->options.streams
                    : on_cpu             ? job->options.threads

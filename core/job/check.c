@@ -1,5 +1,5 @@
 /* Reports a batch's operations and memory plan without running it. */
-#include "job/slot.h"
+#include "job/run/slot.h"
 
 static void report_ops(const slot_t *slot, json_object *list)
 {

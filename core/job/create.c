@@ -1,6 +1,8 @@
 /* A job's life from the workflow to the steps being set up, and its end. */
 #include "embed/embed.h"
+#include "job/load/inputs.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,7 +28,9 @@ static sg_status_t read_options(sg_job_t *job, const sg_options_t *given,
     if (given) {
         sg_copy_sized(options, sizeof *options, given, given->size);
     }
-    options->threads = options->threads ? options->threads : sg_core_count();
+    options->threads = options->threads
+                           ? options->threads
+                           : (uint32_t)fmin(sg_core_count(), MAX_THREADS);
     options->n_shards = options->n_shards ? options->n_shards : 1;
     if (options->output) {
         SG_PRINT(&job->heap, options->output, "%s", options->output);
@@ -58,8 +62,7 @@ static uint32_t cpu_level(void)
 static sg_status_t create_step(step_t *step, const replica_t *replica,
                                sg_error_t *error)
 {
-    const device_t *device =
-        &replica->devices[replica->device_of[step_index(step)]];
+    const device_t *device = step_device(step, replica);
     bool *connected;
     SG_NEW(&step->job->heap, connected, step->n_links);
     for (uint32_t i = 0; i < step->n_links; i++) {
@@ -107,11 +110,33 @@ static sg_status_t count_events(sg_job_t *job, sg_error_t *error)
     return SG_OK;
 }
 
+static sg_status_t find_grouping(step_t *step, sg_error_t *error)
+{
+    sg_job_t *job = step->job;
+    const sg_grouping_t *grouping = sink_extension(step, SG_GROUPING);
+    const uint32_t group = grouping ? grouping->events(step->settings) : 1;
+    if (group <= 1) {
+        return SG_OK;
+    }
+    if (group > SG_MAX_GROUP || (job->group > 1 && group != job->group)) {
+        return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                       "%s: step '%s': found %u events in a file, expected at "
+                       "most %d, and as many as in other steps' files",
+                       step->where, step->name, group, SG_MAX_GROUP);
+    }
+    step->grouping = grouping;
+    job->group = group;
+    return SG_OK;
+}
+
 static sg_status_t set_up(sg_job_t *job, const sg_workflow_t *workflow,
                           const sg_options_t *options, sg_error_t *error)
 {
     SG_TRY(read_options(job, options, error));
     SG_PRINT(&job->heap, job->path, "%s", workflow->path);
+    for (uint32_t i = 0; i < workflow->n_files; i++) {
+        SG_TRY(inputs_name(job, NULL, workflow->files[i], error));
+    }
     SG_GOT(job->results = json_object_new_object());
     SG_GOT(job->skipped = json_object_new_array());
     if (job->options.flags & SG_TRACE) {
@@ -131,11 +156,11 @@ static sg_status_t set_up(sg_job_t *job, const sg_workflow_t *workflow,
     SG_TRY(devices_open(job, workflow, error));
     SG_TRY(sg_pool_create(job->options.threads, &job->pool, error));
     for (step_t *step = job->steps; step < job->steps + job->n_steps; step++) {
-        const uint32_t n =
-            step_kind(step) == SG_KIND_ALGORITHM ? job->n_replicas : 1;
-        for (uint32_t i = 0; i < n && step->module.vtable.create; i++) {
+        for (uint32_t i = 0;
+             i < step_copies(step) && step->module.vtable.create; i++) {
             SG_TRY(create_step(step, &job->replicas[i], error));
         }
+        SG_TRY(find_grouping(step, error));
     }
     return count_events(job, error);
 }
@@ -146,6 +171,7 @@ static sg_job_t *new_job(void)
     if (job) {
         job->lock = job->claim_lock =
             (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        job->group = 1;
         job->cpu_level = cpu_level();
         job->started = sg_now();
         atomic_init(&job->users, 1);
@@ -222,6 +248,7 @@ void sg_job_destroy(sg_job_t *job)
     json_object_put(job->timeline);
     pthread_mutex_destroy(&job->lock);
     pthread_mutex_destroy(&job->claim_lock);
+    free(job->inputs.data);
     sg_heap_free(&job->heap);
     free(job);
 }

@@ -2,17 +2,24 @@
  *
  * Steps make and take products, which are collections or conditions. A replica
  * is the steps set up on one choice of devices, with the program of operations
- * that a batch goes through there. slot.h has the batches in flight. */
+ * that a batch goes through there.
+ *
+ * The folders follow an event's way: plan/ makes steps and programs of the
+ * workflow, load/ takes events and conditions, run/ sends a batch through the
+ * program, and hand_over/ gives it to the sinks and the output folder. run.c
+ * calls the last three in that order. */
 #ifndef SG_JOB_JOB_H
 #define SG_JOB_JOB_H
 
-#include "base/json.h"
 #include "base/message.h"
 #include "base/pool.h"
 #include "module/backend.h"
 #include "workflow/workflow.h"
+#include <sagitta/text/buffer.h>
+#include <sagitta/text/json.h>
 
 #include <pthread.h>
+#include <sagitta/extensions.h>
 #include <stdatomic.h>
 
 enum { MAX_BATCH = 4096, MAX_REPLICAS = 16, MAX_DEVICES = 8, HOST = 0 };
@@ -60,19 +67,32 @@ typedef struct {
     double items, items_per_byte;
 } lesson_t;
 
+/* Where a parameter was given; all zero if it has its default. */
+typedef struct {
+    uint32_t layer;
+    bool is_recorded;
+    const char *where;
+} origin_t;
+
 struct step {
     sg_host_t host; /* first, so that a service finds its step */
     sg_job_t *job;
     const char *name, *where;
     const node_t *node; /* only while the job is created */
     module_t module;
-    uint32_t device_index; /* SG_NONE to follow the workflow */
-    bool is_program;       /* stands for the embedding program; has no vtable */
-    bool by_path;          /* the workflow says where its module is */
+    int64_t device;  /* SG_NONE to follow the workflow */
+    bool is_program; /* stands for the embedding program; has no vtable */
+    bool by_path;    /* the workflow says where its module is */
     const sg_param_t *missing; /* a required parameter that is not given */
     void *settings;
+    const sg_grouping_t *grouping; /* of a sink, if its groups are of many */
+    origin_t *origins;             /* by parameter */
     link_t *links;
     uint32_t n_links;
+    /* What it makes lies together among the job's products, and so do the
+     * offsets arrays of that. */
+    product_t *made;
+    uint32_t n_made, first_offsets, end_offsets;
     sg_setup_t setups[MAX_REPLICAS];
     void *selves[MAX_REPLICAS]; /* host steps have only the first */
 
@@ -124,23 +144,39 @@ typedef struct {
     uint32_t *scratch_of;               /* by step */
 } replica_t;
 
+/* A file that is read though no parameter names it. */
+typedef struct named_file {
+    struct named_file *next;
+    const step_t *step; /* NULL for a workflow */
+    const char *path;
+} named_file_t;
+
 struct sg_job {
     sg_heap_t heap;
     sg_options_t options;
     const char *path;
-    bool skips_bad_events, used;
+    enum { STOP, SKIP } on_error;
+    sg_ints_t device; /* those that the workflow names, if any */
+    bool used;
+    bool is_complete; /* it ran to its end, and its files are in place */
     uint32_t cpu_level;
     sg_pool_t *pool;
 
     step_t *steps; /* in the order in which they run */
     uint32_t n_steps;
+    /* The steps that stand for an embedding program, if there is one. */
+    const step_t *inputs_step, *results_step;
     product_t *products;
     uint32_t n_products, n_offsets;
     replica_t *replicas;
     uint32_t n_replicas;
+    const char *passed_over; /* why `auto` left a device unused, or NULL */
 
     uint64_t n_events; /* in the sources */
     uint32_t streams, batch;
+    uint32_t group; /* events that share their files */
+    named_file_t *named_files;
+    sg_buffer_t inputs; /* see load/inputs.h */
     struct output *output;
     atomic_bool cancelled;
     atomic_uint users; /* the caller, and each result that it holds */
@@ -169,17 +205,52 @@ static inline uint32_t step_index(const step_t *step)
     return (uint32_t)(step - step->job->steps);
 }
 
+static inline const device_t *step_device(const step_t *step,
+                                          const replica_t *replica)
+{
+    return &replica->devices[replica->device_of[step_index(step)]];
+}
+
+/* An algorithm is set up once for each replica, and other steps once. */
+static inline uint32_t step_copies(const step_t *step)
+{
+    return step_kind(step) == SG_KIND_ALGORITHM ? step->job->n_replicas : 1;
+}
+
+/* What a sink offers under this name; NULL for any other step. */
+static inline const void *sink_extension(const step_t *step, const char *name)
+{
+    const sg_vtable_t *vtable = &step->module.vtable;
+    return step_kind(step) == SG_KIND_SINK && vtable->extension
+               ? vtable->extension(name)
+               : NULL;
+}
+
 /* A sink that sums over events must see each once, and so takes them in turn:
  * events further on may be computed again, or never be handed over. */
 static inline bool is_concurrent(const step_t *step)
 {
     return step->module.about.flags & SG_CONCURRENT &&
-           !step->module.vtable.finish;
+           !step->module.vtable.finish && !step->grouping;
 }
 
 static inline bool is_output(const link_t *link)
 {
     return link->port.flags & SG_OUTPUT;
+}
+
+/* The step's input, or output, that carries this collection; or NULL. */
+static inline link_t *step_link(const step_t *step, const char *name,
+                                bool output)
+{
+    for (uint32_t i = 0; step && i < step->n_links; i++) {
+        link_t *link = &step->links[i];
+        if (link->name && is_output(link) == output &&
+            strcmp(link->name, name) == 0) {
+            return link;
+        }
+    }
+    return NULL;
 }
 
 /* What a step's vtable gets as `self`. */
@@ -191,25 +262,24 @@ static inline void *step_self(const step_t *step, uint32_t replica)
                : step->settings;
 }
 
-/* steps.c: loads each step's module and reads its settings and ports. Until
- * `final`, any build of an algorithm will do and no device is looked at. */
+/* plan/steps.c: loads each step's module and reads its settings and ports.
+ * Until `final`, any build of an algorithm will do and no device is looked at.
+ */
 sg_status_t steps_read(sg_job_t *job, const sg_workflow_t *workflow, bool final,
                        sg_error_t *error);
-/* settings.c */
+/* plan/settings.c */
 sg_status_t settings_read(step_t *step, sg_error_t *error);
 sg_status_t settings_complete(const step_t *step, sg_error_t *error);
 sg_status_t links_read(step_t *step, sg_error_t *error);
-/* graph.c: orders the steps and connects their ports. */
+/* plan/graph.c: orders the steps and connects their ports. */
 sg_status_t graph_connect(sg_job_t *job, sg_error_t *error);
 /* The field that opens the ROWS block of this name, or SG_NONE. */
 uint32_t product_block(const product_t *product, const char *name);
-/* devices.c */
-sg_status_t devices_wanted(sg_heap_t *heap, const sg_workflow_t *workflow,
-                           sg_ints_t *indices, sg_error_t *error);
+/* plan/devices.c */
 sg_status_t devices_open(sg_job_t *job, const sg_workflow_t *workflow,
                          sg_error_t *error);
 void devices_close(sg_job_t *job);
-/* program.c */
+/* plan/program.c */
 sg_status_t program_build(sg_job_t *job, replica_t *replica, sg_error_t *error);
 /* Where an embedding program finds a result. */
 uint32_t program_result_space(const replica_t *replica,
@@ -218,24 +288,34 @@ uint32_t program_result_space(const replica_t *replica,
 bool program_reads(const replica_t *replica, uint32_t buffer, uint32_t first);
 /* Keeps what operations from `first` on read, so that they can be repeated. */
 void program_keep_inputs(replica_t *replica, uint32_t first);
+/* Sets `streams` and `batch`, and gives the events that the job takes. */
+uint64_t choose_batches(sg_job_t *job);
 /* services.c */
 extern const sg_host_t host_services;
+/* plan/given.c */
+extern const struct sg_given given_services;
 /* create.c: fails if the job has run, been planned or been timed before. */
 sg_status_t job_begin(sg_job_t *job, sg_error_t *error);
-/* run.c: sets `streams` and `batch`, and gives the events that the job takes.
- */
-uint64_t choose_batches(sg_job_t *job);
+/* hand_over/turn.c */
 void note_skipped(sg_job_t *job, sg_event_id_t id, const char *reason);
 /* Fails if any event was skipped. */
 sg_status_t tell_skipped(const sg_job_t *job, sg_error_t *error);
 /* report.c: the steps with their resolved settings, as a workflow. */
 json_object *report_workflow(const sg_job_t *job);
+/* NULL for a text or a path that is unset. */
+json_object *report_setting(const step_t *step, const sg_param_t *param);
 json_object *report_steps(const sg_job_t *job, bool with_results);
+json_object *report_job(const sg_job_t *job);
+/* Notes the events that were done in this time. */
+void report_rate(sg_job_t *job, double seconds);
+/* Whether both are there and alike. `loosely` passes over the settings that
+ * only one of them has. */
+bool json_agree(json_object *a, json_object *b, bool loosely);
 /* trace.c: adds the time since `begin` to a host step's. */
 void step_spent(step_t *step, double begin);
-/* Under the job's lock: adds a span to a row of the timeline, if there is one.
- */
-void trace_span(sg_job_t *job, uint32_t row, const char *name, double begin,
-                double end);
+/* Under the job's lock: adds a span to the timeline, if there is one. */
+enum { SLOT_ROWS = 1, THREAD_ROWS = 2 };
+void trace_span(sg_job_t *job, uint32_t process, uint32_t row, const char *name,
+                double begin, double end);
 
 #endif

@@ -18,29 +18,28 @@ static void add_links(json_object *to, const step_t *step, bool outputs)
     }
 }
 
-static void add_setting(json_object *to, const step_t *step,
-                        const sg_param_t *param)
+json_object *report_setting(const step_t *step, const sg_param_t *param)
 {
     const char *text = "";
     if (param->type == SG_PARAM_TEXT || param->type == SG_PARAM_PATH) {
         memcpy((void *)&text, (char *)step->settings + param->offset,
                sizeof text);
     }
-    if (!text) {
-        return;
-    }
-    json_object *value = value_to_json(param, step->settings);
-    const bool is_unset_list = json_object_is_type(value, json_type_array) &&
-                               param->length &&
-                               json_object_array_length(value) == 0;
     char full[PATH_MAX];
-    const char *path =
-        param->type == SG_PARAM_PATH ? realpath(text, full) : NULL;
-    if (path || is_unset_list) {
-        json_object_put(value);
-        sg_json_text(to, param->name, path);
-    } else {
-        sg_json_put(to, param->name, value);
+    if (text && param->type == SG_PARAM_PATH && realpath(text, full)) {
+        return json_object_new_string(full);
+    }
+    return text ? value_to_json(param, step->settings) : NULL;
+}
+
+/* A number or a list of fixed length that is unset has no value to write. */
+static void add_setting(json_object *to, const step_t *step, uint32_t index)
+{
+    const sg_param_t *param = &step->module.about.params[index];
+    const bool is_unset =
+        param->fallback && !*param->fallback && !step->origins[index].layer;
+    if (!is_unset || (param->type >= SG_PARAM_INTS && !param->length)) {
+        sg_json_put(to, param->name, report_setting(step, param));
     }
 }
 
@@ -60,10 +59,35 @@ json_object *report_workflow(const sg_job_t *job)
         add_links(to, step, false);
         add_links(to, step, true);
         for (uint32_t k = 0; k < about->n_params; k++) {
-            add_setting(to, step, &about->params[k]);
+            add_setting(to, step, k);
         }
     }
     return workflow;
+}
+
+/* Values are compared as texts, since a whole number that is read back is no
+ * longer a real. */
+bool json_agree(json_object *a, json_object *b, bool loosely)
+{
+    /* A number may have become a list of one. */
+    if (loosely && !json_object_is_type(a, json_type_array) &&
+        json_object_is_type(b, json_type_array) &&
+        json_object_array_length(b) == 1) {
+        b = json_object_array_get_idx(b, 0);
+    }
+    if (!loosely || !json_object_is_type(a, json_type_object)) {
+        const char *then = sg_json_show(a), *now = sg_json_show(b);
+        return then && now && strcmp(then, now) == 0;
+    }
+    json_object_object_foreach(a, key, value)
+    {
+        json_object *other = json_object_object_get(b, key);
+        if (other ? !json_agree(value, other, true)
+                  : json_object_is_type(value, json_type_object)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static void add_results(json_object *to, const step_t *step)
@@ -101,8 +125,7 @@ json_object *report_steps(const sg_job_t *job, bool with_results)
         sg_json_text(to, "version", step->module.about.version);
         if (replica) {
             sg_json_text(to, "backend", step->module.about.backend);
-            sg_json_text(to, "device",
-                         replica->devices[replica->device_of[i]].info.name);
+            sg_json_text(to, "device", step_device(step, replica)->info.name);
         }
         if (with_results) {
             add_results(to, step);
@@ -111,16 +134,29 @@ json_object *report_steps(const sg_job_t *job, bool with_results)
     return steps;
 }
 
-sg_status_t sg_job_report(const sg_job_t *job, char **json, sg_error_t *error)
+void report_rate(sg_job_t *job, double seconds)
+{
+    sg_json_count(job->results, "events", job->n_done);
+    sg_json_number(job->results, "seconds", seconds);
+    sg_json_number(job->results, "events_per_second",
+                   (double)job->n_done / seconds);
+}
+
+json_object *report_job(const sg_job_t *job)
 {
     const replica_t *replica = job->replicas;
     const device_t *device = &replica->devices[replica->main_device];
-    SG_GOT(sg_json_is_whole(job->results));
+    if (!sg_json_is_whole(job->results)) {
+        return NULL;
+    }
     json_object *report = json_object_new_object();
     sg_json_text(report, "sagitta", SG_VERSION);
     sg_json_text(report, "path", job->path);
     sg_json_text(report, "backend", device->backend);
     sg_json_text(report, "device", device->info.name);
+    if (job->passed_over) {
+        sg_json_text(report, "passed_over", job->passed_over);
+    }
     sg_json_count(report, "devices", job->n_replicas);
     sg_json_count(report, "threads", job->options.threads);
     sg_json_count(report, "streams", job->streams);
@@ -143,5 +179,10 @@ sg_status_t sg_job_report(const sg_job_t *job, char **json, sg_error_t *error)
     sg_json_put(report, "skipped", json_object_get(job->skipped));
     sg_json_put(report, "steps", report_steps(job, true));
     sg_json_put(report, "workflow", report_workflow(job));
-    return sg_json_finish(report, json, error);
+    return report;
+}
+
+sg_status_t sg_job_report(const sg_job_t *job, char **json, sg_error_t *error)
+{
+    return sg_json_finish(report_job(job), json, error);
 }

@@ -1,8 +1,9 @@
 /* The table of services that plugins get. */
-#include "job/output.h"
+#include "job/hand_over/output.h"
 
 #include <math.h>
 #include <sagitta/extensions.h>
+#include <sagitta/given.h>
 #include <string.h>
 
 static bool get_step_time(const sg_host_t *host, uint32_t index,
@@ -13,8 +14,7 @@ static bool get_step_time(const sg_host_t *host, uint32_t index,
         return false;
     }
     const step_t *step = &job->steps[index];
-    const device_t *device =
-        &job->replicas->devices[job->replicas->device_of[index]];
+    const device_t *device = step_device(step, job->replicas);
     pthread_mutex_lock(&job->lock);
     const sg_step_time_t all = {time->size,      step_kind(step),
                                 step->name,      step->module.about.name,
@@ -30,12 +30,32 @@ static const char *output_folder(const sg_host_t *host)
     return ((const step_t *)host)->job->options.output;
 }
 
-static const void *extension(const sg_host_t *host, const char *name)
+static sg_status_t reads_file(const sg_host_t *host, const char *path,
+                              sg_error_t *error)
+{
+    const step_t *step = (const step_t *)host;
+    return step->job->used
+               ? SG_FAIL(error, SG_ERROR_MODULE, "sg_reads is for `create`")
+               : inputs_name(step->job, step, path, error);
+}
+
+static const void *extension(SG_UNUSED const sg_host_t *host, const char *name)
 {
     static const sg_step_times_t step_times = {sizeof step_times, get_step_time,
                                                output_folder};
-    (void)host;
-    return strcmp(name, SG_STEP_TIMES) == 0 ? &step_times : NULL;
+    static const sg_reads_t reads = {sizeof reads, reads_file};
+    static const struct {
+        const char *name;
+        const void *table;
+    } known[] = {{SG_STEP_TIMES, &step_times},
+                 {SG_GIVEN, &given_services},
+                 {SG_READS, &reads}};
+    for (uint32_t i = 0; i < SG_COUNT(known); i++) {
+        if (strcmp(name, known[i].name) == 0) {
+            return known[i].table;
+        }
+    }
+    return NULL;
 }
 
 typedef struct {
@@ -97,12 +117,10 @@ static void report_text(const sg_host_t *host, const char *key,
 static void note(call_t *call, sg_status_t status)
 {
     call->status = status;
-    if (status != SG_OK && !call->planning && call->batch.flags) {
-        const uint32_t device = call_device(call);
+    if (status != SG_OK && !call->batch.planning && call->batch.flags) {
         sg_error_t ignored;
-        (void)call->slot->replica->devices[device].runtime->fill(
-            call->slot->streams[device], &call->batch.flags->halted, 0xff,
-            sizeof(uint32_t), &ignored);
+        (void)call->runtime->fill(call->stream, &call->batch.flags->halted,
+                                  0xff, sizeof(uint32_t), &ignored);
     }
 }
 
@@ -118,8 +136,8 @@ static void *take(sg_batch_t *batch, uint64_t bytes)
     call_t *call = (call_t *)batch;
     const uint64_t at = batch->scratch_used;
     batch->scratch_used += aligned(bytes) + guard_gap(call->step->job);
-    if (call->planning) {
-        return NULL;
+    if (call->batch.planning) {
+        return batch->scratch ? batch->scratch + at : NULL;
     }
     if (batch->scratch_used > call->scratch_bytes) {
         misused(call, "run takes more scratch than plan did");
@@ -129,41 +147,28 @@ static void *take(sg_batch_t *batch, uint64_t bytes)
     return batch->scratch + at;
 }
 
-/* The runtime and stream of an algorithm's call. */
-typedef struct {
-    call_t *call;
-    const sg_runtime_t *runtime;
-    sg_stream_t *stream;
-    void *scratch;
-} queue_t;
-
 /* Whether work may be enqueued: in `run`, until something fails. */
-static bool open_queue(sg_batch_t *batch, queue_t *queue)
+static bool is_open(const call_t *call)
 {
-    call_t *call = (call_t *)batch;
-    const uint32_t device = call_device(call);
-    *queue =
-        (queue_t){call, call->slot->replica->devices[device].runtime,
-                  call->slot->streams[device],
-                  call->planning ? NULL : batch->scratch + call->scratch_bytes};
-    return call->status == SG_OK && !call->planning;
+    return call->status == SG_OK && !call->batch.planning;
 }
 
 static void fill(sg_batch_t *batch, void *to, uint8_t value, uint64_t bytes)
 {
-    queue_t q;
-    if (open_queue(batch, &q) && bytes) {
-        guard_fill(q.call, to, value, bytes);
-        note(q.call,
-             q.runtime->fill(q.stream, to, value, bytes, q.call->error));
+    call_t *call = (call_t *)batch;
+    if (is_open(call) && bytes) {
+        guard_fill(call, to, value, bytes);
+        note(call,
+             call->runtime->fill(call->stream, to, value, bytes, call->error));
     }
 }
 
 static void copy(sg_batch_t *batch, void *to, const void *from, uint64_t bytes)
 {
-    queue_t q;
-    if (open_queue(batch, &q) && bytes) {
-        note(q.call, q.runtime->copy(q.stream, to, from, bytes, q.call->error));
+    call_t *call = (call_t *)batch;
+    if (is_open(call) && bytes) {
+        note(call,
+             call->runtime->copy(call->stream, to, from, bytes, call->error));
     }
 }
 
@@ -172,61 +177,61 @@ static bool has_room(call_t *call, sg_status_t status, uint64_t bytes)
 {
     note(call, status);
     if (status == SG_OK && bytes > call->primitive_bytes) {
-        if (call->planning) {
+        if (call->batch.planning) {
             call->primitive_bytes = aligned(bytes);
         } else {
             misused(call, "run scans or sorts more than plan made room for");
         }
     }
-    return call->status == SG_OK && !call->planning;
+    return is_open(call);
 }
 
 static void scan(sg_batch_t *batch, const uint32_t *from, uint32_t *to,
                  uint32_t count)
 {
-    queue_t q;
+    call_t *call = (call_t *)batch;
     uint64_t bytes = 0;
-    (void)open_queue(batch, &q);
-    if (q.call->status != SG_OK || count == 0) {
+    if (call->status != SG_OK || count == 0) {
         return;
     }
-    const sg_status_t status =
-        q.runtime->scan(q.stream, from, to, count, NULL, &bytes, q.call->error);
-    if (has_room(q.call, status, bytes)) {
-        note(q.call, q.runtime->scan(q.stream, from, to, count, q.scratch,
-                                     &bytes, q.call->error));
+    const sg_status_t status = call->runtime->scan(
+        call->stream, from, to, count, NULL, &bytes, call->error);
+    if (has_room(call, status, bytes)) {
+        note(call, call->runtime->scan(call->stream, from, to, count,
+                                       batch->scratch + call->scratch_bytes,
+                                       &bytes, call->error));
     }
 }
 
 static void sort(sg_batch_t *batch, const sg_sort_t *given)
 {
-    queue_t q;
+    call_t *call = (call_t *)batch;
     uint64_t bytes = 0;
     sg_sort_t request;
     sg_copy_sized(&request, sizeof request, given, given->size);
     request.size = sizeof request;
-    (void)open_queue(batch, &q);
-    if (q.call->status != SG_OK || request.count == 0) {
+    if (call->status != SG_OK || request.count == 0) {
         return;
     }
     const sg_status_t status =
-        q.runtime->sort(q.stream, &request, NULL, &bytes, q.call->error);
-    if (has_room(q.call, status, bytes)) {
-        note(q.call, q.runtime->sort(q.stream, &request, q.scratch, &bytes,
-                                     q.call->error));
+        call->runtime->sort(call->stream, &request, NULL, &bytes, call->error);
+    if (has_room(call, status, bytes)) {
+        note(call, call->runtime->sort(call->stream, &request,
+                                       batch->scratch + call->scratch_bytes,
+                                       &bytes, call->error));
     }
 }
 
 static void plan_scan(sg_batch_t *batch, uint32_t count)
 {
-    if (((call_t *)batch)->planning) {
+    if (batch->planning) {
         scan(batch, NULL, NULL, count);
     }
 }
 
 static void plan_sort(sg_batch_t *batch, uint32_t count)
 {
-    if (((call_t *)batch)->planning) {
+    if (batch->planning) {
         sort(batch, &(sg_sort_t){.size = sizeof(sg_sort_t),
                                  .count = count,
                                  .key_bits = 64});

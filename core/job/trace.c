@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 /* A long job keeps its beginning. */
-enum { MAX_SPANS = 100000, SLOTS = 1, THREADS = 2 };
+enum { MAX_SPANS = 100000 };
 
-static void add_span(sg_job_t *job, uint32_t process, uint32_t row,
-                     const char *name, double begin, double end)
+void trace_span(sg_job_t *job, uint32_t process, uint32_t row, const char *name,
+                double begin, double end)
 {
     if (!job->timeline ||
         json_object_array_length(job->timeline) >= MAX_SPANS) {
@@ -23,18 +23,13 @@ static void add_span(sg_job_t *job, uint32_t process, uint32_t row,
     sg_json_number(span, "dur", 1e6 * (end - begin));
 }
 
-void trace_span(sg_job_t *job, uint32_t row, const char *name, double begin,
-                double end)
-{
-    add_span(job, SLOTS, row + 1, name, begin, end);
-}
-
 void step_spent(step_t *step, double begin)
 {
     const double end = sg_now();
     pthread_mutex_lock(&step->job->lock);
     step->seconds += end - begin;
-    add_span(step->job, THREADS, (uint32_t)gettid(), step->name, begin, end);
+    trace_span(step->job, THREAD_ROWS, (uint32_t)gettid(), step->name, begin,
+               end);
     pthread_mutex_unlock(&step->job->lock);
 }
 
@@ -57,8 +52,8 @@ sg_status_t sg_job_trace(const sg_job_t *job, char **json, sg_error_t *error)
     SG_GOT(sg_json_is_whole(job->timeline));
     json_object *trace = json_object_new_object();
     json_object *events = sg_json_list(trace, "traceEvents");
-    name_process(events, SLOTS, "streams");
-    name_process(events, THREADS, "reading and writing");
+    name_process(events, SLOT_ROWS, "streams");
+    name_process(events, THREAD_ROWS, "reading and writing");
     for (size_t i = 0; i < json_object_array_length(job->timeline); i++) {
         sg_json_push(events, json_object_get(
                                  json_object_array_get_idx(job->timeline, i)));

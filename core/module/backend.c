@@ -1,6 +1,7 @@
 #include "module/backend.h"
 
 #include "base/message.h"
+#include "base/pool.h"
 
 #include <string.h>
 
@@ -10,20 +11,17 @@ enum { TOP_RANK = 100 };
 sg_status_t backend_known(const char *name, sg_error_t *error)
 {
     sg_guess_t guess = {.word = name};
-    sg_guess_offer(&guess, "auto");
-    bool known = strcmp(name, "auto") == 0;
+    bool known = sg_guess_offer(&guess, "auto");
     for (uint32_t i = 0; i < SG_COUNT(known_backends); i++) {
-        known = known || strcmp(name, known_backends[i]) == 0;
-        sg_guess_offer(&guess, known_backends[i]);
+        known |= sg_guess_offer(&guess, known_backends[i]);
     }
     char file[128];
     (void)snprintf(file, sizeof file, "runtime_%s.so", name);
     if (known || (!strchr(name, '/') && module_exists(file))) {
         return SG_OK;
     }
-    sg_error_set(error, "unknown back end '%s'", name);
-    sg_guess_tell(&guess, error);
-    return SG_ERROR_WORKFLOW;
+    return SG_UNKNOWN(&guess, error, SG_ERROR_WORKFLOW, "unknown back end '%s'",
+                      name);
 }
 
 sg_status_t backend_load(sg_heap_t *heap, const char *name, module_t *runtime,
@@ -43,26 +41,36 @@ sg_status_t backend_describe(const module_t *runtime, uint32_t index,
                              sg_device_info_t *info, sg_error_t *error)
 {
     *info = (sg_device_info_t){.size = sizeof *info, .index = index};
-    return runtime->runtime.describe(index, info, error);
+    SG_TRY(runtime->runtime.describe(index, info, error));
+    info->compute_units =
+        info->compute_units ? info->compute_units : sg_core_count();
+    return SG_OK;
 }
 
-const char *backend_best(sg_heap_t *heap, uint32_t index)
+const char *backend_best(sg_heap_t *heap, uint32_t index,
+                         const char **passed_over)
 {
-    const char *best = "cpu";
+    const char *best = "cpu", *why = NULL;
     uint32_t rank = 0;
     for (uint32_t i = 0; i < SG_COUNT(known_backends) && rank < TOP_RANK; i++) {
+        const char *name = known_backends[i];
         module_t runtime;
         sg_device_info_t info;
-        sg_error_t ignored;
+        sg_error_t reason;
         uint32_t count;
-        if (backend_load(heap, known_backends[i], &runtime, &count, &ignored) ==
-                SG_OK &&
-            index < count &&
-            backend_describe(&runtime, index, &info, &ignored) == SG_OK &&
-            info.rank > rank) {
-            best = known_backends[i];
+        if (backend_load(heap, name, &runtime, &count, &reason) != SG_OK ||
+            index >= count) {
+            continue;
+        }
+        if (backend_describe(&runtime, index, &info, &reason) != SG_OK) {
+            why = why ? why : sg_heap_print(heap, "%s: %s", name, reason.text);
+        } else if (info.rank > rank) {
+            best = name;
             rank = info.rank;
         }
+    }
+    if (strcmp(best, "cpu") == 0) {
+        *passed_over = why;
     }
     return best;
 }

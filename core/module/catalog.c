@@ -1,6 +1,6 @@
 /* Modules, plugins and devices, described as JSON. */
-#include "base/json.h"
 #include "module/backend.h"
+#include <sagitta/text/json.h>
 
 #include <limits.h>
 #include <sagitta/sagitta.h>

@@ -128,16 +128,31 @@ static sg_status_t read_params(sg_heap_t *heap, sg_module_t *about,
     return SG_OK;
 }
 
+static uint64_t one_event(SG_UNUSED const void *self)
+{
+    return 1;
+}
+
+static sg_event_id_t by_index(SG_UNUSED const void *self, uint64_t index)
+{
+    return (sg_event_id_t){.event = index};
+}
+
+static void fill_defaults(sg_vtable_t *v)
+{
+    v->count = v->count ? v->count : one_event;
+    v->identify = v->identify ? v->identify : by_index;
+}
+
 static const char *missing_slots(const module_t *module)
 {
     const sg_vtable_t *v = &module->vtable;
     const sg_runtime_t *r = &module->runtime;
     switch (module->about.kind) {
     case SG_KIND_ALGORITHM:
-        return v->plan && v->run ? NULL : "plan and run";
+        return v->run ? NULL : "run";
     case SG_KIND_SOURCE:
-        return v->count && v->identify && v->read ? NULL
-                                                  : "count, identify and read";
+        return v->read ? NULL : "read";
     case SG_KIND_SINK:
         return v->write ? NULL : "write";
     case SG_KIND_SERVICE:
@@ -190,6 +205,7 @@ sg_status_t descriptor_read(sg_heap_t *heap, const sg_module_t *exported,
         return BAD("a module of kind %s needs %s", kind_name(about->kind),
                    missing_slots(module));
     }
+    fill_defaults(&module->vtable);
     SG_TRY(read_ports(heap, about, error));
     return read_params(heap, about, error);
 }

@@ -8,6 +8,7 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_MODULES = 4096 };
@@ -84,6 +85,23 @@ bool module_exists(const char *file)
     return find(file, path, &tried);
 }
 
+const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool is_installed(const char *path)
+{
+    char own[PATH_MAX + NAME_MAX + 16];
+    struct stat a, b;
+    library_folder(own);
+    (void)snprintf(strchr(own, '\0'), NAME_MAX + 16, "/sagitta/%.255s",
+                   base_name(path));
+    return stat(path, &a) == 0 && stat(own, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 static sg_status_t open_module(sg_heap_t *heap, const char *path,
                                module_t *module, sg_error_t *error)
 {
@@ -102,6 +120,7 @@ static sg_status_t open_module(sg_heap_t *heap, const char *path,
                        "it does not define " SG_MODULE_SYMBOL);
     }
     SG_TRY(descriptor_read(heap, exported, module, error));
+    module->is_own = is_installed(path);
     SG_PRINT(heap, module->path, "%s", path);
     return SG_OK;
 }
@@ -118,12 +137,6 @@ sg_status_t module_load(sg_heap_t *heap, const char *file, module_t *module,
     SG_TRY_AT(open_module(heap, path, module, error),
               "cannot load %s%s\n  tried %s: ", file, tried.text, path);
     return SG_OK;
-}
-
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }
 
 bool is_module_file(const char *name)

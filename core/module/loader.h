@@ -10,6 +10,7 @@
 /* A descriptor, checked, and copied into structs of today's sizes. */
 typedef struct {
     const char *path;
+    bool is_own; /* in the folder of the installed modules */
     sg_module_t about;
     sg_vtable_t vtable;
     sg_runtime_t runtime;
@@ -24,6 +25,7 @@ void library_folder(char *folder);
 char *module_file(sg_heap_t *heap, const char *backend, const char *name);
 /* The name of the plugin in a file, without its back end and ".so". */
 char *module_plugin(sg_heap_t *heap, const char *file);
+const char *base_name(const char *path);
 bool is_module_file(const char *name);
 
 /* `file` is a path if it has a slash, and else is searched for. */

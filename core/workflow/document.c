@@ -357,6 +357,19 @@ sg_status_t node_expect(const node_t *node, node_kind_t kind, const char *what,
                    node->where, kinds[node->kind], what);
 }
 
+sg_status_t node_known(const node_t *key, const char *const *known, int *index,
+                       sg_error_t *error)
+{
+    sg_guess_t guess = {.word = key->text};
+    for (*index = 0; known[*index]; ++*index) {
+        if (sg_guess_offer(&guess, known[*index])) {
+            return SG_OK;
+        }
+    }
+    return SG_UNKNOWN(&guess, error, SG_ERROR_WORKFLOW, "%s: unknown key '%s'",
+                      key->where, key->text);
+}
+
 char *node_path(sg_heap_t *heap, const node_t *node)
 {
     return sg_heap_print(heap, "%s%s", *node->text == '/' ? "" : node->folder,

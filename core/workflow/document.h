@@ -12,6 +12,11 @@ typedef struct node {
     const char *folder; /* what a relative path counts from: "" or "dir/" */
     const char *text;   /* of a scalar; NULL for YAML's null */
     struct entry *entries;
+    /* Of a step's value: its file's turn, from 1, and whether that file lists
+     * every parameter as a run's record does. */
+    uint32_t layer;
+    bool is_recorded;
+    bool replaces; /* a `plugin` that --set puts in place of another */
 } node_t;
 
 /* An item of a list, or a key of a map with its value. */
@@ -38,6 +43,9 @@ bool node_is_null(const node_t *node);
 /* Fails, saying that `what` was expected, unless the node is of this kind. */
 sg_status_t node_expect(const node_t *node, node_kind_t kind, const char *what,
                         sg_error_t *error);
+/* Finds a key among those `known`, which end with NULL. */
+sg_status_t node_known(const node_t *key, const char *const *known, int *index,
+                       sg_error_t *error);
 /* The scalar as a path that can be opened from the current folder. */
 char *node_path(sg_heap_t *heap, const node_t *node);
 

@@ -1,7 +1,8 @@
 #include "workflow/value.h"
 
 #include "base/message.h"
-#include "text/number.h"
+#include <sagitta/text/number.h>
+#include <sagitta/text/units.h>
 
 #include <errno.h>
 #include <locale.h>
@@ -9,51 +10,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    const char *name, *dimension;
-    /* A unit is times / over of the base one; dividing keeps 500 MeV exact. */
-    double times, over;
-} unit_t;
-
-static const unit_t units[] = {
-    {"nm", "length", 1, 1e6},
-    {"um", "length", 1, 1e3},
-    {"\u00b5m", "length", 1, 1e3},
-    {"\u03bcm", "length", 1, 1e3}, /* the Greek letter, not the micro sign */
-    {"mm", "length", 1, 1},
-    {"cm", "length", 10, 1},
-    {"m", "length", 1e3, 1},
-    {"eV", "energy", 1, 1e9},
-    {"keV", "energy", 1, 1e6},
-    {"MeV", "energy", 1, 1e3},
-    {"GeV", "energy", 1, 1},
-    {"TeV", "energy", 1e3, 1},
-    {"urad", "angle", 1, 1e6},
-    {"mrad", "angle", 1, 1e3},
-    {"rad", "angle", 1, 1},
-    {"deg", "angle", M_PI, 180},
-    {"T", "field", 1, 1},
-    {"tesla", "field", 1, 1},
-    {"mT", "field", 1, 1e3},
-    {"kG", "field", 1, 10},
-    {"G", "field", 1, 1e4},
-    {"ps", "time", 1, 1e3},
-    {"ns", "time", 1, 1},
-    {"us", "time", 1e3, 1},
-    {"1/mm", "inverse length", 1, 1},
-    {"1/cm", "inverse length", 1, 10},
-    {"1/m", "inverse length", 1, 1e3},
-    {"1/MeV", "inverse energy", 1e3, 1},
-    {"1/GeV", "inverse energy", 1, 1},
-    {"1/TeV", "inverse energy", 1, 1e3},
-};
-
-/* "/mm" is short for "1/mm". */
-static const unit_t *find_unit(const char *name)
+/* What follows the slash of "1/mm" or "/mm"; NULL for any other unit. */
+static const char *divisor_of(const char *unit)
 {
-    for (uint32_t i = 0; i < SG_COUNT(units); i++) {
-        if (strcmp(units[i].name + (*name == '/'), name) == 0) {
-            return &units[i];
+    unit += strncmp(unit, "1/", 2) == 0;
+    return *unit == '/' ? unit + 1 : NULL;
+}
+
+static const sg_unit_word_t *find_unit(const char *name, bool inverse)
+{
+    name = inverse ? divisor_of(name) : name;
+    for (const sg_unit_word_t *at = sg_unit_words; name && at->name; at++) {
+        if (at->in_workflows && strcmp(at->name, name) == 0) {
+            return at;
         }
     }
     return NULL;
@@ -69,12 +38,16 @@ static sg_status_t refuse(const sg_param_t *param, const node_t *node,
 static sg_status_t convert(const sg_param_t *param, const node_t *node,
                            const char *name, double *value, sg_error_t *error)
 {
-    const unit_t *from = find_unit(name), *to = find_unit(param->unit);
+    const bool inverse = divisor_of(param->unit) != NULL;
+    const sg_unit_word_t *from = find_unit(name, inverse);
+    const sg_unit_word_t *to = find_unit(param->unit, inverse);
     if (!*name || strcmp(name, param->unit) == 0) {
         return SG_OK;
     }
-    if (from && to && strcmp(from->dimension, to->dimension) == 0) {
-        *value = *value * from->times / from->over * to->over / to->times;
+    if (from && to && from->quantity == to->quantity) {
+        const sg_scale_t up = (inverse ? to : from)->scale;
+        const sg_scale_t down = (inverse ? from : to)->scale;
+        *value = sg_scaled(*value, up) * down.over / down.times;
         return SG_OK;
     }
     (void)refuse(param, node, "a number", error);
@@ -83,11 +56,11 @@ static sg_status_t convert(const sg_param_t *param, const node_t *node,
                         param->unit);
         return SG_ERROR_WORKFLOW;
     }
-    sg_error_append(error, " in %s, or with a unit of %s:", to->name,
-                    to->dimension);
-    for (uint32_t i = 0; i < SG_COUNT(units); i++) {
-        if (strcmp(units[i].dimension, to->dimension) == 0) {
-            sg_error_append(error, " %s", units[i].name);
+    sg_error_append(error, " in %s, or with a unit of %s%s:", param->unit,
+                    inverse ? "inverse " : "", sg_quantity_names[to->quantity]);
+    for (const sg_unit_word_t *at = sg_unit_words; at->name; at++) {
+        if (at->in_workflows && at->quantity == to->quantity) {
+            sg_error_append(error, " %s%s", inverse ? "1/" : "", at->name);
         }
     }
     return SG_ERROR_WORKFLOW;
@@ -152,8 +125,7 @@ static sg_status_t read_int(const sg_param_t *param, const node_t *node,
     return check_range(param, node, (double)*value, error);
 }
 
-/* The place of `word` among "a|b|c", or SG_NONE. */
-static uint32_t find_word(const char *words, const char *word)
+uint32_t value_word(const char *words, const char *word)
 {
     for (uint32_t index = 0;; index++) {
         const size_t length = strcspn(words, "|");
@@ -177,12 +149,12 @@ static sg_status_t read_scalar(sg_heap_t *heap, const sg_param_t *param,
     uint32_t index;
     switch (type) {
     case SG_PARAM_BOOL:
-        index = find_word("false|true|no|yes|off|on", node->text);
+        index = value_word("false|true|no|yes|off|on", node->text);
         *(bool *)to = index % 2;
         return index != SG_NONE ? SG_OK
                                 : refuse(param, node, "true or false", error);
     case SG_PARAM_CHOICE:
-        index = *(uint32_t *)to = find_word(param->choices, node->text);
+        index = *(uint32_t *)to = value_word(param->choices, node->text);
         return index != SG_NONE ? SG_OK
                                 : refuse(param, node, param->choices, error);
     case SG_PARAM_INT:

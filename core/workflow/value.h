@@ -3,8 +3,8 @@
 #ifndef SG_WORKFLOW_VALUE_H
 #define SG_WORKFLOW_VALUE_H
 
-#include "base/json.h"
 #include "workflow/document.h"
+#include <sagitta/text/json.h>
 
 #include <sagitta/param.h>
 
@@ -14,5 +14,7 @@ sg_status_t value_read(sg_heap_t *heap, const sg_param_t *param,
                        const node_t *node, void *settings, sg_error_t *error);
 /* NULL for a text or path that is not set. */
 json_object *value_to_json(const sg_param_t *param, const void *settings);
+/* The place of `word` among "a|b|c", or SG_NONE. */
+uint32_t value_word(const char *words, const char *word);
 
 #endif

@@ -1,31 +1,18 @@
 #include "workflow/workflow.h"
 
+#include "module/loader.h"
+
 #include "base/message.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_FILES = 32, MAX_STEPS = 256 };
+enum { MAX_STEPS = 256 };
 
 /* The first three can be set from outside. */
-static const char *const top_keys[] = {"backend", "device",  "on_error",
-                                       "version", "include", "steps"};
+static const char *const top_keys[] = {
+    "backend", "device", "on_error", "version", "include", "steps", NULL};
 enum { N_SETTABLE = 3 };
-
-static sg_status_t known_key(const node_t *key, uint32_t n_keys,
-                             sg_error_t *error)
-{
-    sg_guess_t guess = {.word = key->text};
-    for (uint32_t i = 0; i < n_keys; i++) {
-        if (strcmp(key->text, top_keys[i]) == 0) {
-            return SG_OK;
-        }
-        sg_guess_offer(&guess, top_keys[i]);
-    }
-    sg_error_set(error, "%s: unknown key '%s'", key->where, key->text);
-    sg_guess_tell(&guess, error);
-    return SG_ERROR_WORKFLOW;
-}
 
 /* The map under `key`, made anew so that no alias shares it. */
 static sg_status_t own_map(sg_heap_t *heap, node_t *parent, const node_t *key,
@@ -43,20 +30,19 @@ static sg_status_t own_map(sg_heap_t *heap, node_t *parent, const node_t *key,
     return node_set(heap, parent, key, *map, error);
 }
 
-/* As cuda_ccl.so or ./ccl is of ccl. */
-static bool is_build_of(const char *module, const char *name)
+/* cuda_ccl.so and ./ccl are builds of ccl, and ./my_ccl is another plugin. */
+static sg_status_t is_other_plugin(sg_heap_t *heap, const node_t *is,
+                                   const node_t *was, bool *other,
+                                   sg_error_t *error)
 {
-    return strstr(module, name) &&
-           (strstr(module, ".so") || strchr(module, '/'));
-}
-
-static bool names_other_plugin(const node_t *step, const node_t *earlier)
-{
-    const node_t *is = node_find(step, "plugin");
-    const node_t *was = node_find(earlier, "plugin");
-    return is && was && is->text && was->text &&
-           strcmp(is->text, was->text) != 0 &&
-           !is_build_of(is->text, was->text);
+    *other = false;
+    if (is && was && is->text && was->text) {
+        const char *now = module_plugin(heap, is->text);
+        const char *before = module_plugin(heap, was->text);
+        SG_GOT(now && before);
+        *other = strcmp(now, before) != 0;
+    }
+    return SG_OK;
 }
 
 /* A step that an included file has already is changed key by key, unless it
@@ -75,10 +61,18 @@ static sg_status_t merge_step(sg_workflow_t *workflow, const entry_t *step,
     SG_TRY(node_expect(step->value, NODE_MAP, "a step, such as {plugin: ccl}",
                        error));
     SG_TRY(own_map(&workflow->heap, &workflow->steps, step->key, &map, error));
-    if (names_other_plugin(step->value, map)) {
+    bool other;
+    SG_TRY(is_other_plugin(&workflow->heap, node_find(step->value, "plugin"),
+                           node_find(map, "plugin"), &other, error));
+    if (other) {
         map->entries = NULL;
     }
+    const bool is_recorded = node_find(step->value, "backend") &&
+                             node_find(step->value, "inputs") &&
+                             node_find(step->value, "outputs");
     for (const entry_t *key = step->value->entries; key; key = key->next) {
+        key->value->layer = workflow->n_layers;
+        key->value->is_recorded = is_recorded;
         SG_TRY(node_set(&workflow->heap, map, key->key, key->value, error));
     }
     if (node_count(&workflow->steps) > MAX_STEPS) {
@@ -131,11 +125,12 @@ static sg_status_t merge_file(sg_workflow_t *workflow, const char *path,
                               sg_error_t *error)
 {
     node_t *root;
-    workflow->n_files++;
+    workflow->files[workflow->n_files++] = path;
     SG_TRY(document_load(&workflow->heap, path, &root, error));
     SG_TRY(node_expect(root, NODE_MAP, "a map with version and steps", error));
     for (const entry_t *entry = root->entries; entry; entry = entry->next) {
-        SG_TRY(known_key(entry->key, SG_COUNT(top_keys), error));
+        int index;
+        SG_TRY(node_known(entry->key, top_keys, &index, error));
     }
     SG_TRY(check_version(root, error));
     const node_t *include = node_find(root, "include");
@@ -151,6 +146,7 @@ static sg_status_t merge_file(sg_workflow_t *workflow, const char *path,
                         entry->value, error));
     }
     workflow->steps.where = root->where;
+    workflow->n_layers++;
     const node_t *steps = node_find(root, "steps");
     if (steps) {
         SG_TRY(node_expect(steps, NODE_MAP, "a map of named steps", error));
@@ -182,17 +178,15 @@ sg_status_t sg_workflow_load(const char *path, sg_workflow_t **loaded,
 static sg_status_t known_step(const sg_workflow_t *workflow, const node_t *name,
                               sg_error_t *error)
 {
-    if (node_find(&workflow->steps, name->text)) {
-        return SG_OK;
-    }
     sg_guess_t guess = {.word = name->text};
     for (const entry_t *at = workflow->steps.entries; at; at = at->next) {
-        sg_guess_offer(&guess, at->key->text);
+        if (sg_guess_offer(&guess, at->key->text)) {
+            return SG_OK;
+        }
     }
-    sg_error_set(error, "%s: %s has no step '%s'", name->where, workflow->path,
-                 name->text);
-    sg_guess_tell(&guess, error);
-    return SG_ERROR_WORKFLOW;
+    return SG_UNKNOWN(&guess, error, SG_ERROR_WORKFLOW,
+                      "%s: %s has no step '%s'", name->where, workflow->path,
+                      name->text);
 }
 
 sg_status_t sg_workflow_set(sg_workflow_t *workflow, const char *key,
@@ -204,6 +198,7 @@ sg_status_t sg_workflow_set(sg_workflow_t *workflow, const char *key,
     const bool has_flag = !strcmp(key, "backend") || !strcmp(key, "device");
     SG_PRINT(heap, where, has_flag ? "--%s %s" : "--set %s=%s", key, text);
     SG_TRY(document_value(heap, text, where, &value, error));
+    value->layer = workflow->n_layers + 1;
     for (;;) {
         const size_t length = strcspn(key, ".");
         SG_NEW(heap, name, 1);
@@ -219,11 +214,18 @@ sg_status_t sg_workflow_set(sg_workflow_t *workflow, const char *key,
         key += length + 1;
     }
     if (map == &workflow->steps) {
-        if (known_key(name, N_SETTABLE, error) != SG_OK) {
+        int index;
+        if (node_known(name, top_keys, &index, error) != SG_OK ||
+            index >= N_SETTABLE) {
             return SG_FAIL(error, SG_ERROR_USAGE,
                            "%s: expected STEP.PARAMETER=VALUE", where);
         }
         map = &workflow->top;
+    }
+    const node_t *earlier = node_find(map, name->text);
+    if (earlier && strcmp(name->text, "plugin") == 0) {
+        SG_TRY(is_other_plugin(heap, value, earlier, &value->replaces, error));
+        value->replaces |= earlier->replaces;
     }
     return node_set(heap, map, name, value, error);
 }

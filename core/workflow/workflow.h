@@ -6,12 +6,15 @@
 
 #include <sagitta/sagitta.h>
 
+enum { MAX_FILES = 32 };
+
 struct sg_workflow {
     sg_heap_t heap;
     const char *path;
     node_t top;   /* backend, device, on_error */
     node_t steps; /* a map of maps */
-    uint32_t n_files;
+    const char *files[MAX_FILES];
+    uint32_t n_files, n_layers;
 };
 
 #endif

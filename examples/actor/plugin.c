@@ -12,34 +12,17 @@ static const sg_param_t params[] = {
     SG_INT(settings_t, enough, "3", 1, 1e6, "end a track at this many sensors"),
 };
 
-enum { TRACKS, GEOMETRY, FIELD, RESULT };
+SG_PORT_TABLE(ports, PORTS)
 
-static const sg_port_t ports[] = {
-    [TRACKS] = SG_PORT(SG_INPUT, "tracks", sg_tracks_schema, "their starts"),
-    [GEOMETRY] = SG_GEOMETRY_PORT(SG_INPUT),
-    [FIELD] = SG_BFIELD_PORT(SG_OPTIONAL),
-    [RESULT] = SG_PORT(SG_OUTPUT, "counts", counts_schema, "what each crossed"),
-};
-
-static sg_status_t plan(const void *self, sg_batch_t *batch, sg_error_t *error)
+static sg_status_t run(const void *self, sg_batch_t *batch,
+                       SG_UNUSED sg_error_t *error)
 {
-    (void)self;
-    (void)error;
-    const sg_tracks_const_t tracks =
-        sg_tracks_const_view(batch->tables[TRACKS]);
-    sg_reserve(batch, RESULT, "rows", SG_CAPACITY(tracks.rows));
-    return SG_OK;
-}
-
-static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
-{
-    (void)error;
-    const count_args_t args = {
-        .config = sg_transport_config(batch->conditions[GEOMETRY],
-                                      batch->conditions[FIELD], false),
-        .tracks = sg_tracks_const_view(batch->tables[TRACKS]),
-        .counts = counts_view(batch->tables[RESULT]),
-        .enough = (uint32_t)((const settings_t *)self)->enough};
+    count_args_t args = {
+        .config = sg_transport_config(batch->conditions[PORT_geometry],
+                                      batch->conditions[PORT_field], false),
+        .enough = (uint32_t)((const settings_t *)self)->enough,
+        SG_BIND(PORTS)};
+    SG_RESERVE(batch, args, counts, rows, SG_CAPACITY(args.tracks.rows));
     batch->host->copy(batch, args.counts.rows.offsets, args.tracks.rows.offsets,
                       (batch->n_events + 1) * sizeof(uint32_t));
     SG_LAUNCH(batch, count_sensors, &args,
@@ -47,9 +30,7 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
     return SG_OK;
 }
 
-static const sg_vtable_t vtable = {
-    .size = sizeof vtable, .plan = plan, .run = run};
-
 SG_MODULE(.kind = SG_KIND_ALGORITHM, .name = "sensor_count",
           .help = "Follows tracks until they have crossed enough sensors.",
-          .vtable = &vtable, SG_PORTS(ports), SG_PARAMS(settings_t, params));
+          SG_VTABLE(.run = run), SG_PORTS(ports),
+          SG_PARAMS(settings_t, params));

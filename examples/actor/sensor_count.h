@@ -13,10 +13,15 @@ SG_COLLECTION(counts, COUNTS)
 
 enum { LANES = 128 };
 
+#define PORTS(X)                                                               \
+    X(INPUT, tracks, "tracks", sg_tracks, "their starts")                      \
+    X(CONDITIONS, geometry, SG_GEOMETRY_PORT(SG_INPUT))                        \
+    X(CONDITIONS, field, SG_BFIELD_PORT(SG_OPTIONAL))                          \
+    X(OUTPUT, counts, "counts", counts, "what each crossed")
+
 typedef struct {
     sg_transport_config_t config;
-    sg_tracks_const_t tracks;
-    counts_t counts;
+    SG_VIEWS(PORTS)
     uint32_t enough;
 } count_args_t;
 

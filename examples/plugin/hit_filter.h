@@ -2,8 +2,8 @@
 #ifndef HIT_FILTER_H_INCLUDED
 #define HIT_FILTER_H_INCLUDED
 
-#include <sagitta/host.h>
 #include <sagitta/physics/points.h>
+#include <sagitta/ports.h>
 
 /* A collection of our own. With x, y and z, it can stand in for spacepoints. */
 #define KEPT_HITS(X)                                                           \
@@ -14,10 +14,13 @@
     X(INDEX, hit, "spacepoints", "the hit's row in the input")
 SG_COLLECTION(kept_hits, KEPT_HITS)
 
+#define PORTS(X)                                                               \
+    X(INPUT, hits, "spacepoints", sg_points, "all hits")                       \
+    X(OUTPUT, kept, "kept_hits", kept_hits, "those that pass")
+
 /* Kernels get this by value. Its pointers lead to device memory. */
 typedef struct {
-    sg_points_const_t hits;
-    kept_hits_t kept;
+    SG_VIEWS(PORTS)
     uint32_t *places; /* per hit: 1 if it passes; after the scan, its new row */
     float max_z;
 } filter_args_t;

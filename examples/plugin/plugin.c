@@ -1,4 +1,4 @@
-/* The host side of hit_filter: its parameters, its ports and its launches. */
+/* The host side of hit_filter: its parameters and its launches. */
 #include "hit_filter.h"
 
 #include <sagitta/plugin.h>
@@ -12,39 +12,18 @@ static const sg_param_t params[] = {
             "keep hits up to this |z|"),
 };
 
-enum { HITS, KEPT };
+SG_PORT_TABLE(ports, PORTS)
 
-static const sg_port_t ports[] = {
-    [HITS] = SG_PORT(SG_INPUT, "spacepoints", sg_points_schema, "all hits"),
-    [KEPT] =
-        SG_PORT(SG_OUTPUT, "kept_hits", kept_hits_schema, "those that pass"),
-};
-
-/* Both `plan` and `run` lay the memory out with this, so they cannot differ. */
-static filter_args_t lay_out(const settings_t *settings, sg_batch_t *batch)
+/* Called twice for a batch: to learn the sizes, then to enqueue the work. */
+static sg_status_t run(const void *self, sg_batch_t *batch,
+                       SG_UNUSED sg_error_t *error)
 {
-    filter_args_t args = {.hits = sg_points_const_view(batch->tables[HITS]),
-                          .max_z = (float)settings->max_z};
+    const settings_t *settings = self;
+    filter_args_t args = {.max_z = (float)settings->max_z, SG_BIND(PORTS)};
     const uint32_t n_hits = SG_CAPACITY(args.hits.rows);
-    sg_estimate(batch, KEPT, "rows", n_hits / 2);
-    args.kept = kept_hits_view(batch->tables[KEPT]);
+    SG_ESTIMATE(batch, args, kept, rows, n_hits / 2);
     args.places = SG_TAKE(batch, uint32_t, n_hits + 1);
-    return args;
-}
 
-static sg_status_t plan(const void *self, sg_batch_t *batch, sg_error_t *error)
-{
-    (void)error;
-    const filter_args_t args = lay_out(self, batch);
-    batch->host->plan_scan(batch, SG_CAPACITY(args.hits.rows) + 1);
-    return SG_OK;
-}
-
-static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
-{
-    (void)error;
-    const filter_args_t args = lay_out(self, batch);
-    const uint32_t n_hits = SG_CAPACITY(args.hits.rows);
     SG_LAUNCH(batch, mark_hits, &args, n_hits + 1, NULL);
     batch->host->scan(batch, args.places, args.places, n_hits + 1);
     SG_LAUNCH(batch, count_events, &args, batch->n_events + 1, NULL);
@@ -52,9 +31,7 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
     return SG_OK;
 }
 
-static const sg_vtable_t vtable = {
-    .size = sizeof vtable, .plan = plan, .run = run};
-
 SG_MODULE(.kind = SG_KIND_ALGORITHM, .name = "hit_filter", .version = "1.0",
           .help = "Keeps the hits near the middle of the detector.",
-          .vtable = &vtable, SG_PORTS(ports), SG_PARAMS(settings_t, params));
+          SG_VTABLE(.run = run), SG_PORTS(ports),
+          SG_PARAMS(settings_t, params));

@@ -2,15 +2,16 @@
 
 import ctypes
 import importlib
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Optional
 
 from . import _library
-from ._library import Column, Error
+from ._library import Column, Error, Handle
 
 # DLPack's numbers, by the first word of a memory space.
 DEVICE_TYPES = {"host": 1, "nvidia": 2, "amd": 10, "sycl": 14}
-# A capsule points to its name, so this must outlive them all.
-CAPSULE_NAME = b"dltensor"
+# A capsule points to its name, so these must outlive them all.
+PLAIN = "sg_result_dlpack", b"dltensor"
+VERSIONED = "sg_result_dlpack_versioned", b"dltensor_versioned"
 
 
 class Borrowed(NamedTuple):
@@ -22,15 +23,11 @@ class Borrowed(NamedTuple):
     memory_space: str
 
 
-class Handle:
-    """Calls a function of the library on a pointer once nobody needs it."""
-
-    def __init__(self, release: str) -> None:
-        self.pointer = ctypes.c_void_p()
-        self._release = getattr(_library.library(), release)
-
-    def __del__(self) -> None:
-        self._release(self.pointer)
+def capsule(content: ctypes.c_void_p, title: bytes, destructor: str) -> object:
+    make = ctypes.PYFUNCTYPE(
+        ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
+    )(("PyCapsule_New", ctypes.pythonapi))
+    return make(content, title, getattr(_library.library(), destructor))
 
 
 def kind_of(array: object) -> str:
@@ -41,8 +38,11 @@ def kind_of(array: object) -> str:
 def _from_host(array: object, dtype: str, name: str) -> Borrowed:
     numpy = importlib.import_module("numpy")
     given = numpy.asarray(array)
-    with numpy.errstate(invalid="ignore"):
-        values = numpy.ascontiguousarray(given, dtype=dtype)
+    try:
+        with numpy.errstate(invalid="ignore"):
+            values = numpy.ascontiguousarray(given, dtype=dtype)
+    except (TypeError, ValueError, OverflowError) as reason:
+        raise Error(f"{name}: expected numbers of type {dtype}: {reason}") from None
     inexact = given.dtype.kind == "f" and (numpy.abs(given) >= 2**53).any()
     if "int" in dtype and (inexact or not numpy.array_equal(values, given)):
         raise Error(f"{name}: found values that are not exactly {dtype}")
@@ -94,17 +94,27 @@ class _Lent:
         vendor, _, index = self._column.memory_space.decode().partition(":")
         return DEVICE_TYPES[vendor], int(index or 0)
 
-    def __dlpack__(self, **_: object) -> object:
+    def __dlpack__(
+        self,
+        *,
+        stream: object = None,
+        max_version: Optional[tuple[int, int]] = None,
+        dl_device: Optional[tuple[int, int]] = None,
+        copy: Optional[bool] = None,
+    ) -> object:
         """The batch is complete, so no stream has to wait."""
+        here = self.__dlpack_device__()
+        if dl_device is not None and tuple(dl_device) != here:
+            raise BufferError(f"found dl_device {dl_device}, expected {here}")
+        if copy and here[0] != DEVICE_TYPES["host"]:
+            raise BufferError("a column on a device is only lent; copy the array")
+        if copy:
+            return importlib.import_module("numpy").array(self).__dlpack__()
+        export, title = VERSIONED if max_version and max_version[0] >= 1 else PLAIN
         tensor = ctypes.c_void_p()
         names = self._column.collection, self._column.name
-        _library.call(
-            "sg_result_dlpack", self._result.pointer, *names, ctypes.byref(tensor)
-        )
-        capsule = ctypes.PYFUNCTYPE(
-            ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
-        )(("PyCapsule_New", ctypes.pythonapi))
-        return capsule(tensor, CAPSULE_NAME, None)
+        _library.call(export, self._result.pointer, *names, ctypes.byref(tensor))
+        return capsule(tensor, title, "sg_dlpack_capsule_free")
 
 
 def lend(result: Handle, collection: str, name: str, kind: str) -> Any:

@@ -2,13 +2,18 @@
 
 import ctypes
 import functools
+import importlib
 import os
+import threading
 from ctypes import POINTER, c_char_p, c_uint32, c_uint64, c_void_p
 from pathlib import Path
+from typing import Any, NamedTuple
 
 SONAME = "libsagitta.so.1"
+# Where pip puts the library, the modules and the command.
+PREFIX = Path(__file__).resolve().parent / "_prefix"
 EMBEDDED, DEVICE_RESULTS = 16, 32
-ROWS, EVENTS = 1, 2
+ROWS, EVENTS, INDEX = 1, 2, 13
 MAX_BATCH = 4096
 
 # By SG_FIELD_ number. A ROWS block stands for its offsets.
@@ -95,8 +100,8 @@ class Feed(ctypes.Structure):
 
 
 def _locate() -> str:
-    """SAGITTA_LIBRARY, else the library above this package, else the system's."""
-    beside = (folder / SONAME for folder in Path(__file__).resolve().parents)
+    """SAGITTA_LIBRARY, else the one in or above this package, else the system's."""
+    beside = (folder / SONAME for folder in (PREFIX / "lib", *PREFIX.parents))
     found = next((str(file) for file in beside if file.exists()), SONAME)
     return os.environ.get("SAGITTA_LIBRARY", found)
 
@@ -110,6 +115,17 @@ def library() -> ctypes.CDLL:
     return loaded
 
 
+class Handle:
+    """Calls a function of the library on a pointer once nobody needs it."""
+
+    def __init__(self, release: str) -> None:
+        self.pointer = c_void_p()
+        self._release = getattr(library(), release)
+
+    def __del__(self) -> None:
+        self._release(self.pointer)
+
+
 def call(function: str, *arguments: object) -> None:
     """Calls a function whose last argument is the error."""
     error = ctypes.create_string_buffer(4096)
@@ -118,24 +134,79 @@ def call(function: str, *arguments: object) -> None:
         raise Error(error.value.decode(errors="replace"), status)
 
 
+def call_interruptibly(function: str, job: Handle, *arguments: Any, keep: Any) -> None:
+    """Python sees no Ctrl-C while it is in a call, so another thread makes it.
+
+    An interrupted job is of no more use. It stops before its next step, and that
+    thread holds on to it and to `keep` until then.
+    """
+    failures: list[Error] = []
+    done = threading.Event()
+
+    def work(_kept: Any) -> None:
+        try:
+            call(function, job.pointer, *arguments)
+        except Error as error:
+            failures.append(error)
+        finally:
+            done.set()
+
+    try:
+        threading.Thread(target=work, args=(keep,), daemon=True).start()
+        while not done.wait(0.1):
+            pass
+    except BaseException:
+        library().sg_job_cancel(job.pointer)
+        raise
+    if failures:
+        raise failures.pop()
+
+
+def text_from(function: str, *arguments: object) -> bytes:
+    """Calls a function that gives a text to be freed."""
+    text = c_char_p()
+    call(function, *arguments, ctypes.byref(text))
+    found = text.value or b""
+    ctypes.CDLL(None).free(text)
+    return found
+
+
+def need(package: str) -> Any:
+    """Imports a package that only some calls need."""
+    try:
+        return importlib.import_module(package)
+    except ModuleNotFoundError as missing:
+        name = (missing.name or package).partition(".")[0]
+        raise ModuleNotFoundError(
+            f"this call needs the package {name}: pip install {name}", name=name
+        ) from None
+
+
 def version() -> str:
     return str(library().sg_version().decode())
 
 
 def path(name: str) -> Path:
     """Where an installed file, such as "config/demo.yaml", is."""
-    text = c_char_p()
-    call("sg_data_path", os.fsencode(name), ctypes.byref(text))
-    found = Path(os.fsdecode(text.value or b""))
-    ctypes.CDLL(None).free(text)
-    return found
+    return Path(os.fsdecode(text_from("sg_data_path", os.fsencode(name))))
 
 
-def fields_of(job: c_void_p, collection: str) -> dict[str, int]:
-    """The type of each field. The rows may be longer than we know."""
+class Declared(NamedTuple):
+    """A field of a collection, and the ROWS or EVENTS field that it lies under."""
+
+    type: int
+    unit: str
+    block: str
+
+
+def fields_of(job: c_void_p, collection: str) -> dict[str, Declared]:
+    """The schema's rows may be longer than we know."""
     schema = library().sg_job_schema(job, collection.encode()).contents
     stride = Field.from_address(schema.fields).size
-    rows = (
-        Field.from_address(schema.fields + i * stride) for i in range(schema.n_fields)
-    )
-    return {row.name.decode(): row.type for row in rows}
+    fields, block = {}, ""
+    for i in range(schema.n_fields):
+        row = Field.from_address(schema.fields + i * stride)
+        block = row.name.decode() if row.type in (ROWS, EVENTS) else block
+        unit = row.unit.decode().lstrip("?") if row.type < INDEX else ""
+        fields[row.name.decode()] = Declared(row.type, unit, block)
+    return fields

@@ -20,7 +20,7 @@
 #define MARK "\n@@ "
 #define LETTERS "abcdefghijklmnopqrstuvwxyz0123456789_-."
 
-enum { MAX_NAME = 48, MAX_FILES = 8, MAX_WORKFLOWS = 64, MEMORY = 256 << 20 };
+enum { MAX_NAME = 48, MAX_PARTS = 8, MAX_WORKFLOWS = 64, MEMORY = 256 << 20 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -70,7 +70,7 @@ static const char *next_mark(const char *at, const char *end)
 static void unpack(const char *at, const char *end)
 {
     empty_folder();
-    for (int i = 0; i < MAX_FILES && (at = next_mark(at, end)) < end; i++) {
+    for (int i = 0; i < MAX_PARTS && (at = next_mark(at, end)) < end; i++) {
         char name[MAX_NAME];
         at = take_name(at + strlen(MARK), end, name);
         if (!at) {

@@ -143,10 +143,10 @@ def thicknesses(path, rays, **settings):
     return [round(float(row["tX0"]) * SILICON[0], 6) for row in output("material_scan")]
 
 
-def exported(path=None, folder="exported", **settings):
+def exported(path=None, folder="exported", move_frames="false", **settings):
     """The data of each file that the detray writer makes, by tag."""
     settings = {f"detector.{key}": value for key, value in {**settings, **({"path": path} if path else {})}.items()}
-    run(CONFIG / "write-detray.yaml", settings=settings, output=folder)
+    run(CONFIG / "write-detray.yaml", settings={**settings, "output.move_frames": move_frames}, output=folder)
     files = [json.loads(file.read_text()) for file in Path(folder).glob("detector_*.json")]
     return {file["header"]["common"]["tag"]: file["data"] for file in files}
 

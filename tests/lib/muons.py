@@ -5,6 +5,8 @@ from pathlib import Path
 from tap import CONFIG, contents, read_csv, result, run
 from track_truth import PARAMETERS, Matching, hits_of_tracks, pulls, true_perigee
 
+SEEDED = Path(__file__).with_name("seeded-tracking.yaml")
+
 
 def dotted(settings):
     return {key.replace("__", "."): value for key, value in settings.items()}
@@ -15,9 +17,9 @@ def simulate(**settings):
     run(CONFIG / "simulate.yaml", output="events", settings=dotted(settings))
 
 
-def reconstruct(*arguments, backend="cpu", output="out", status=0, **settings):
+def reconstruct(*arguments, backend="cpu", output="out", status=0, workflow=CONFIG / "acts-tracking.yaml", **settings):
     """In the built-in barrel, unless detector__path is given."""
-    workflow = (CONFIG / "acts-tracking.yaml").read_text()
+    workflow = workflow.read_text()
     if "detector__path" not in settings:
         workflow = workflow.replace("path: detector/", "builtin: barrel")
     Path("tracking.yaml").write_text(workflow)

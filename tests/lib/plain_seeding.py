@@ -41,8 +41,8 @@ class Seeder:
 
     def add(self, row, x, y, z, var_r=0, var_z=0):
         s = self.s
-        phi = math.atan2(y, x)
-        rho = math.hypot(x - s.beam_pos[0], y - s.beam_pos[1])
+        x, y = x - s.beam_pos[0], y - s.beam_pos[1]
+        phi, rho = math.atan2(y, x), math.hypot(x, y)
         if (s.z_min <= z <= s.z_max and s.phi_min <= phi <= s.phi_max
                 and int(rho) < int(s.r_max + math.hypot(*s.beam_pos))):
             key = (int((phi - s.phi_min) / (s.phi_max - s.phi_min) * self.n_phi) % self.n_phi,

@@ -31,7 +31,7 @@ class Matching:
     def __init__(self, tracks, owners):
         sizes = Counter(owners.values())
         self.matches, self.fakes, self.n_judged = defaultdict(list), [], 0
-        self.shares = {}
+        self.shares, leaders = {}, []
         for track, hits in tracks.items():
             particles = [owners[hit] for hit in hits if hit in owners]
             votes = Counter(p for p in particles if p is not None)
@@ -40,9 +40,12 @@ class Matching:
                 self.n_judged += 1
                 if 2 * count <= len(particles):
                     self.fakes.append(track)
+                else:
+                    leaders.append(leader)
             if 2 * count > max(len(particles), sizes[leader]):
                 self.matches[leader].append(track)
                 self.shares[track] = count / sizes[leader]
+        self.n_repeats = len(leaders) - len(set(leaders))
 
     def efficiency(self, particles):
         return statistics.mean(p in self.matches for p in particles)
@@ -51,7 +54,7 @@ class Matching:
         return len(self.fakes) / self.n_judged
 
     def duplicate_rate(self):
-        return statistics.mean(len(tracks) > 1 for tracks in self.matches.values())
+        return self.n_repeats / len(self.matches)
 
     def completeness(self):
         return statistics.mean(self.shares.values())
@@ -81,6 +84,14 @@ class TrackmlEvent:
                     and len(self.pixel_layers[particle["particle_id"]]) >= 3):
                 chosen.append(particle["particle_id"])
         return chosen
+
+    def classes(self):
+        """The particles on three pixel layers, and some kinds of them."""
+        seen = {row["particle_id"]: kinematics(row) for row in self.particles
+                if len(self.pixel_layers[row["particle_id"]]) >= 3}
+        return {"all": list(seen), "stiff": self.findable(1),
+                "soft": [particle for particle, (pt, _, radius) in seen.items() if pt < 0.2 and radius < 1],
+                "displaced": [particle for particle, (_, _, radius) in seen.items() if radius >= 1]}
 
 
 def wrapped(angle):

@@ -75,6 +75,19 @@ int clock_gettime(SG_UNUSED clockid_t clock, struct timespec *now)
     return 0;
 }
 
+/* Thousands of trials need not wait for the disk. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int fsync(SG_UNUSED int file)
+{
+    return 0;
+}
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int fdatasync(SG_UNUSED int file)
+{
+    return 0;
+}
+
 /* With no cache to exceed, a benchmark makes few copies of the events. */
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 RAW long sysconf(int name)

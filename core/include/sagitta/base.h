@@ -15,7 +15,7 @@
 /* A host loads modules of its own major version and no later minor version, so
  * a module can rely on all that its own headers declare. */
 #define SG_ABI_MAJOR 1
-#define SG_ABI_MINOR 0
+#define SG_ABI_MINOR 1
 
 #ifdef __cplusplus
 #define SG_EXTERN extern "C"

@@ -37,12 +37,21 @@ typedef struct sg_feed {
 SG_API const sg_schema_t *sg_job_schema(const sg_job_t *job,
                                         const char *collection);
 
+/* What takes values from the unit `found`, such as "MeV/c", to a field's. */
+SG_API sg_status_t sg_unit_factor(const char *found, const char *wanted,
+                                  double *factor, sg_error_t *error);
+
 /* Computes one batch, and has finished with `feed` on return. A job that has no
  * `inputs` takes NULL, and the next events of its sources; after the last it
  * gives a NULL result, or fails if any was skipped. A bad event fails alone:
  * the batch before it ends early, and the next call goes on after it. */
 SG_API sg_status_t sg_job_process(sg_job_t *job, const sg_feed_t *feed,
                                   sg_result_t **result, sg_error_t *error);
+
+/* Among `results`, a job may name sinks that sum over events, such as a step of
+ * `performance`. They see each batch, and this has them write their files into
+ * the folder `output`. Call it once, after the last batch. */
+SG_API sg_status_t sg_job_finish(sg_job_t *job, sg_error_t *error);
 
 /* A result stays valid until it is released, even after its job is destroyed.
  * Any thread may use it. */
@@ -60,6 +69,21 @@ SG_API sg_status_t sg_result_column(const sg_result_t *result,
 SG_API sg_status_t sg_result_dlpack(sg_result_t *result, const char *collection,
                                     const char *name, void **tensor,
                                     sg_error_t *error);
+/* Likewise, as a DLManagedTensorVersioned of DLPack 1.0. */
+SG_API sg_status_t sg_result_dlpack_versioned(sg_result_t *result,
+                                              const char *collection,
+                                              const char *name, void **tensor,
+                                              sg_error_t *error);
+/* The destructor for a Python capsule of either: it deletes a tensor that
+ * nobody took. One written in Python would lose the exception in flight. */
+SG_API void sg_dlpack_capsule_free(void *capsule);
+/* Fills an ArrowArrayStream of Arrow's C interface with one record batch: a
+ * column `event`, and those of the collection's first block, which must be in
+ * host memory and are not copied. They live until all of it is released. */
+SG_API sg_status_t sg_result_arrow(sg_result_t *result, const char *collection,
+                                   void *stream, sg_error_t *error);
+/* The destructor for a Python capsule of a stream that came from malloc(). */
+SG_API void sg_arrow_capsule_free(void *capsule);
 SG_API void sg_result_release(sg_result_t *result);
 
 #endif

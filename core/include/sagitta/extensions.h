@@ -24,4 +24,39 @@ typedef struct sg_step_times {
     const char *(*output_folder)(const sg_host_t *host);
 } sg_step_times_t;
 
+#define SG_READS "sagitta.reads/1"
+
+typedef struct sg_reads {
+    uint32_t size;
+    sg_status_t (*file)(const sg_host_t *host, const char *path,
+                        sg_error_t *error);
+} sg_reads_t;
+
+/* In `create`: declares a file that the step reads although no parameter names
+ * it or its folder, such as one from a list. The run then never replaces it,
+ * and --resume notices if it has changed. */
+SG_HOST_INLINE sg_status_t sg_reads(const sg_host_t *host, const char *path,
+                                    sg_error_t *error)
+{
+    const sg_reads_t *reads =
+        (const sg_reads_t *)host->extension(host, SG_READS);
+    return reads ? reads->file(host, path, error) : (sg_status_t)SG_OK;
+}
+
+#define SG_GROUPING "sagitta.grouping/1"
+#define SG_MAX_GROUP 65536
+
+/* This one a sink offers, through its vtable's `extension`, to put several
+ * events into one file. With a group of more than one, `write` gets the events
+ * in order, one call at a time, and keeps each whole or not at all; the names
+ * and schemas of its tables last as long as the job. Resuming keeps a group, or
+ * does all of it again. */
+typedef struct sg_grouping {
+    uint32_t size;
+    uint32_t (*events)(const void *settings); /* in a group */
+    /* Writes and forgets what it has kept, which may be nothing. It is called
+     * after each group, and when the job stops within one. */
+    sg_status_t (*close)(void *self, sg_error_t *error);
+} sg_grouping_t;
+
 #endif

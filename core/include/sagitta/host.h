@@ -46,12 +46,13 @@ typedef struct sg_batch {
 
     /* The rest is for algorithms. */
     const sg_device_info_t *device;
-    char *scratch; /* NULL in `plan`; see sg_take */
+    char *scratch; /* see sg_take */
     uint64_t scratch_used;
     void *native_stream;
     sg_flags_t *flags;
     uint32_t launch;    /* the serial number of the latest launch */
     uint32_t cpu_level; /* vector instructions: 0 baseline, 1 AVX2, 2 AVX-512 */
+    bool planning;      /* only sizes count; see sg_vtable_t */
 } sg_batch_t;
 
 typedef void sg_range_fn(void *data, uint32_t begin, uint32_t end);
@@ -98,9 +99,9 @@ struct sg_host {
                           const char *reason);
 };
 
-/* The next four give the same answers in `plan` and in `run`, so one function
- * can lay out a step's memory for both. Every ROWS block of a connected output
- * needs one of the first two; on other outputs they do nothing. */
+/* The next four give the same sizes while planning and while running. Every
+ * ROWS block of a connected output needs one of the first two; on other outputs
+ * they do nothing. */
 
 /* Room for `rows` rows, a number that the kernels cannot exceed. */
 SG_HOST_INLINE uint32_t sg_reserve(sg_batch_t *batch, uint32_t port,
@@ -124,7 +125,8 @@ SG_HOST_INLINE sg_extent_t sg_estimate_scratch(sg_batch_t *batch,
     return batch->host->reserve(batch, SG_NONE, name, count, true);
 }
 
-/* Aligned, uninitialised device memory that lasts until the step ends. */
+/* Aligned, uninitialised device memory that lasts until the step ends. While
+ * planning it is an address with nothing behind it, and in a `plan` NULL. */
 SG_HOST_INLINE void *sg_take(sg_batch_t *batch, uint64_t bytes)
 {
     return batch->host->take(batch, bytes);

@@ -12,11 +12,13 @@
  *     SG_GROUP_KERNEL(sum, args_t, shared_t, 256, 1)
  *
  * The numbers are the lanes per group, a multiple of 64, and the groups that
- * should fit on one compute unit, which limits the registers. A group's lanes
- * share one uninitialised `shared_t` of at most SG_SHARED_BYTES. A kernel must
- * be right for any `ctx.lanes` from 1 up to the number asked for, in warps of
- * SG_WARP lanes: on the CPU both are 1, and barriers vanish. SG_GPU is 1 where
- * lanes are real.
+ * should fit on one compute unit, which limits the registers; a card that holds
+ * fewer gets as many as it can. A group's lanes share one uninitialised
+ * `shared_t` of at most SG_SHARED_BYTES. A kernel must be right for any
+ * `ctx.lanes` from 1 up to the number asked for, in warps of SG_WARP lanes: on
+ * the CPU both are 1, and barriers vanish. SG_GPU is 1 where lanes are real.
+ * SG_WARP is one number for a whole build, in its host code and on each of its
+ * devices, so sizes may depend on it.
  *
  * Each back end's header in launch/ defines:
  *

@@ -6,8 +6,8 @@
 #ifndef SAGITTA_PLUGIN_H
 #define SAGITTA_PLUGIN_H
 
-#include <sagitta/host.h>
 #include <sagitta/param.h>
+#include <sagitta/ports.h>
 
 enum {
     SG_KIND_ALGORITHM = 1, /* collections to collections, on a device */
@@ -21,42 +21,14 @@ enum {
 /* Flags of a module. */
 enum {
     /* An algorithm whose kernels may call sg_again. The host waits for the
-     * step and then calls `run` once more, with scratch and outputs kept. */
+     * step and then calls `run` once more, with scratch and outputs kept. The
+     * memory is planned for iteration 0. */
     SG_ITERATES = 1,
     /* A sink that takes events in any order, from several threads at once.
      * Other sinks, and all with a `finish`, get each event once and in order,
      * one call at a time. */
     SG_CONCURRENT = 2
 };
-
-/* Flags of a port. */
-enum {
-    SG_INPUT = 0,
-    SG_OUTPUT = 1,
-    /* An input that may lack a producer, or an output that is made only when
-     * some step takes it. */
-    SG_OPTIONAL = 2
-};
-
-/* A port carries a collection or, if it has no schema, conditions. */
-typedef struct sg_port {
-    uint32_t size;
-    uint32_t flags;
-    const char *name; /* also the default name of what it carries */
-    const sg_schema_t *schema;
-    /* Of conditions: the name and version of the block's layout. Both must be
-     * equal at the two ends. */
-    const char *layout;
-    uint64_t version;
-    const char *help;
-} sg_port_t;
-
-/* clang-format off */
-#define SG_PORT(flags, name, schema, help)                                     \
-    {sizeof(sg_port_t), flags, name, &(schema), NULL, 0, help}
-#define SG_CONDITIONS_PORT(flags, name, layout, version, help)                 \
-    {sizeof(sg_port_t), flags, name, NULL, layout, version, help}
-/* clang-format on */
 
 /* It and all that it points to are valid until `destroy` returns. */
 typedef struct sg_setup {
@@ -95,16 +67,20 @@ typedef struct sg_vtable {
     /* Optional. Something more, found by "name/revision", or NULL. */
     const void *(*extension)(const char *name);
 
-    /* Algorithms. Both are called from several threads at once, and again when
-     * a batch is replayed. `plan` sizes outputs and scratch from the inputs'
-     * capacities, with no data at hand. `run` enqueues kernels; it allocates
-     * nothing and waits for nothing. */
+    /* Algorithms. `run` sizes its outputs and scratch from the inputs'
+     * capacities and enqueues kernels; it reads no rows, allocates nothing and
+     * waits for nothing. The host first calls it with `planning` set, to learn
+     * the sizes: launches, fills, copies, scans and sorts then do nothing.
+     * `plan` is optional, and is called in place of that first `run`. Both are
+     * called from several threads at once, and again when a batch is
+     * replayed. */
     sg_status_t (*plan)(const void *self, sg_batch_t *batch, sg_error_t *error);
     sg_status_t (*run)(const void *self, sg_batch_t *batch, sg_error_t *error);
 
     /* Sources. Events are numbered from 0 in ascending order of their ids, and
      * the sources of one workflow must agree on them. `identify` and `read`
-     * are called from several threads at once. */
+     * are called from several threads at once. Without `count` there is one
+     * event, and without `identify` an event's id is its index, in run 0. */
     uint64_t (*count)(const void *self);
     sg_event_id_t (*identify)(const void *self, uint64_t index);
     sg_status_t (*read)(const void *self, uint64_t index, sg_batch_t *batch,
@@ -150,8 +126,8 @@ typedef struct sg_module {
 #define SG_MODULE_SYMBOL "sagitta_module"
 
 /* SG_MODULE(.kind = SG_KIND_ALGORITHM, .name = "ccl", .help = "...",
- *           .vtable = &vtable, SG_PORTS(ports), SG_PARAMS(settings_t, params));
- */
+ *           SG_VTABLE(.run = run), SG_PORTS(ports),
+ *           SG_PARAMS(settings_t, params)); */
 #define SG_MODULE(...)                                                         \
     SG_API const sg_module_t sagitta_module;                                   \
     const sg_module_t sagitta_module = {.abi_major = SG_ABI_MAJOR,             \
@@ -159,6 +135,8 @@ typedef struct sg_module {
                                         .size = sizeof(sg_module_t),           \
                                         .backend = SG_BACKEND,                 \
                                         __VA_ARGS__}
+#define SG_VTABLE(...)                                                         \
+    .vtable = (&(const sg_vtable_t){.size = sizeof(sg_vtable_t), __VA_ARGS__})
 #define SG_PORTS(table) .ports = (table), .n_ports = SG_COUNT(table)
 #define SG_FAULTS(table) .faults = (table), .n_faults = SG_COUNT(table)
 #define SG_PARAMS(settings_t, table)                                           \

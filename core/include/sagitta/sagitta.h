@@ -100,8 +100,24 @@ SG_API sg_status_t sg_job_bench(sg_job_t *job, const char *step, bool copies,
                                 sg_error_t *error);
 
 /* Makes sg_job_run fail once the batches in flight are written. Any thread, or
- * a signal handler, may call it. */
+ * a signal handler, may call it. sg_job_process fails before its next step, and
+ * from then on. */
 SG_API void sg_job_cancel(sg_job_t *job);
+
+/* For ranks that divide shard I of N, rank R having run shard I + N R of
+ * N n_ranks. Each gives its share as a text, which it releases with free(). One
+ * of them then merges all, by rank and each with its terminator ("" for a rank
+ * that has none). That writes the summaries of all, and its report covers all.
+ */
+SG_API sg_status_t sg_job_share(const sg_job_t *job, uint32_t n_ranks,
+                                char **share, sg_error_t *error);
+SG_API sg_status_t sg_job_merge(sg_job_t *job, const char *shares,
+                                uint32_t n_ranks, sg_error_t *error);
+
+/* Fails unless a report or a trace may go to `path`: no file may be there but
+ * an earlier one of those, or an empty one, and none that the job reads. */
+SG_API sg_status_t sg_job_may_replace(sg_job_t *job, const char *path,
+                                      sg_error_t *error);
 
 /* What the job is and what it did, and its timeline in the Trace Event format.
  * The caller releases the JSON with free(). */

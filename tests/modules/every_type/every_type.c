@@ -30,11 +30,6 @@ enum { N_DOUBLES = 20000 };
 static const sg_port_t ports[] = {
     SG_PORT(SG_OUTPUT, "values", values_schema, "three rows, and doubles")};
 
-static uint64_t count(SG_UNUSED const void *self)
-{
-    return 1;
-}
-
 static sg_event_id_t identify(SG_UNUSED const void *self, uint64_t index)
 {
     return (sg_event_id_t){.event = 12345678901 + index};
@@ -73,11 +68,6 @@ static sg_status_t read_event(SG_UNUSED const void *self,
     return SG_OK;
 }
 
-static const sg_vtable_t vtable = {.size = sizeof vtable,
-                                   .count = count,
-                                   .identify = identify,
-                                   .read = read_event};
-
 SG_MODULE(.kind = SG_KIND_SOURCE, .name = "every_type",
-          .help = "A column of every type.", .vtable = &vtable,
-          SG_PORTS(ports));
+          .help = "A column of every type.",
+          SG_VTABLE(.identify = identify, .read = read_event), SG_PORTS(ports));

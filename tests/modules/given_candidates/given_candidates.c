@@ -38,12 +38,6 @@ static uint64_t count_events(const void *self)
     return 1;
 }
 
-static sg_event_id_t identify(const void *self, uint64_t index)
-{
-    (void)self;
-    return (sg_event_id_t){0, index};
-}
-
 static void fill_candidates(const settings_t *s, sg_track_candidates_t out)
 {
     uint32_t first = 0;
@@ -85,11 +79,7 @@ static sg_status_t read_event(const void *self, uint64_t index,
     return SG_OK;
 }
 
-static const sg_vtable_t vtable = {.size = sizeof vtable,
-                                   .count = count_events,
-                                   .identify = identify,
-                                   .read = read_event};
-
 SG_MODULE(.kind = SG_KIND_SOURCE, .name = "given_candidates",
           .help = "track candidates as the workflow lists them",
-          .vtable = &vtable, SG_PORTS(ports), SG_PARAMS(settings_t, params));
+          SG_VTABLE(.count = count_events, .read = read_event), SG_PORTS(ports),
+          SG_PARAMS(settings_t, params));

@@ -36,12 +36,6 @@ static uint64_t count_events(const void *self)
     return 1;
 }
 
-static sg_event_id_t identify(const void *self, uint64_t index)
-{
-    (void)self;
-    return (sg_event_id_t){0, index};
-}
-
 static sg_status_t read_event(const void *self, uint64_t index,
                               sg_batch_t *batch, sg_error_t *error)
 {
@@ -72,11 +66,7 @@ static sg_status_t read_event(const void *self, uint64_t index,
     return SG_OK;
 }
 
-static const sg_vtable_t vtable = {.size = sizeof vtable,
-                                   .count = count_events,
-                                   .identify = identify,
-                                   .read = read_event};
-
 SG_MODULE(.kind = SG_KIND_SOURCE, .name = "given_seeds",
           .help = "points and seeds as the workflow lists them",
-          .vtable = &vtable, SG_PORTS(ports), SG_PARAMS(settings_t, params));
+          SG_VTABLE(.count = count_events, .read = read_event), SG_PORTS(ports),
+          SG_PARAMS(settings_t, params));

@@ -37,20 +37,11 @@ static lanes_args_t lay_out(const settings_t *settings, sg_batch_t *batch)
     return args;
 }
 
-static sg_status_t plan(const void *self, sg_batch_t *batch, sg_error_t *error)
+static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
 {
     if (batch->n_events >= 1u << EVENT_BITS) {
         return SG_FAIL(error, SG_ERROR_USAGE, "too many events in a batch");
     }
-    const uint32_t rows = SG_CAPACITY(lay_out(self, batch).in.rows);
-    batch->host->plan_scan(batch, rows);
-    batch->host->plan_sort(batch, rows);
-    return SG_OK;
-}
-
-static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
-{
-    (void)error;
     lanes_args_t args = lay_out(self, batch);
     args.out = results_view(batch->tables[OUT]);
     args.totals = totals_view(batch->tables[OUT_TOTALS]);
@@ -78,15 +69,13 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
     if (batch->tables[OUT_FUNCTIONS]) {
         SG_LAUNCH(batch, each_function, &args, rows, count);
     }
-    if (((const settings_t *)self)->fail) {
+    if (((const settings_t *)self)->fail && !batch->planning) {
         throw_later(batch);
     }
     return SG_OK;
 }
 
-static const sg_vtable_t vtable = {
-    .size = sizeof vtable, .plan = plan, .run = run};
-
 SG_MODULE(.kind = SG_KIND_ALGORITHM, .name = "lanes",
           .help = "Applies every primitive of the launch layer to numbers.",
-          .vtable = &vtable, SG_PORTS(ports), SG_PARAMS(settings_t, params));
+          SG_VTABLE(.run = run), SG_PORTS(ports),
+          SG_PARAMS(settings_t, params));

@@ -19,12 +19,6 @@ static uint64_t count(const void *self)
     return ((const settings_t *)self)->sizes.count;
 }
 
-static sg_event_id_t identify(const void *self, uint64_t index)
-{
-    (void)self;
-    return (sg_event_id_t){0, index};
-}
-
 static sg_status_t read_event(const void *self, uint64_t index,
                               sg_batch_t *batch, sg_error_t *error)
 {
@@ -40,11 +34,7 @@ static sg_status_t read_event(const void *self, uint64_t index,
     return SG_OK;
 }
 
-static const sg_vtable_t vtable = {.size = sizeof vtable,
-                                   .count = count,
-                                   .identify = identify,
-                                   .read = read_event};
-
 SG_MODULE(.kind = SG_KIND_SOURCE, .name = "lanes_input",
-          .help = "Makes events of pseudo-random numbers.", .vtable = &vtable,
-          SG_PORTS(ports), SG_PARAMS(settings_t, params));
+          .help = "Makes events of pseudo-random numbers.",
+          SG_VTABLE(.count = count, .read = read_event), SG_PORTS(ports),
+          SG_PARAMS(settings_t, params));

@@ -1,4 +1,5 @@
-/* Makes a collection of two blocks and a scalar, from too low an estimate. */
+/* Makes a collection of two blocks and a scalar, from too low an estimate.
+ * Its `plan` is also its `run`, which it tells apart by the scratch. */
 #include "pack.h"
 
 static const sg_port_t ports[] = {

@@ -7,14 +7,6 @@ static const sg_port_t ports[] = {
     SG_PORT(SG_INPUT, "tracks", sg_tracks_schema, "where the tracks start"),
     SG_PORT(SG_OUTPUT, "ends", ends_schema, "where they end")};
 
-static sg_status_t plan(const void *self SG_UNUSED, sg_batch_t *batch,
-                        sg_error_t *error SG_UNUSED)
-{
-    sg_reserve(batch, OUTPUT, "rows",
-               SG_CAPACITY(sg_tracks_const_view(batch->tables[TRACKS]).rows));
-    return SG_OK;
-}
-
 static sg_status_t run(const void *self SG_UNUSED, sg_batch_t *batch,
                        sg_error_t *error SG_UNUSED)
 {
@@ -22,6 +14,7 @@ static sg_status_t run(const void *self SG_UNUSED, sg_batch_t *batch,
                                              batch->conditions[FIELD], false),
                          sg_tracks_const_view(batch->tables[TRACKS]),
                          ends_view(batch->tables[OUTPUT])};
+    sg_reserve(batch, OUTPUT, "rows", SG_CAPACITY(args.tracks.rows));
     batch->host->copy(batch, args.ends.rows.offsets, args.tracks.rows.offsets,
                       (batch->n_events + 1) * sizeof(uint32_t));
     SG_LAUNCH(batch, follow, &args,
@@ -29,9 +22,6 @@ static sg_status_t run(const void *self SG_UNUSED, sg_batch_t *batch,
     return SG_OK;
 }
 
-static const sg_vtable_t vtable = {
-    .size = sizeof vtable, .plan = plan, .run = run};
-
 SG_MODULE(.kind = SG_KIND_ALGORITHM, .name = "third_sensor",
-          .help = "ends each track at its third sensor", .vtable = &vtable,
+          .help = "ends each track at its third sensor", SG_VTABLE(.run = run),
           SG_PORTS(ports));

@@ -60,16 +60,6 @@ static sg_status_t read_measurements(const settings_t *s, sg_batch_t *batch,
     return SG_OK;
 }
 
-static uint64_t count(SG_UNUSED const void *self)
-{
-    return 1;
-}
-
-static sg_event_id_t identify(SG_UNUSED const void *self, uint64_t index)
-{
-    return (sg_event_id_t){0, index};
-}
-
 static sg_status_t read_event(const void *self, SG_UNUSED uint64_t index,
                               sg_batch_t *batch, sg_error_t *error)
 {
@@ -80,11 +70,7 @@ static sg_status_t read_event(const void *self, SG_UNUSED uint64_t index,
                                        : SG_OK;
 }
 
-static const sg_vtable_t vtable = {.size = sizeof vtable,
-                                   .count = count,
-                                   .identify = identify,
-                                   .read = read_event};
-
 SG_MODULE(.kind = SG_KIND_SOURCE, .name = "unchecked_rows",
           .help = "Makes cells or measurements that nothing has checked.",
-          .vtable = &vtable, SG_PORTS(ports), SG_PARAMS(settings_t, params));
+          SG_VTABLE(.read = read_event), SG_PORTS(ports),
+          SG_PARAMS(settings_t, params));

@@ -2,7 +2,8 @@
  * lane per group. Include sagitta/kernel.h, which documents it.
  *
  * A file that defines SG_CPU_VECTORS first gets its kernels built for the
- * baseline, AVX2 and AVX-512, and the best one chosen at run time. */
+ * baseline, AVX2 and AVX-512, and the best one chosen at run time. That takes
+ * three times as long to compile, and pays only for loops that vectorise. */
 #ifndef SAGITTA_LAUNCH_CPU_H
 #define SAGITTA_LAUNCH_CPU_H
 
@@ -125,7 +126,7 @@ SG_HOST_INLINE void sg_cpu_launch(sg_batch_t *batch, sg_range_fn *fn,
                                   const uint32_t *count, uint32_t grain)
 {
     sg_cpu_launch_t launch = {batch->flags, ++batch->launch, args};
-    if (!batch->flags->halted) {
+    if (!batch->planning && !batch->flags->halted) {
         batch->host->parallel_for(batch->host,
                                   count && *count < bound ? *count : bound,
                                   grain, fn, &launch);

@@ -73,7 +73,7 @@ SG_HOST_INLINE void sg_gpu_launch(sg_batch_t *batch, const char *name,
                                   uint32_t lanes, uint32_t items_per_group)
 {
     uint32_t launch = ++batch->launch;
-    if (bound == 0) {
+    if (bound == 0 || batch->planning) {
         return;
     }
     const uint32_t groups =

@@ -3,8 +3,31 @@
 #define SAGITTA_LAUNCH_GPU_NVIDIA_H
 
 #define SG_WARP 32u
-#define SG_GPU_BOUNDS __launch_bounds__
 #define SG_GPU_ARGUMENT __grid_constant__
+
+/* As many of the groups wished for as a multiprocessor can hold. The assembler
+ * ignores a bound that asks for more. */
+constexpr __host__ __device__ uint32_t sg_gpu_resident(uint32_t lanes,
+                                                       uint32_t wished)
+{
+#ifdef __CUDA_ARCH__
+    const int arch = __CUDA_ARCH__;
+#else
+    const int arch = 0;
+#endif
+    const bool large = arch < 750 || arch == 800 || arch == 900 ||
+                       arch == 1000 || arch == 1030;
+    const uint32_t by_lanes = (large         ? 2048
+                               : arch == 750 ? 1024
+                                             : 1536) /
+                              lanes;
+    const uint32_t slots = large ? 32 : 16;
+    const uint32_t most = by_lanes < slots ? by_lanes : slots;
+    return wished < most ? wished : most;
+}
+
+#define SG_GPU_BOUNDS(lanes, groups_per_unit)                                  \
+    __launch_bounds__(lanes, sg_gpu_resident(lanes, groups_per_unit))
 
 typedef uint32_t sg_mask_t;
 
@@ -40,18 +63,32 @@ SG_FN void sg_gpu_await_previous(void)
 #endif
 }
 
-/* Code built for an older card lacks that wait, also when a newer card runs it.
- * The list of architectures ascends. Returns NULL, or why the launch failed. */
+/* Whether the code that this card runs has that wait. A card runs the code of
+ * its own generation, or else that of the last architecture in the list, which
+ * ascends. */
+SG_HOST_INLINE bool sg_gpu_awaits(void)
+{
+    constexpr int built[] = {__CUDA_ARCH_LIST__};
+    constexpr int newest = built[sizeof built / sizeof *built - 1];
+    int card = 0, generation = built[0] / 100;
+    if (generation < 9 && newest >= 900 &&
+        cudaGetDevice(&card) == cudaSuccess) {
+        cudaDeviceGetAttribute(&generation, cudaDevAttrComputeCapabilityMajor,
+                               card);
+    }
+    return generation >= 9;
+}
+
+/* Returns NULL, or why the launch failed. */
 SG_HOST_INLINE const char *sg_gpu_enqueue(const void *kernel, uint32_t groups,
                                           uint32_t lanes, void **values,
                                           sg_gpu_stream_t stream)
 {
-    constexpr int architectures[] = {__CUDA_ARCH_LIST__};
     cudaLaunchAttribute early = {};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t launch = {
-        dim3(groups), dim3(lanes), 0, stream, &early, architectures[0] >= 900};
+    const cudaLaunchConfig_t launch = {dim3(groups), dim3(lanes),    0, stream,
+                                       &early,       sg_gpu_awaits()};
     const cudaError_t result = cudaLaunchKernelExC(&launch, kernel, values);
     return result == cudaSuccess ? NULL : cudaGetErrorString(result);
 }

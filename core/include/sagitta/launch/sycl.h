@@ -5,6 +5,13 @@
 #include <sagitta/host.h>
 #include <sagitta/launch/sycl_stream.h>
 
+/* All of sycl.hpp would take longer to compile than most kernels. */
+#include <sycl/atomic_ref.hpp>
+#include <sycl/builtins.hpp>
+#include <sycl/group_algorithm.hpp>
+#include <sycl/group_barrier.hpp>
+#include <sycl/sub_group.hpp>
+
 #define SG_GPU 1
 #define SG_WARP (SG_SYCL_WARP + 0u)
 #define SG_FN static inline __attribute__((unused, always_inline))

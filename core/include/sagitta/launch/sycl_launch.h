@@ -132,7 +132,7 @@ static void sg_sycl_launch(sg_batch_t *batch, const char *name, submit_t submit,
                                        ++batch->launch, bound};
     uint32_t warps =
         sg_min_u32(lanes, batch->device->max_group_lanes) / SG_WARP;
-    for (; bound > 0; warps /= 2) {
+    for (; bound > 0 && !batch->planning; warps /= 2) {
         try {
             submit((sg_sycl_stream_t *)batch->native_stream, work,
                    warps * SG_WARP, batch->device->max_group_bytes);

@@ -3,7 +3,7 @@
 #define SAGITTA_LAUNCH_SYCL_STREAM_H
 
 #include <stdint.h>
-#include <sycl/sycl.hpp>
+#include <sycl/queue.hpp>
 
 /* The sub-group size that kernels ask for. The build sets it. */
 #ifndef SG_SYCL_WARP

@@ -43,11 +43,27 @@ enum {
     SG_SHAPE_STRAW = 9       /* R, hz; (signed rho, z) */
 };
 
+/* Further bounds, for masks of ACTS's that detray lacks. All are 0 otherwise.
+ */
+enum {
+    /* Of a cylinder that does not go all round: half the angle that it spans,
+     * and the psi of its middle. */
+    SG_MASK_HALF_PSI = 3,
+    SG_MASK_MIDDLE_PSI = 4,
+    /* A rectangle or trapezoid holds a local point if its other bounds hold
+     * that point less (x, y), turned by the angle. */
+    SG_MASK_X = 4,
+    SG_MASK_Y = 5,
+    SG_MASK_ANGLE = 6
+};
+
 enum {
     SG_MATERIAL_NONE = 0,
     SG_MATERIAL_SLAB = 1, /* the surface's `material` is a slab's index */
     SG_MATERIAL_ROD = 2,  /* the same; the thickness is the rod's radius */
-    SG_MATERIAL_MAP = 3   /* it is a map's index */
+    SG_MATERIAL_MAP = 3,  /* it is a map's index */
+    /* A slab whose thickness is the path through it at any angle. */
+    SG_MATERIAL_HEAD_ON = 4
 };
 
 /* The origin and the axes of a local frame, in global coordinates. */

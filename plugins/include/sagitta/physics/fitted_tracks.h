@@ -48,10 +48,26 @@ enum {
     X(F32, cov_theta_qop, "rad/GeV", "covariance")
 SG_COLLECTION(sg_fitted_tracks, SG_FITTED_TRACKS)
 
-#define SG_TRACK_STATES(X)                                                     \
+/* The line along z from which d0 and z0 count. `track_fit` adds this block to
+ * its tracks. */
+#define SG_BEAM_LINE(X, maybe)                                                 \
+    X(EVENTS, events, maybe "", "one row per event")                           \
+    X(F32, beam_x, maybe "mm", "where the beam line is")                       \
+    X(F32, beam_y, maybe "mm", "where the beam line is")
+
+/* For an input: `beam_x` and `beam_y` are NULL if the tracks state no line. */
+#define SG_TRACKS_AND_LINE(X) SG_FITTED_TRACKS(X) SG_BEAM_LINE(X, "?")
+SG_COLLECTION(sg_tracks_and_line, SG_TRACKS_AND_LINE)
+
+/* The rows of the states, for steps that need no smoothing. */
+#define SG_TRACK_MEASUREMENTS(X)                                               \
     X(ROWS, rows, "", "one row per measurement, by track and along it")        \
     X(U32, track_id, "", "the track's row in its event")                       \
-    X(INDEX, measurement, "measurements", "the measurement")                   \
+    X(INDEX, measurement, "measurements", "the measurement")
+SG_COLLECTION(sg_track_measurements, SG_TRACK_MEASUREMENTS)
+
+#define SG_TRACK_STATES(X)                                                     \
+    SG_TRACK_MEASUREMENTS(X)                                                   \
     X(U64, geometry_id, "", "its surface")                                     \
     X(F32, local0, "mm", "position on the surface")                            \
     X(F32, local1, "mm", "position on the surface")                            \

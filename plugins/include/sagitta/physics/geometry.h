@@ -37,7 +37,10 @@ enum {
     SG_HAS_MATERIAL = SG_HAS_SLAB | SG_HAS_ROD | SG_HAS_MAP,
     SG_HAS_MASKS = 1 << 11, /* more than its own three bounds can describe */
     SG_LEADS_IN = 1 << 12,  /* a portal whose normal points into its volume */
-    SG_IS_SPLIT = 1 << 13   /* of a wall alone; see sg_door_t */
+    SG_IS_SPLIT = 1 << 13,  /* of a wall alone; see sg_door_t */
+    SG_IS_SECTOR = 1 << 14, /* a part of a cylinder */
+    SG_IS_MOVED = 1 << 15,  /* a flat mask that is off its frame, or turned */
+    SG_IS_HEAD_ON = 1 << 16 /* its slab is as thick at any angle */
 };
 
 /* The bounds of its first mask fill the gaps between the vectors. */
@@ -55,11 +58,12 @@ typedef struct __attribute__((aligned(16))) {
     uint32_t first_mask, n_masks;
 } sg_surface_t;
 
-/* rectangle, trapezoid  hx at y = 0, hy, slope of hx
+/* rectangle, trapezoid  hx at y = 0, hy, slope of hx; if moved, from 4 on, x
+ *                       and y of the middle and the angle's cosine and sine
  * ring                  rmin, rmax
  * annulus               rmin, rmax, x and y of the beam line, then the cosine
  *                       and sine of the middle angle and of half the opening
- * cylinder              R, zmin, zmax
+ * cylinder              R, zmin, zmax; of a sector, from 4 on, as the annulus
  * straw, drift cell     R or half width, hz */
 typedef struct __attribute__((aligned(16))) {
     sg_real_t bounds[8];

@@ -47,6 +47,9 @@ SG_FN sg_real_t sg_path_in_material(const sg_surface_t *surface,
                                     sg_real_t thickness)
 {
     const bool is_wire = surface->flags & SG_IS_WIRE;
+    if (surface->flags & SG_IS_HEAD_ON) {
+        return thickness;
+    }
     if (!(surface->flags & SG_HAS_ROD)) {
         const sg_real_t cosine =
             sg_dot(d, is_wire ? surface->w : frame->normal);
@@ -143,10 +146,10 @@ SG_FN void sg_apply_loss(sg_covariance_t *covariance,
                          sg_vec_t d)
 {
     const sg_real_t cosine = sg_dot(frame->normal, d);
-    const sg_real_t by_cosine =
-        surface->flags & SG_IS_WIRE || sg_size(cosine) < SG_LEAST_SINE
-            ? 0
-            : sg_div(-interaction->by_path, cosine);
+    const sg_real_t by_cosine = surface->flags & (SG_IS_WIRE | SG_IS_HEAD_ON) ||
+                                        sg_size(cosine) < SG_LEAST_SINE
+                                    ? 0
+                                    : sg_div(-interaction->by_path, cosine);
     const sg_real_t roll = surface->flags & SG_IS_CYLINDER
                                ? sg_div(frame->scale[0], surface->bound0)
                                : 0;

@@ -36,6 +36,13 @@ SG_COLLECTION(sg_clusters, SG_CLUSTERS)
     X(U32, size, "", "its rows: input cells, counting every repeat")
 SG_COLLECTION(sg_cluster_sizes, SG_CLUSTER_SIZES)
 
+/* From the low edge of the first cell to the high edge of the last. */
+#define SG_CLUSTER_SHAPES(X)                                                   \
+    X(ROWS, rows, "", "one row per measurement")                               \
+    X(F32, length0, "mm", "extent along local 0")                              \
+    X(F32, length1, "mm", "extent along local 1")
+SG_COLLECTION(sg_cluster_shapes, SG_CLUSTER_SHAPES)
+
 #define SG_CELL_LABELS(X)                                                      \
     X(ROWS, rows, "", "one row per input cell, in the input's order")          \
     X(INDEX, measurement, "measurements", "none if under a threshold")

@@ -2,6 +2,7 @@
 #ifndef SAGITTA_PHYSICS_MODULES_H
 #define SAGITTA_PHYSICS_MODULES_H
 
+#include <sagitta/physics/geometry_id.h>
 #include <sagitta/plugin.h>
 
 #define SG_MODULES_LAYOUT "sagitta.modules"
@@ -12,11 +13,6 @@
                        "segmentation and placement of the sensors")
 
 #define SG_MAX_CHANNELS 65536u /* on one axis */
-
-/* Parts of an ACTS geometry id. */
-#define SG_ID_VOLUME 0xff00000000000000ull
-#define SG_ID_LAYER 0x0000fff000000000ull
-#define SG_ID_SENSITIVE 0x000000000fffff00ull
 
 /* An axis has bins + 1 edges, from `first_edge` on in the block's edges. */
 typedef struct {
@@ -44,6 +40,10 @@ typedef struct {
     uint32_t sensors_at; /* bytes from the start of the block */
     uint32_t edges_at;
     uint32_t has_patterns; /* 0 if each entry is one sensor, by its full id */
+    /* Of a float for each sensor; 0 for none. A header that ends before it,
+     * as `sensors_at` tells, has none either. */
+    uint32_t thicknesses_at;
+    uint32_t reserved[3];
 } sg_modules_t;
 
 SG_INLINE const sg_sensor_t *sg_sensors(const sg_modules_t *modules)
@@ -54,6 +54,17 @@ SG_INLINE const sg_sensor_t *sg_sensors(const sg_modules_t *modules)
 SG_INLINE const float *sg_edges(const sg_modules_t *modules)
 {
     return (const float *)((const char *)modules + modules->edges_at);
+}
+
+/* How deep a sensor collects charge, in mm from face to face; 0 if unknown. */
+SG_INLINE float sg_sensor_thickness(const sg_modules_t *modules,
+                                    uint32_t sensor)
+{
+    if (modules->sensors_at < sizeof *modules || !modules->thicknesses_at) {
+        return 0;
+    }
+    return ((const float *)((const char *)modules +
+                            modules->thicknesses_at))[sensor];
 }
 
 /* The width of an axis's mean channel, over sqrt(12). */
@@ -83,21 +94,33 @@ SG_INLINE uint32_t sg_sensor_with_key(const sg_modules_t *modules, uint64_t key)
     return modules->n_sensors && sensors[low].key == key ? low : SG_NONE;
 }
 
+/* The entry for some leading parts of an id: that with its extra byte, or else
+ * that for any. */
+SG_INLINE uint32_t sg_sensor_like(const sg_modules_t *modules, uint64_t id,
+                                  uint64_t parts)
+{
+    const uint32_t found =
+        sg_sensor_with_key(modules, id & (parts | SG_ID_EXTRA));
+    return found == SG_NONE && id & SG_ID_EXTRA
+               ? sg_sensor_with_key(modules, id & parts)
+               : found;
+}
+
 /* The most specific entry for a geometry id, or SG_NONE. */
 SG_INLINE uint32_t sg_find_sensor(const sg_modules_t *modules, uint64_t id)
 {
     if (!modules->has_patterns) {
         return sg_sensor_with_key(modules, id);
     }
-    uint32_t found = sg_sensor_with_key(
-        modules, id & (SG_ID_VOLUME | SG_ID_LAYER | SG_ID_SENSITIVE));
+    uint32_t found = sg_sensor_like(
+        modules, id, SG_ID_VOLUME | SG_ID_LAYER | SG_ID_SENSITIVE);
     if (found == SG_NONE) {
-        found = sg_sensor_with_key(modules, id & (SG_ID_VOLUME | SG_ID_LAYER));
+        found = sg_sensor_like(modules, id, SG_ID_VOLUME | SG_ID_LAYER);
     }
     if (found == SG_NONE) {
-        found = sg_sensor_with_key(modules, id & SG_ID_VOLUME);
+        found = sg_sensor_like(modules, id, SG_ID_VOLUME);
     }
-    return found == SG_NONE ? sg_sensor_with_key(modules, 0) : found;
+    return found == SG_NONE ? sg_sensor_like(modules, id, 0) : found;
 }
 
 #endif

@@ -4,7 +4,7 @@
 #ifndef SAGITTA_PHYSICS_REAL_H
 #define SAGITTA_PHYSICS_REAL_H
 
-#include <sagitta/math.h>
+#include <sagitta/physics/vector.h>
 
 #ifdef SG_DOUBLE
 typedef double sg_real_t;
@@ -82,57 +82,12 @@ SG_INLINE sg_real_t sg_ln(sg_real_t value)
 #endif
 }
 
-typedef struct {
-    sg_real_t x, y, z;
-} sg_vec_t;
-
-SG_INLINE sg_vec_t sg_vec(sg_real_t x, sg_real_t y, sg_real_t z)
-{
-    const sg_vec_t vector = {x, y, z};
-    return vector;
-}
-
-SG_INLINE sg_vec_t sg_add(sg_vec_t a, sg_vec_t b)
-{
-    return sg_vec(a.x + b.x, a.y + b.y, a.z + b.z);
-}
-
-SG_INLINE sg_vec_t sg_sub(sg_vec_t a, sg_vec_t b)
-{
-    return sg_vec(a.x - b.x, a.y - b.y, a.z - b.z);
-}
+/* sg_vec_t, sg_vec, sg_add, sg_sub, sg_along, sg_dot, sg_cross and so on. */
+SG_VECTOR(sg_real_t, sg_vec, sg)
 
 SG_INLINE sg_vec_t sg_scale(sg_real_t factor, sg_vec_t a)
 {
     return sg_vec(factor * a.x, factor * a.y, factor * a.z);
-}
-
-/* a + factor b */
-SG_INLINE sg_vec_t sg_along(sg_vec_t a, sg_real_t factor, sg_vec_t b)
-{
-    return sg_vec(a.x + factor * b.x, a.y + factor * b.y, a.z + factor * b.z);
-}
-
-SG_INLINE sg_real_t sg_dot(sg_vec_t a, sg_vec_t b)
-{
-    return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-
-SG_INLINE sg_real_t sg_dot_xy(sg_vec_t a, sg_vec_t b)
-{
-    return a.x * b.x + a.y * b.y;
-}
-
-SG_INLINE sg_vec_t sg_cross(sg_vec_t a, sg_vec_t b)
-{
-    return sg_vec(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z,
-                  a.x * b.y - a.y * b.x);
-}
-
-/* The part of `a` that is perpendicular to the unit vector `axis`. */
-SG_INLINE sg_vec_t sg_across(sg_vec_t a, sg_vec_t axis)
-{
-    return sg_along(a, -sg_dot(a, axis), axis);
 }
 
 SG_INLINE sg_vec_t sg_unit(sg_vec_t a)

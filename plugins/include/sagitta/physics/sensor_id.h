@@ -3,6 +3,7 @@
 #define SAGITTA_PHYSICS_SENSOR_ID_H
 
 #include <sagitta/physics/detector.h>
+#include <sagitta/physics/geometry_id.h>
 
 /* It is the surface's source. A surface without one gets an id of ACTS's form:
  * its volume's index as the volume (what exceeds 8 bits goes into the layer,
@@ -13,8 +14,7 @@ SG_INLINE uint64_t sg_sensor_id(uint64_t source, uint32_t volume,
     if (source != SG_NO_SOURCE && source != 0) {
         return source;
     }
-    return (uint64_t)(volume % 256) << 56 | (uint64_t)(volume / 256 + 1) << 36 |
-           ((uint64_t)surface + 1) << 8;
+    return sg_geometry_id(volume % 256, volume / 256 + 1, surface + 1ull);
 }
 
 #endif

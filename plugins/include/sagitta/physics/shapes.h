@@ -100,11 +100,14 @@ SG_FN sg_real_t sg_mask_excess(uint32_t flags, const sg_mask_bounds_t *mask,
 {
     const sg_real_t *b = mask->bounds;
     sg_real_t sideways = -SG_FAR;
-    if (flags & SG_IS_ANNULUS) {
+    if (flags & (SG_IS_ANNULUS | SG_IS_SECTOR)) {
         const sg_real_t x = p.x * b[4] + p.y * b[5];
         const sg_real_t y = p.y * b[4] - p.x * b[5];
         sideways = sg_size(y) * b[6] - x * b[7];
-        p = sg_vec(p.x - b[2], p.y - b[3], 0);
+        p = sg_vec(p.x - b[2], p.y - b[3], p.z);
+    } else if (flags & SG_IS_MOVED) {
+        const sg_real_t x = p.x - b[4], y = p.y - b[5];
+        p = sg_vec(x * b[6] - y * b[7], x * b[7] + y * b[6], 0);
     }
     return sg_max(sideways, sg_excess(flags, p, b[0], b[1], b[2]));
 }

@@ -1,4 +1,5 @@
-/* Spacepoints: the pixel measurements in global coordinates, in the same order.
+/* Spacepoints: pixels and stereo pairs of strips in global coordinates, in the
+ * measurements' order.
  * A step that needs only positions takes sagitta/physics/points.h instead. */
 #ifndef SAGITTA_PHYSICS_SPACEPOINTS_H
 #define SAGITTA_PHYSICS_SPACEPOINTS_H
@@ -28,5 +29,16 @@
     X(U32, n_innermost, "", "hits on the innermost barrel layer")              \
     X(U32, beyond_innermost, "", "the row after the last of those, or 0")
 SG_COLLECTION(sg_spacepoints, SG_SPACEPOINTS)
+
+#define SG_SPACEPOINT_ERRORS(X)                                                \
+    X(ROWS, rows, "", "one row per spacepoint")                                \
+    X(F32, var_x, "mm^2", "variance of x")                                     \
+    X(F32, var_y, "mm^2", "variance of y")                                     \
+    X(F32, var_z, "mm^2", "variance of z")                                     \
+    X(F32, cov_xy, "mm^2", "covariance")                                       \
+    X(F32, cov_xz, "mm^2", "covariance")                                       \
+    X(F32, cov_yz, "mm^2", "covariance")                                       \
+    X(INDEX, partner, "measurements", "the strip behind; none for a pixel")
+SG_COLLECTION(sg_spacepoint_errors, SG_SPACEPOINT_ERRORS)
 
 #endif

@@ -24,7 +24,7 @@ SG_COLLECTION(sg_hit_ids, SG_HIT_IDS)
     X(INDEX, measurement, "measurements", "the measurement's row")
 SG_COLLECTION(sg_track_hits, SG_TRACK_HITS)
 
-#define SG_PARTICLES(X)                                                        \
+#define SG_PARTICLE_ROWS(X)                                                    \
     X(ROWS, rows, "", "one row per particle; none if there is no truth")       \
     X(U64, particle_id, "", "not 0, and unique in its event")                  \
     X(I32, particle_type, "", "PDG code; 0 if not known")                      \
@@ -36,10 +36,20 @@ SG_COLLECTION(sg_track_hits, SG_TRACK_HITS)
     X(F32, py, "GeV", "momentum there")                                        \
     X(F32, pz, "GeV", "momentum there")                                        \
     X(F32, m, "GeV", "mass; 0 if not known")                                   \
-    X(F32, q, "e", "charge")                                                   \
+    X(F32, q, "e", "charge")
+#define SG_PARTICLE_EVENTS(X)                                                  \
     X(EVENTS, events, "", "one row per event")                                 \
     X(U64, event, "", "the event's number, for random numbers")
+#define SG_PARTICLES(X) SG_PARTICLE_ROWS(X) SG_PARTICLE_EVENTS(X)
 SG_COLLECTION(sg_particles, SG_PARTICLES)
+
+/* Particles that may decay. */
+#define SG_GENERATED(X)                                                        \
+    SG_PARTICLE_ROWS(X)                                                        \
+    X(U64, parent_id, "?", "the particle in whose decay it was made, or 0")    \
+    X(F32, flight, "?mm", "its path up to its decay; 0 if it has none")        \
+    SG_PARTICLE_EVENTS(X)
+SG_COLLECTION(sg_generated, SG_GENERATED)
 
 /* Rows ascend by hit id. A hit that several particles made has a row for each.
  * A position or momentum that is not known is 0. */

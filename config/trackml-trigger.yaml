@@ -1,0 +1,9 @@
+# The prompt tracks above 1 GeV of TrackML events, as fast as can be.
+#
+#   sagitta run trackml-trigger.yaml --output out \
+#       --set detector.path=detectors.csv --set events.path=FOLDER
+version: 1
+include: trackml-tracking.yaml
+steps:
+  seeds: {min_pt: 0.95 GeV, quick: true, max_seeds_per_middle: 1}
+  find: {max_branches_per_seed: 1}

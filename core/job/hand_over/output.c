@@ -1,0 +1,340 @@
+/* A sink's files, on their way into the output folder and its log. */
+#include "job/hand_over/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+#include <zlib.h>
+
+static _Thread_local event_t *attached;
+
+event_t *output_attach(event_t *event)
+{
+    event_t *const before = attached;
+    attached = event;
+    return before;
+}
+
+static const char *aside(const output_t *output, const char *name,
+                         char path[PATH_MAX])
+{
+    (void)snprintf(path, PATH_MAX, "%s/%s",
+                   book_name(BOOK_ASIDE, output->shard.text).text, name);
+    return path;
+}
+
+static sg_status_t write_aside(const output_t *output, const char *name,
+                               const void *data, uint64_t bytes, bool flush,
+                               sg_error_t *error)
+{
+    char path[PATH_MAX];
+    const int file = openat(output->folder.fd, aside(output, name, path),
+                            O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0) {
+        return errno == EEXIST ? SG_FAIL(error, SG_ERROR_WORKFLOW,
+                                         "%s is written twice", name)
+                               : folder_failed(output->home, name, error);
+    }
+    const bool written = write_all(file, data, bytes) &&
+                         (!flush || fsync(file) == 0 || errno == EINVAL);
+    if (close(file) != 0 || !written) {
+        (void)folder_failed(output->home, name, error);
+        (void)unlinkat(output->folder.fd, path, 0);
+        return SG_ERROR_IO;
+    }
+    return SG_OK;
+}
+
+/* Whether the file is what a crash may leave of `data`: a start of it, in which
+ * blocks that never reached the disk read as zeros. */
+static bool is_remnant(int folder, const char *name, const char *data,
+                       uint64_t bytes)
+{
+    const int file = openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0) {
+        return false;
+    }
+    char chunk[1 << 14];
+    bool fits = true;
+    for (ssize_t got; fits && (got = read(file, chunk, sizeof chunk)) != 0;) {
+        fits = got > 0;
+        for (ssize_t i = 0; fits && i < got; i++) {
+            fits = !chunk[i] || (bytes && chunk[i] == *data);
+            data += bytes > 0;
+            bytes -= bytes > 0;
+        }
+    }
+    (void)close(file);
+    return fits;
+}
+
+static bool names_file(const logged_t *line, const char *wanted)
+{
+    name_t name;
+    for (const char *at = line ? line->files : ""; log_next_file(&at, &name);) {
+        if (strcmp(name.text, wanted) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* What an earlier attempt wrote of the same input is written again to the byte.
+ */
+static sg_status_t check_vacant(const sg_job_t *job, const char *name,
+                                const void *data, uint64_t bytes,
+                                sg_error_t *error)
+{
+    const output_t *output = job->output;
+    const folder_t home = output->home;
+    if (!folder_has(home, name)) {
+        return SG_OK;
+    }
+    SG_TRY_AT(inputs_spare(job, home.fd, name, error),
+              "use another folder than %s for the output: there, ", home.path);
+    const logged_t *earlier = attached ? attached->earlier : NULL;
+    if (job->options.flags & SG_OVERWRITE ||
+        (names_file(earlier, name) && attached->is_outdated) ||
+        (output->continuing && is_remnant(home.fd, name, data, bytes))) {
+        return SG_OK;
+    }
+    return SG_FAIL(error, SG_ERROR_IO,
+                   names_file(earlier, name)
+                       ? "%s/%s exists, and was changed after it was written; "
+                         "remove it to have it made anew"
+                       : "%s/%s exists; use another folder, or --overwrite",
+                   home.path, name);
+}
+
+static sg_status_t move_in(const output_t *output, const char *name,
+                           sg_error_t *error)
+{
+    char path[PATH_MAX];
+    const int folder = output->folder.fd;
+    return renameat(folder, aside(output, name, path), folder, name) == 0
+               ? SG_OK
+               : folder_failed(output->folder, name, error);
+}
+
+sg_status_t output_place(const output_t *output, const char *name,
+                         const char *text, sg_error_t *error)
+{
+    SG_TRY(write_aside(output, name, text, strlen(text), true, error));
+    SG_TRY(move_in(output, name, error));
+    (void)fsync(output->folder.fd);
+    return SG_OK;
+}
+
+static sg_status_t log_line(sg_job_t *job, const char *line, sg_error_t *error)
+{
+    output_t *output = job->output;
+    sg_status_t status = SG_OK;
+    pthread_mutex_lock(&job->lock);
+    if (write_all(output->log, line, strlen(line))) {
+        output->log_bytes += strlen(line);
+    } else {
+        status =
+            folder_failed(output->folder,
+                          book_name(BOOK_LOG, output->shard.text).text, error);
+        (void)!ftruncate(output->log, (off_t)output->log_bytes);
+    }
+    pthread_mutex_unlock(&job->lock);
+    return status;
+}
+
+/* Such a file may differ from run to run, so only its line shows it as ours. */
+static sg_status_t commit_summary(sg_job_t *job, const char *name,
+                                  sg_error_t *error)
+{
+    char line[PATH_MAX];
+    (void)snprintf(line, sizeof line, "summary\t%s\n", name);
+    SG_TRY(log_line(job, line, error));
+    (void)fdatasync(job->output->log);
+    return move_in(job->output, name, error);
+}
+
+/* In the order of their names, whichever thread wrote first. */
+static sg_status_t stage(event_t *event, const char *name, uint32_t sum,
+                         sg_error_t *error)
+{
+    staged_file_t *file, **at = &event->files;
+    SG_NEW(&event->heap, file, 1);
+    SG_PRINT(&event->heap, file->name, "%s", name);
+    while (*at && strcmp((*at)->name, name) < 0) {
+        at = &(*at)->next;
+    }
+    file->sum = sum;
+    file->next = *at;
+    *at = file;
+    return SG_OK;
+}
+
+/* Keeps apart the files of different shards, and of different runs' events. */
+static const char *own_name(const output_t *output, const char *name,
+                            char own[3 * NAME_MAX])
+{
+    char run[32] = "";
+    int stem = (int)strcspn(name, ".");
+    if (attached && attached->id.run && strstr(name, "event") == name) {
+        stem = 5 + (int)strspn(name + 5, "0123456789");
+        (void)sprintf(run, "-run%" PRIu64, attached->id.run);
+    }
+    const bool has_run = strncmp(name + stem, run, strlen(run)) == 0;
+    (void)snprintf(own, 3 * (size_t)NAME_MAX, "%.*s%s%s", stem, name,
+                   !attached ? output->label.text
+                   : has_run ? ""
+                             : run,
+                   name + stem);
+    return own;
+}
+
+sg_status_t output_write(sg_job_t *job, const char *name, const void *data,
+                         uint64_t bytes, sg_error_t *error)
+{
+    if (!job->output) {
+        return SG_FAIL(error, SG_ERROR_USAGE,
+                       "there is no folder to write to; give --output DIR");
+    }
+    if (!*name || *name == '.' || strpbrk(name, "/\t\n")) {
+        return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                       "found '%s', expected a file's name with no folder, tab "
+                       "or leading dot",
+                       name);
+    }
+    char own[3 * NAME_MAX];
+    name = own_name(job->output, name, own);
+    SG_TRY(check_vacant(job, name, data, bytes, error));
+    SG_TRY(write_aside(job->output, name, data, bytes, !attached, error));
+    if (!attached) {
+        return commit_summary(job, name, error);
+    }
+    const uLong seed = name_sum(name);
+    const uLong sum = bytes ? crc32_z(seed, data, bytes) : seed;
+    pthread_mutex_lock(&job->lock);
+    const sg_status_t status = stage(attached, name, (uint32_t)sum, error);
+    pthread_mutex_unlock(&job->lock);
+    return status;
+}
+
+void output_remove(const sg_job_t *job, folder_t folder, const char *name)
+{
+    sg_error_t spared;
+    if (inputs_spare(job, folder.fd, name, &spared) == SG_OK) {
+        (void)unlinkat(folder.fd, name, 0);
+    }
+}
+
+bool is_whole(folder_t folder, const logged_t *line)
+{
+    uint32_t total = 0;
+    name_t name;
+    for (const char *at = line->files; log_next_file(&at, &name);) {
+        uint32_t sum = name_sum(name.text);
+        if (!file_sum(folder.fd, name.text, &sum)) {
+            return false;
+        }
+        total += sum;
+    }
+    return total == line->output;
+}
+
+bool has_summing_sink(const sg_job_t *job)
+{
+    for (uint32_t i = 0; i < job->n_steps; i++) {
+        const step_t *step = &job->steps[i];
+        if (step_kind(step) == SG_KIND_SINK && !is_concurrent(step) &&
+            (!step->grouping || step->module.vtable.finish)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void output_expect(const sg_job_t *job, event_t *event)
+{
+    const logged_t *line = event->earlier =
+        job->output ? log_find(&job->output->earlier, event->id) : NULL;
+    event->is_outdated = line && job->group > 1 && !line->is_kept;
+    if (line && line->is_kept) {
+        event->status = KEPT;
+        event->checksum = line->input;
+    }
+}
+
+void output_recall(const sg_job_t *job, event_t *event)
+{
+    const logged_t *line = event->earlier;
+    if (!line || job->group > 1) {
+        return;
+    }
+    event->is_outdated =
+        event->status == SG_OK
+            ? !line->has_output || line->input != event->checksum
+            : event->status == SG_ERROR_INPUT;
+    if (event->status == SG_OK && !event->is_outdated &&
+        !has_summing_sink(job) && is_whole(job->output->folder, line)) {
+        event->status = KEPT;
+    }
+}
+
+void output_discard(sg_job_t *job, event_t *event)
+{
+    char path[PATH_MAX];
+    for (const staged_file_t *file = event->files; file; file = file->next) {
+        (void)unlinkat(job->output->folder.fd,
+                       aside(job->output, file->name, path), 0);
+    }
+    event->files = NULL;
+    sg_heap_free(&event->heap);
+}
+
+/* Run, event, and then the checksums of input and output and the files, or why
+ * there are none; separated by tabs. */
+static sg_status_t log_event(sg_job_t *job, event_t *event, sg_error_t *error)
+{
+    sg_heap_t *heap = &event->heap;
+    const bool is_kept = event->status == KEPT;
+    const char *line, *files = is_kept ? event->earlier->files : "";
+    uint32_t sum = is_kept ? event->earlier->output : 0;
+    for (const staged_file_t *file = event->files; file; file = file->next) {
+        SG_PRINT(heap, files, "%s\t%s", files, file->name);
+        sum += file->sum;
+    }
+    if (event->status == SG_OK || is_kept) {
+        SG_PRINT(heap, line, "%08x:%08x%s", event->checksum, sum, files);
+    } else {
+        SG_PRINT(heap, line, "skipped\t%.*s",
+                 (int)strcspn(event->error.text, "\t\n"), event->error.text);
+    }
+    SG_PRINT(heap, line, "%" PRIu64 "\t%" PRIu64 "\t%s\n", event->id.run,
+             event->id.event, line);
+    return log_line(job, line, error);
+}
+
+/* The log comes first, so that it names every file in the folder. */
+sg_status_t output_commit(sg_job_t *job, event_t *event, sg_error_t *error)
+{
+    const output_t *output = job->output;
+    if (!output) {
+        return SG_OK;
+    }
+    name_t name;
+    for (const char *at = event->is_outdated ? event->earlier->files : "";
+         log_next_file(&at, &name);) {
+        output_remove(job, output->folder, name.text);
+    }
+    SG_TRY(log_event(job, event, error));
+    for (const staged_file_t *file = event->files; file; file = file->next) {
+        if (move_in(output, file->name, error) != SG_OK) {
+            for (const staged_file_t *in = event->files; in != file;
+                 in = in->next) {
+                (void)unlinkat(output->folder.fd, in->name, 0);
+            }
+            return SG_ERROR_IO;
+        }
+    }
+    event->files = NULL;
+    sg_heap_free(&event->heap);
+    return SG_OK;
+}

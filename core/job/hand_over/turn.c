@@ -1,0 +1,167 @@
+/* Gives computed events to the sinks and commits their files, in the order of
+ * the events whichever slot is done first. */
+#include "job/hand_over/turn.h"
+
+#include <inttypes.h>
+
+enum { MAX_LISTED_SKIPS = 1000 };
+
+/* Whether the job goes on. */
+static bool await_turn(run_t *run, const event_t *event)
+{
+    pthread_mutex_lock(&run->lock);
+    while (run->turn != event->index && run->status == SG_OK) {
+        pthread_cond_wait(&run->moved, &run->lock);
+    }
+    const bool going = run->status == SG_OK;
+    pthread_mutex_unlock(&run->lock);
+    return going;
+}
+
+static void end_turn(run_t *run, const event_t *event, sg_status_t status,
+                     const sg_error_t *error)
+{
+    const sg_options_t *options = &run->job->options;
+    if (status == SG_OK && options->progress) {
+        options->progress(options->progress_data,
+                          event->index / options->n_shards + 1, run->total);
+    }
+    pthread_mutex_lock(&run->lock);
+    if (status == SG_OK) {
+        run->turn += options->n_shards;
+    } else {
+        run->status = SG_FAIL(run->error, status, "%s: %.4000s",
+                              sg_event_name(event->id).text, error->text);
+    }
+    pthread_cond_broadcast(&run->moved);
+    pthread_mutex_unlock(&run->lock);
+}
+
+/* A group cannot give an event back, so it gets only what all others took. */
+typedef enum { AT_ONCE, IN_TURN, GROUPED } sinks_t;
+
+static sinks_t sinks_of(const step_t *step)
+{
+    return step->grouping ? GROUPED : is_concurrent(step) ? AT_ONCE : IN_TURN;
+}
+
+static void call_sinks(slot_t *slot, uint32_t index, sinks_t which)
+{
+    sg_job_t *job = slot->job;
+    event_t *event = slot->events[index];
+    (void)output_attach(event);
+    for (uint32_t i = 0; i < job->n_steps && event->status == SG_OK; i++) {
+        step_t *step = &job->steps[i];
+        if (step_kind(step) == SG_KIND_SINK && sinks_of(step) == which) {
+            call_t *call = &event->calls[i];
+            call_bind_event(call, index);
+            call_begin(call, &event->error);
+            const sg_status_t status = step->module.vtable.write(
+                step_self(step, 0), &call->batch, &event->error);
+            event->status = call_end(call, status, &event->error);
+        }
+    }
+    (void)output_attach(NULL);
+}
+
+static void write_some(void *slot, uint32_t begin, uint32_t end)
+{
+    for (uint32_t i = begin; i < end; i++) {
+        call_sinks(slot, i, AT_ONCE);
+    }
+}
+
+void note_skipped(sg_job_t *job, sg_event_id_t id, const char *reason)
+{
+    pthread_mutex_lock(&job->lock);
+    if (job->n_skipped++ < MAX_LISTED_SKIPS) {
+        json_object *entry = sg_json_entry(job->skipped);
+        sg_json_count(entry, "run", id.run);
+        sg_json_count(entry, "event", id.event);
+        sg_json_text(entry, "error", reason);
+    }
+    pthread_mutex_unlock(&job->lock);
+}
+
+sg_status_t tell_skipped(const sg_job_t *job, sg_error_t *error)
+{
+    return job->n_skipped
+               ? SG_FAIL(error, SG_ERROR_INPUT,
+                         "skipped %" PRIu64 " bad event%s", job->n_skipped,
+                         job->n_skipped == 1 ? "" : "s")
+               : SG_OK;
+}
+
+static void count_event(slot_t *slot, const event_t *event, uint32_t index)
+{
+    sg_job_t *job = slot->job;
+    if (event->status != SG_OK && event->status != KEPT) {
+        note_skipped(job, event->id, event->error.text);
+        return;
+    }
+    pthread_mutex_lock(&job->lock);
+    if (event->status == KEPT) {
+        job->n_resumed++;
+    } else {
+        job->n_done++;
+        for (uint32_t i = 0; i < job->n_products; i++) {
+            product_t *product = &job->products[i];
+            const uint32_t *offsets =
+                product->schema ? slot_offsets(slot, product, 0, HOST) : NULL;
+            product->rows += offsets ? offsets[index + 1] - offsets[index] : 1;
+        }
+    }
+    pthread_mutex_unlock(&job->lock);
+}
+
+static sg_status_t commit(run_t *run, event_t *event, sg_error_t *error)
+{
+    sg_job_t *job = run->job;
+    if (job->group > 1 && event->status != KEPT) {
+        groups_chain(job, event, &run->chain);
+        SG_TRY(ends_group(job, event)
+                   ? groups_close(job, event->status == SG_OK ? event : NULL,
+                                  error)
+                   : SG_OK);
+    }
+    return output_commit(job, event, error);
+}
+
+void hand_over_event(run_t *run, slot_t *slot, event_t *event, uint32_t index)
+{
+    sg_job_t *job = run->job;
+    if (await_turn(run, event)) {
+        sg_error_t error;
+        if (event->status == SG_OK) {
+            call_sinks(slot, index, IN_TURN);
+            call_sinks(slot, index, GROUPED);
+            run->sinks_failed = event->status != SG_OK;
+        }
+        const bool skip =
+            index == SG_NONE
+                ? is_skipped(slot, event->status)
+                : job->on_error == SKIP && event->status == SG_ERROR_INPUT;
+        sg_status_t status = event->status;
+        if (status != SG_OK) {
+            output_discard(job, event);
+            error = event->error;
+        }
+        if (status == SG_OK || skip || status == KEPT) {
+            status = commit(run, event, &error);
+            run->sinks_failed = status != SG_OK;
+        }
+        if (status == SG_OK) {
+            count_event(slot, event, index);
+        }
+        end_turn(run, event, status, &error);
+    }
+    output_discard(job, event);
+}
+
+void hand_over_batch(run_t *run, slot_t *slot)
+{
+    sg_pool_for(run->job->pool, slot->n_events, 1, write_some, slot);
+    for (uint32_t i = 0; i < slot->n_events; i++) {
+        hand_over_event(run, slot, slot->events[i], i);
+    }
+}

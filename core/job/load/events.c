@@ -1,0 +1,344 @@
+/* Takes events from the sources, each into memory of its own, and joins them
+ * into a batch. */
+#include "job/run/slot.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+/* Of one block, as a source gives it. */
+#define MAX_EVENT_ROWS (1u << 28)
+
+void mention_batch(uint32_t n_events, sg_error_t *error)
+{
+    if (n_events > 1) {
+        sg_error_append(error, " (in a batch with the next %u)", n_events - 1);
+    }
+}
+
+sg_status_t blame_event(const slot_t *slot, sg_status_t status,
+                        sg_error_t *error)
+{
+    if (status == SG_OK) {
+        return status;
+    }
+    const bool known = slot->faulty < slot->n_events;
+    sg_error_prepend(
+        error, "%s: ", sg_event_name(slot->ids[known ? slot->faulty : 0]).text);
+    if (!known) {
+        mention_batch(slot->n_events, error);
+    }
+    return status;
+}
+
+static bool is_staged(const product_t *product)
+{
+    return step_kind(product->producer) == SG_KIND_SOURCE;
+}
+
+sg_status_t event_create(slot_t *slot, event_t *event, sg_error_t *error)
+{
+    sg_job_t *job = slot->job;
+    call_t *calls;
+    SG_NEW(&slot->heap, event->staged, job->n_products);
+    for (uint32_t i = 0; i < job->n_products; i++) {
+        if (is_staged(&job->products[i])) {
+            SG_NEW(&slot->heap, event->staged[i],
+                   job->products[i].schema->n_fields);
+        }
+    }
+    SG_NEW(&slot->heap, calls, job->n_steps);
+    for (uint32_t i = 0; i < job->n_steps; i++) {
+        SG_TRY(
+            call_create(&slot->heap, &calls[i], &job->steps[i], slot, error));
+        calls[i].event = event;
+        calls[i].batch.events = &event->id;
+    }
+    event->calls = calls;
+    return SG_OK;
+}
+
+void event_free(const sg_job_t *job, event_t *event)
+{
+    for (uint32_t i = 0; event->staged && i < job->n_products; i++) {
+        for (uint32_t k = 0;
+             event->staged[i] && k < job->products[i].schema->n_fields; k++) {
+            free(event->staged[i][k].room ? event->staged[i][k].data : NULL);
+        }
+    }
+    sg_heap_free(&event->heap);
+}
+
+sg_status_t events_identify(const sg_job_t *job, uint64_t index,
+                            sg_event_id_t *id, sg_error_t *error)
+{
+    const step_t *first = NULL;
+    *id = (sg_event_id_t){0};
+    for (uint32_t i = 0; i < job->n_steps; i++) {
+        const step_t *step = &job->steps[i];
+        if (step_kind(step) != SG_KIND_SOURCE) {
+            continue;
+        }
+        const sg_event_id_t own =
+            step->module.vtable.identify(step_self(step, 0), index);
+        if (first && memcmp(&own, id, sizeof own) != 0) {
+            return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                           "step '%s' has %s in its place, unlike step '%s'",
+                           step->name, sg_event_name(own).text, first->name);
+        }
+        first = step;
+        *id = own;
+    }
+    return SG_OK;
+}
+
+static void claim(slot_t *slot, uint32_t most)
+{
+    sg_job_t *job = slot->job;
+    slot->n_claimed = 0;
+    while (slot->n_claimed < most && job->next_event < job->n_events) {
+        event_t *event = &slot->claimed[slot->n_claimed];
+        sg_error_t *error = &event->error;
+        event->index = job->next_event;
+        event->status = events_identify(job, event->index, &event->id, error);
+        if (slot->n_claimed && !conditions_hold(slot, event->id)) {
+            return;
+        }
+        if (event->status == SG_OK && !event->calls) {
+            event->status = event_create(slot, event, error);
+        }
+        if (event->status == SG_OK && slot->n_claimed == 0) {
+            event->status = conditions_take_locked(slot, event->id, error);
+            /* Bad conditions are no bad event, to be skipped. */
+            event->status = event->status == SG_ERROR_INPUT ? SG_ERROR_WORKFLOW
+                                                            : event->status;
+        }
+        slot->n_claimed++;
+        job->next_event += job->options.n_shards;
+        if (event->status != SG_OK) {
+            return;
+        }
+    }
+}
+
+void events_claim(slot_t *slot, uint32_t most)
+{
+    pthread_mutex_lock(&slot->job->claim_lock);
+    claim(slot, most);
+    pthread_mutex_unlock(&slot->job->claim_lock);
+}
+
+static sg_status_t resize_block(const product_t *product, staged_t *fields,
+                                uint32_t block, uint32_t rows,
+                                sg_error_t *error)
+{
+    for (uint32_t i = block;
+         i < product->schema->n_fields && product->block_of[i] == block; i++) {
+        const size_t width = sg_field_width(product->schema->fields[i].type);
+        staged_t *field = &fields[i];
+        if (width && (rows > field->room || !field->data)) {
+            const uint32_t more = rows / 4 + 1;
+            const uint32_t room = rows < SG_NONE - more ? rows + more : rows;
+            void *data = realloc(field->data, room * width);
+            SG_GOT(data);
+            *field = (staged_t){data, field->rows, room, false};
+        }
+        if (width && rows > field->rows) {
+            memset((char *)field->data + field->rows * width, 0,
+                   (rows - field->rows) * width);
+        }
+        field->rows = rows;
+    }
+    return SG_OK;
+}
+
+sg_status_t events_resize(sg_batch_t *batch, uint32_t port, const char *block,
+                          uint64_t rows, sg_error_t *error)
+{
+    call_t *call = (call_t *)batch;
+    if (step_kind(call->step) != SG_KIND_SOURCE || port >= batch->n_ports) {
+        return SG_FAIL(error, SG_ERROR_MODULE,
+                       "resize is for the outputs of a source");
+    }
+    if (!batch->tables[port]) {
+        return SG_OK;
+    }
+    const product_t *product = call->step->links[port].product;
+    const uint32_t field = product_block(product, block);
+    if (field == SG_NONE) {
+        return SG_FAIL(error, SG_ERROR_MODULE, "'%s' has no ROWS block '%s'",
+                       product->name, block);
+    }
+    if (rows > MAX_EVENT_ROWS) {
+        return SG_FAIL(error, SG_ERROR_INPUT,
+                       "'%s': found %" PRIu64
+                       " rows, over the limit of %u in an event",
+                       product->name, rows, MAX_EVENT_ROWS);
+    }
+    const sg_status_t status =
+        resize_block(product, call->event->staged[product->index], field,
+                     (uint32_t)rows, error);
+    call_bind_staged(call);
+    return status;
+}
+
+/* No rows, and scalars of zero. */
+static sg_status_t clear(const product_t *product, staged_t *fields,
+                         sg_error_t *error)
+{
+    for (uint32_t i = 0; i < product->schema->n_fields; i++) {
+        const uint32_t type = product->schema->fields[i].type;
+        if (sg_field_is_block(type)) {
+            SG_TRY(resize_block(product, fields, i, 0, error));
+            SG_TRY(resize_block(product, fields, i, type == SG_FIELD_EVENTS,
+                                error));
+        }
+    }
+    return SG_OK;
+}
+
+static uint32_t checksum(const sg_job_t *job, const event_t *event)
+{
+    uLong sum = 0;
+    for (uint32_t i = 0; i < job->n_products; i++) {
+        const sg_schema_t *schema = job->products[i].schema;
+        for (uint32_t k = 0; event->staged[i] && k < schema->n_fields; k++) {
+            const staged_t *field = &event->staged[i][k];
+            const size_t width = sg_field_width(schema->fields[k].type);
+            sum = width ? crc32_z(sum, field->data, field->rows * width) : sum;
+        }
+    }
+    return (uint32_t)sum;
+}
+
+static sg_status_t read_event(slot_t *slot, event_t *event, sg_error_t *error)
+{
+    sg_job_t *job = slot->job;
+    for (uint32_t i = 0; i < job->n_products; i++) {
+        if (event->staged[i]) {
+            SG_TRY(clear(&job->products[i], event->staged[i], error));
+        }
+    }
+    const bool empty =
+        job->options.flags & SG_EMPTY_EVENTS && event->index % 2 == 0;
+    for (uint32_t i = 0; i < job->n_steps && !empty; i++) {
+        step_t *step = &job->steps[i];
+        call_t *call = &event->calls[i];
+        if (step_kind(step) == SG_KIND_SOURCE) {
+            call_bind_conditions(call);
+            call_bind_staged(call);
+            call_begin(call, error);
+            const sg_status_t status = step->module.vtable.read(
+                step_self(step, 0), event->index, &call->batch, error);
+            SG_TRY(call_end(call, status, error));
+        }
+    }
+    event->checksum = job->output ? checksum(job, event) : 0;
+    return SG_OK;
+}
+
+static void read_some(void *data, uint32_t begin, uint32_t end)
+{
+    slot_t *slot = data;
+    for (event_t *event = slot->claimed + begin; event < slot->claimed + end;
+         event++) {
+        if (event->status == SG_OK) {
+            event->status = read_event(slot, event, &event->error);
+        }
+    }
+}
+
+void events_read(slot_t *slot)
+{
+    sg_pool_for(slot->job->pool, slot->n_claimed, 1, read_some, slot);
+}
+
+sg_status_t events_load(slot_t *slot, uint32_t most, sg_error_t *error)
+{
+    events_claim(slot, most);
+    events_read(slot);
+    for (uint32_t i = 0; i < slot->n_claimed; i++) {
+        const event_t *event = &slot->claimed[i];
+        if (event->status != SG_OK) {
+            slot->faulty = i;
+            return SG_FAIL(error, event->status, "%s: %.4000s",
+                           sg_event_name(event->id).text, event->error.text);
+        }
+    }
+    return slot->n_claimed
+               ? SG_OK
+               : SG_FAIL(error, SG_ERROR_INPUT, "there are no events");
+}
+
+void events_select(slot_t *slot, event_t *events, uint32_t n_events,
+                   uint32_t first, uint32_t count)
+{
+    slot->n_events = count;
+    slot->faulty = SG_NONE;
+    for (uint32_t i = 0; i < count; i++) {
+        slot->events[i] = &events[(first + i) % n_events];
+        slot->ids[i] = slot->events[i]->id;
+    }
+}
+
+static void gather_some(void *data, uint32_t begin, uint32_t end)
+{
+    const slot_t *slot = data;
+    for (uint32_t i = 0; i < slot->replica->n_inputs; i++) {
+        const product_t *product = slot->replica->buffers[i].product;
+        for (uint32_t k = 0; k < product->schema->n_fields; k++) {
+            const size_t width =
+                sg_field_width(product->schema->fields[k].type);
+            const uint32_t *offsets = slot_offsets(slot, product, k, HOST);
+            char *column = slot_column(slot, product, k, HOST);
+            for (uint32_t e = begin; width && e < end; e++) {
+                const staged_t *field =
+                    &slot->events[e]->staged[product->index][k];
+                char *to = column + (offsets ? offsets[e] : e) * width;
+                if (!field->data) {
+                    memset(to, 0, field->rows * width);
+                } else if (!field->on_device) {
+                    memcpy(to, field->data, field->rows * width);
+                }
+            }
+        }
+    }
+}
+
+/* Columns that are fed in device memory go to the host only if used there. */
+static sg_status_t fetch(slot_t *slot, const product_t *product,
+                         sg_error_t *error)
+{
+    const replica_t *replica = slot->replica;
+    const buffer_t *buffer =
+        &replica->buffers[replica->buffer_of[product->index][HOST]];
+    const op_t *last = &replica->ops[buffer->end - 1];
+    const sg_runtime_t *runtime =
+        replica->devices[replica->main_device].runtime;
+    sg_stream_t *stream = slot->streams[replica->main_device];
+    if (buffer->end <= replica->n_ops && last->kind == OP_UPLOAD &&
+        replica->n_devices == 2) {
+        return SG_OK;
+    }
+    for (uint32_t i = 0; i < product->schema->n_fields; i++) {
+        const staged_t *field = &slot->events[0]->staged[product->index][i];
+        if (field->on_device) {
+            SG_TRY(runtime->copy(stream, slot_column(slot, product, i, HOST),
+                                 field->data, slot_bytes(slot, product, i),
+                                 error));
+            SG_TRY(runtime->wait(stream, error));
+        }
+    }
+    return SG_OK;
+}
+
+sg_status_t events_gather(slot_t *slot, sg_error_t *error)
+{
+    sg_pool_for(slot->job->pool, slot->n_events, 1, gather_some, slot);
+    for (uint32_t i = 0; i < slot->replica->n_inputs; i++) {
+        const product_t *product = slot->replica->buffers[i].product;
+        SG_TRY(blame_copy(product, fetch(slot, product, error), error));
+    }
+    return SG_OK;
+}

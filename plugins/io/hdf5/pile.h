@@ -1,0 +1,34 @@
+/* The events that go into one file, column by column. */
+#ifndef SAGITTA_HDF5_PILE_H
+#define SAGITTA_HDF5_PILE_H
+
+#include <sagitta/host.h>
+#include <sagitta/text/buffer.h>
+
+typedef struct {
+    const char *name;
+    const sg_schema_t *schema;
+    /* By field: a column's values, or a ROWS block's offsets as uint64_t. One
+     * with no capacity is the batch's own memory. */
+    sg_buffer_t *fields;
+} collection_t;
+
+typedef struct {
+    sg_buffer_t runs, events; /* of uint64_t */
+    collection_t *collections;
+    uint32_t n_collections;
+} pile_t;
+
+/* Adds the batch's event, whole or not at all. If it is to stay `alone`, its
+ * columns are not copied. */
+sg_status_t pile_add(pile_t *pile, const sg_batch_t *batch, bool alone,
+                     sg_error_t *error);
+/* Keeps the memory for the next events. */
+void pile_clear(pile_t *pile);
+void pile_free(pile_t *pile);
+
+/* image.c: the caller frees the file's bytes, after a failure too. */
+sg_status_t pile_as_file(const pile_t *pile, sg_buffer_t *file,
+                         sg_error_t *error);
+
+#endif

@@ -1,0 +1,16 @@
+/* Makes the "layers" block of physics/layers.h from a detector. */
+#ifndef SAGITTA_LAYERS_BUILD_H
+#define SAGITTA_LAYERS_BUILD_H
+
+#include <sagitta/physics/modules.h>
+#include <sagitta/text/buffer.h>
+
+#include <sagitta/physics/layers.h>
+
+/* Sensors that `modules` lacks are dead. The caller frees `block->data`, after
+ * a failure too. */
+sg_status_t sg_layers_build(const sg_detector_t *detector,
+                            const sg_modules_t *modules, sg_buffer_t *block,
+                            sg_error_t *error);
+
+#endif

@@ -1,0 +1,344 @@
+/* What the host code and the kernels of track_finding share.
+ *
+ * Hits are sorted once, into a grid on each layer (hit_kernels.c). Then each
+ * pass works on the hits that no track has taken:
+ *
+ *   free_kernels.c     lists those hits, and measures their density
+ *   pair_kernels.c     pairs each with those further out
+ *   triplet_kernels.c  adds third hits, and keeps the best triplets as seeds
+ *   follow_kernels.c   follows the triplets outwards, and the good ones back
+ *   contest_kernels.c  lets the candidates bid for their hits
+ *
+ * A score is the log of the odds that a particle made some hits, against their
+ * lining up by accident. Positions count from the beam line. Queues fill in any
+ * order, so whatever breaks a tie is a number that follows from the hits. */
+#ifndef TRACK_FINDING_H
+#define TRACK_FINDING_H
+
+#include <sagitta/physics/beam.h>
+#include <sagitta/physics/candidates.h>
+#include <sagitta/physics/field.h>
+#include <sagitta/physics/layers.h>
+#include <sagitta/physics/real.h>
+#include <sagitta/physics/search_region.h>
+
+#define MAX_MEASUREMENTS 160
+#define MAX_BRANCHES 8
+#define MAX_PASSES 12
+#define MAX_ROUNDS 7
+#define VOLUME_WORDS 8    /* a bit for each volume of a geometry id */
+#define HIT_BITS 24       /* number the hits of an event */
+#define ORIGIN_BINS 8192u /* over ten standard deviations of the beam */
+#define FOLLOW_LANES 64u
+#define FINE_BITS 10 /* of a hit's key, which order it within its cell */
+/* A sensor is noisy with this many hits, if they are also this many times as
+ * dense as on its layer. */
+#define NOISY_HITS 2000
+#define NOISY_RATIO 8
+
+#define HIT_INPUT(X)                                                           \
+    X(ROWS, rows, "", "one row per measurement, in any order")                 \
+    X(U64, geometry_id, "", "the source of a sensitive surface")               \
+    X(F32, local0, "mm", "position on the surface")                            \
+    X(F32, local1, "mm", "position on the surface")                            \
+    X(F32, var_local0, "mm^2", "variance of local0")                           \
+    X(F32, var_local1, "mm^2", "variance of local1")                           \
+    X(U8, dimensions, "?", "1 on strips; 2 if absent")                         \
+    X(U8, subspace, "?", "the coordinate that a strip measures; 0 if absent")
+SG_COLLECTION(hit_input, HIT_INPUT)
+
+#define SHAPE_INPUT(X)                                                         \
+    X(ROWS, rows, "", "one row per measurement, or none")                      \
+    X(F32, length0, "mm", "the cluster's extent along local 0")                \
+    X(F32, length1, "mm", "the same along local 1")
+SG_COLLECTION(shape_input, SHAPE_INPUT)
+
+#define SEED_POINTS(X)                                                         \
+    X(ROWS, rows, "", "one row per point")                                     \
+    X(INDEX, measurement, "measurements", "the point's measurement")
+SG_COLLECTION(seed_points, SEED_POINTS)
+
+#define SEED_TRIPLES(X)                                                        \
+    X(ROWS, rows, "", "one row per seed")                                      \
+    X(INDEX, bottom, "spacepoints", "the innermost point")                     \
+    X(INDEX, middle, "spacepoints", "the point in between")                    \
+    X(INDEX, top, "spacepoints", "the outermost point")
+SG_COLLECTION(seed_triples, SEED_TRIPLES)
+
+#define SEED_VERDICTS(X)                                                       \
+    X(ROWS, rows, "", "one row per seed")                                      \
+    X(U8, rejected, "?", "not 0 for a seed to leave out")
+SG_COLLECTION(seed_verdicts, SEED_VERDICTS)
+
+#define PORTS(X)                                                               \
+    X(INPUT, input, "measurements", hit_input, "pixel and strip measurements") \
+    X(OPTIONAL_INPUT, shapes, "cluster_shapes", shape_input,                   \
+      "the lengths of the clusters")                                           \
+    X(CONDITIONS, layers, SG_LAYERS_PORT(SG_INPUT))                            \
+    X(CONDITIONS, field, SG_BFIELD_PORT(SG_INPUT))                             \
+    X(CONDITIONS, beam, SG_BEAM_PORT(SG_INPUT | SG_OPTIONAL))                  \
+    X(CONDITIONS, region, SG_REGION_PORT(SG_INPUT | SG_OPTIONAL))              \
+    X(OPTIONAL_INPUT, given, "seeds", seed_triples,                            \
+      "triples of points to follow, in place of the finder's own")             \
+    X(OPTIONAL_INPUT, given_points, "spacepoints", seed_points,                \
+      "the points that those refer to")                                        \
+    X(OPTIONAL_INPUT, verdicts, "params", seed_verdicts,                       \
+      "which of those to leave out")                                           \
+    X(OUTPUT, out, "candidates", sg_track_candidates,                          \
+      "by the layer and azimuth of their first hits")                          \
+    X(OPTIONAL_OUTPUT, report, "passes", sg_passes, "what each pass did")
+
+enum {
+    FAULT_UNKNOWN_SURFACE,
+    FAULT_BAD_HIT,
+    FAULT_SEED_INDEX,
+    FAULT_SEED_PARAMS,
+    FAULT_TOO_MANY,
+    FAULT_TOO_DENSE
+};
+
+/* A measurement as a point with an axis for each of its errors. */
+enum {
+    IS_STRIP = 1,
+    IS_WIRE = 2,
+    IS_NOISY = 4,
+    IS_SWAPPED = 8,
+    IS_IN_CROWD = 16
+};
+typedef struct __attribute__((aligned(16))) {
+    sg_vec_t at;
+    float var_a;
+    sg_vec_t a; /* the axis that a strip measures; of a wire, x is the drift */
+    float var_b;
+    sg_vec_t b;
+    uint32_t sensor;
+    sg_matter_t matter;
+    float length[2];                /* of its cluster along a and b, or 0 */
+    float var_across, var_r, var_z; /* the first along the azimuth */
+    uint16_t layer, flags;
+} hit_t;
+
+/* A free hit, as windows are searched for it. */
+typedef struct __attribute__((aligned(16))) {
+    float phi, r, z;
+    uint32_t hit;
+    float x, y;
+    float slope_low, slope_high; /* the |dz/ds| that its cluster allows */
+} point_t;
+
+/* A cluster's length along an axis is about base + depth |tan incidence|. */
+typedef struct {
+    float base, depth, variance;
+    float bonus; /* the odds for a cluster of that length; 0 if unknown */
+} shape_law_t;
+
+/* One layer of one event. Its cells are rows in azimuth, each cut along. */
+typedef struct {
+    uint32_t n_hits;
+    uint32_t reach_across, reach_along; /* floats: the most that a hit is off */
+    uint32_t first_cell, n_rows, n_columns;
+    float at, depth, low, high; /* the layer's, as seen from the beam */
+    float per_phi, per_along;   /* rows and columns */
+    shape_law_t laws[2];
+    uint64_t sums[2][6]; /* for the laws: 1, x, y, xx, xy, yy */
+} grid_t;
+
+/* A free hit as the middle of seeds. */
+typedef struct __attribute__((aligned(16))) {
+    uint32_t event, slot; /* the second is that of its links */
+    float field, max_omega;
+} hub_t;
+
+typedef struct {
+    uint32_t middle, outer; /* points */
+    uint32_t link;
+} pair_t;
+
+typedef struct {
+    uint32_t hits[3]; /* from the inside; a pair lacks the last */
+    uint32_t id;      /* no other of its event and pass has it */
+    uint32_t event;
+    float score;
+    uint32_t is_spent;
+} seed_t;
+
+typedef struct {
+    uint32_t seed, banned, number;
+} branch_t;
+
+/* A point on a helix. Paths are measured across the beam. */
+typedef struct {
+    sg_vec_t at;
+    float tx, ty; /* the direction across the beam */
+    float slope;  /* dz/ds */
+    float kappa;  /* q / pT */
+} helix_t;
+
+/* The errors of a helix: to its left, of its azimuth, and so on. */
+enum { LEFT, PHI, KAPPA, HEIGHT, SLOPE, N_PARAMS };
+
+/* A track up to and with some hit. */
+typedef struct {
+    helix_t helix;
+    float variances[N_PARAMS];
+    float score, chi2;
+    uint32_t n_hits, n_holes;
+} stage_t;
+
+typedef struct {
+    /* Where it is to turn back or, once it has, its first hit. */
+    stage_t stage;
+    float score, chi2;
+    uint32_t n_hits, n_holes, first_member;
+    uint32_t is_competing, id, event;
+} candidate_t;
+
+typedef struct {
+    helix_t helix; /* at its first hit */
+    float score, chi2;
+    uint32_t n_hits, n_holes, seed;
+} track_t;
+
+enum { IN_CROWDS = 1, ELSEWHERE = 2 };
+typedef struct {
+    uint32_t kind;     /* SG_PASS_ */
+    uint32_t crowding; /* where its middle hits may be */
+    uint32_t max_rank; /* layers that may lie inside a seed */
+    uint32_t max_skips;
+    uint32_t cuts_on_shapes;
+    uint32_t n_rounds, max_free_hits;
+    uint32_t
+        max_pairs; /* for one middle hit and link; the stiffest are tried */
+    float max_kappa, impact_max, z_low, z_high;
+    float scatter; /* a factor on the variance that seeds allow for */
+    float min_seed_odds, min_seed_score, min_score;
+} pass_t;
+
+typedef struct {
+    uint64_t max_work; /* pairs of one event */
+    float chi2_max, max_kappa, scattering_scale, mass2;
+    float efficiency, end_score;
+    float least_fork; /* the ratio of odds that earns a branch */
+    float r_max, delta_r_max, looper_reach;
+    float max_slope;
+    float per_step;   /* steps for each mm of a field map */
+    float seed_field; /* or 0 for the field's own */
+    uint32_t seeds_per_middle, max_branches;
+    uint32_t max_holes, max_consecutive_holes;
+    uint32_t min_measurements, max_measurements;
+} cuts_t;
+
+typedef struct {
+    float x, y, z, x_tilt, y_tilt;
+    float var_across, var_z;
+    float per_bin; /* of ORIGIN_BINS */
+} beam_t;
+
+/* Of one pass over one event, as in sg_passes. */
+typedef struct {
+    uint32_t n_free_hits, n_seeds, n_candidates, n_tracks, n_track_hits;
+    uint32_t n_dropped_seeds, n_dropped_branches, n_crowded;
+} tally_t;
+
+typedef struct {
+    uint64_t work;
+    uint32_t has_crowd;
+    uint32_t read_volumes[VOLUME_WORDS]; /* those that have any measurement */
+    tally_t tallies[MAX_PASSES];
+} event_t;
+
+/* The lengths of the queues. */
+typedef struct {
+    uint32_t n_pairs, n_seeds, n_picked, n_branches, n_candidates, n_members;
+} queues_t;
+
+enum { SEEDS, BRANCHES, BACK }; /* what is followed */
+
+/* Hits are numbered in their sorted order, which keeps each event's range. */
+typedef struct {
+    SG_VIEWS(PORTS)
+    sg_layers_t layers;
+    const sg_bfield_t *field;
+    float uniform_bz; /* if `is_uniform` */
+    uint32_t is_uniform;
+    beam_t beam;
+    cuts_t cuts;
+    pass_t pass;
+    uint32_t pass_index, n_passes, leg;
+    /* All but one of these idle. A warp with fewer tracks is done sooner, which
+     * pays if the tracks are too few to fill the device. */
+    uint32_t lanes_per_track;
+    uint32_t slice, n_slices; /* of the middle hits */
+    uint32_t epoch;           /* of the bids; later ones outbid earlier ones */
+    uint32_t is_last;         /* of the rounds of seeds, or of bids, in hand */
+
+    event_t *events;
+    /* By event and bin: votes for z0, and their sums when the pass began. */
+    uint32_t *origins, *origins_before;
+    grid_t *grids; /* by event and layer */
+    /* By event and sensor: its hits, and then the noisy sensors before it. */
+    uint32_t *by_sensor;
+    uint32_t *sensors; /* by measurement, as are the next three */
+    uint32_t *rows, *hit_of;
+    uint64_t *keys;
+
+    hit_t *hits; /* by hit, as are the next six */
+    uint32_t *measurements;
+    point_t *all_points;
+    float *densities; /* of free hits around it, per mm^2 */
+    uint64_t *bids;
+    uint32_t *owners; /* the first hit of its track, or SG_NONE */
+    uint8_t *places;  /* on that track */
+    track_t *tracks;  /* by their first hits */
+
+    uint32_t *free_before; /* by hit: how many earlier ones are free */
+    point_t *points;
+    hub_t *hubs;
+    uint64_t *triplets; /* the best of each point: odds, inner and outer hit */
+    uint32_t *first_hits, *first_points; /* by cell */
+    uint32_t n_cells;
+
+    queues_t *queues;
+    pair_t *pairs;
+    branch_t *branches;
+    seed_t *seeds;
+    uint32_t *picked; /* the seeds of this round */
+    candidate_t *candidates;
+    uint32_t *members; /* the hits of the candidates */
+    uint8_t *gains;    /* what each adds to the score, if anything, rounded */
+    sg_extent_t pair_room, seed_room, branch_room, candidate_room, member_room;
+
+    uint32_t *tracks_before, *members_before; /* by hit */
+} finding_t;
+
+SG_KERNEL(count_hit, finding_t);
+SG_KERNEL(lay_grids, finding_t);
+SG_KERNEL(key_hit, finding_t);
+SG_KERNEL(mark_noisy, finding_t);
+SG_KERNEL(place_hit, finding_t);
+
+SG_KERNEL(mark_free, finding_t);
+SG_KERNEL(list_free, finding_t);
+SG_KERNEL(weigh_point, finding_t);
+SG_KERNEL(sample_shape, finding_t);
+SG_KERNEL(fit_shapes, finding_t);
+
+SG_KERNEL(pair_middle, finding_t);
+SG_KERNEL(extend_pair, finding_t);
+SG_KERNEL(seed_triplets, finding_t);
+SG_KERNEL(seed_pairs, finding_t);
+SG_KERNEL(seed_given, finding_t);
+
+SG_KERNEL(follow, finding_t);
+
+SG_KERNEL(bid_seed, finding_t);
+SG_KERNEL(pick_seed, finding_t);
+SG_KERNEL(bid, finding_t);
+SG_KERNEL(settle, finding_t);
+
+SG_KERNEL(count_track, finding_t);
+SG_KERNEL(write_track, finding_t);
+SG_KERNEL(write_noisy, finding_t);
+SG_KERNEL(write_passes, finding_t);
+
+#endif

@@ -1,0 +1,269 @@
+/* The track_finding plugin: its memory and its launches. */
+#include "settings.h"
+
+#define BIDDING_ROUNDS 3
+#define SLICE_HITS 200000u
+
+SG_PORT_TABLE(ports, PORTS)
+
+static const char *const faults[] = {
+    [FAULT_UNKNOWN_SURFACE] = "the measurement's geometry id is not that of a "
+                              "sensitive surface of the detector",
+    [FAULT_BAD_HIT] = "the measurement has a position that is not finite, or "
+                      "a variance that is not between 1e-12 and 1e9",
+    [FAULT_SEED_INDEX] = "the seed refers to a spacepoint, or that to a "
+                         "measurement, which its event lacks",
+    [FAULT_SEED_PARAMS] = "the seed has no row in `params`",
+    [FAULT_TOO_MANY] =
+        "the event has more measurements than the limit of 16777215",
+    [FAULT_TOO_DENSE] = "the event is too dense: its seeding has passed the "
+                        "limit of `max_pairs` pairs of hits",
+};
+
+static sg_status_t check(const void *settings, sg_error_t *error)
+{
+    const settings_t *s = settings;
+    return s->min_measurements <= s->max_measurements
+               ? SG_OK
+               : SG_FAIL(error, SG_ERROR_WORKFLOW,
+                         "min_measurements is %d, expected at most "
+                         "max_measurements, which is %d",
+                         (int)s->min_measurements, (int)s->max_measurements);
+}
+
+static sg_status_t create(const sg_setup_t *setup, void **self,
+                          sg_error_t *error)
+{
+    const bool *connected = setup->connected;
+    *self = (void *)setup->settings;
+    if (connected[PORT_given] && !connected[PORT_given_points]) {
+        return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                       "found 'seeds', expected the 'spacepoints' that they "
+                       "refer to as well");
+    }
+    return SG_OK;
+}
+
+static void take_memory(sg_batch_t *batch, finding_t *a)
+{
+    const uint32_t n = SG_CAPACITY(a->input.rows), n_events = batch->n_events;
+    const sg_layers_size_t size = a->layers.size;
+    a->n_cells = 2 * n + n_events * (size.n_layers + 1);
+
+    const uint64_t before = batch->scratch_used;
+    a->events = SG_TAKE(batch, event_t, n_events);
+    a->grids = SG_TAKE(batch, grid_t, n_events * size.n_layers);
+    a->origins = SG_TAKE(batch, uint32_t, n_events * ORIGIN_BINS + 1);
+    a->by_sensor = SG_TAKE(batch, uint32_t, n_events * size.n_sensors + 1);
+    a->first_hits = SG_TAKE(batch, uint32_t, a->n_cells + 1);
+    batch->host->fill(batch, a->events, 0, batch->scratch_used - before);
+
+    a->origins_before = SG_TAKE(batch, uint32_t, n_events * ORIGIN_BINS + 1);
+    a->sensors = SG_TAKE(batch, uint32_t, n);
+    a->hit_of = a->rows = SG_TAKE(batch, uint32_t, n);
+    a->keys = SG_TAKE(batch, uint64_t, n);
+    a->hits = SG_TAKE(batch, hit_t, n);
+    a->measurements = SG_TAKE(batch, uint32_t, n);
+    a->all_points = SG_TAKE(batch, point_t, n);
+    a->densities = SG_TAKE(batch, float, n);
+    a->bids = SG_TAKE(batch, uint64_t, n);
+    a->owners = SG_TAKE(batch, uint32_t, n);
+    a->places = SG_TAKE(batch, uint8_t, n);
+    a->tracks = SG_TAKE(batch, track_t, n);
+    a->tracks_before = a->free_before = SG_TAKE(batch, uint32_t, n + 1);
+    a->points = SG_TAKE(batch, point_t, n);
+    a->members_before = a->first_points =
+        SG_TAKE(batch, uint32_t, a->n_cells + 1);
+
+    a->hubs = SG_TAKE(batch, hub_t, n);
+    a->triplets =
+        SG_TAKE(batch, uint64_t, (uint64_t)n * a->cuts.seeds_per_middle);
+
+    a->queues = SG_TAKE(batch, queues_t, 1);
+    a->seed_room = sg_estimate_scratch(batch, "seeds", n + 4096ull * n_events);
+    a->candidate_room =
+        sg_estimate_scratch(batch, "candidates", n / 2 + 1024ull * n_events);
+    a->member_room =
+        sg_estimate_scratch(batch, "hits", 8ull * n + 16384ull * n_events);
+    a->pair_room = sg_estimate_scratch(batch, "pairs", 12ull * n);
+    a->branch_room =
+        sg_estimate_scratch(batch, "branches", n / 8 + 1024ull * n_events);
+    a->pairs = SG_TAKE(batch, pair_t, a->pair_room.capacity);
+    a->branches = SG_TAKE(batch, branch_t, a->branch_room.capacity);
+    a->seeds = SG_TAKE(batch, seed_t, a->seed_room.capacity);
+    a->picked = SG_TAKE(batch, uint32_t, a->seed_room.capacity);
+    a->candidates = SG_TAKE(batch, candidate_t, a->candidate_room.capacity);
+    a->members = SG_TAKE(batch, uint32_t, a->member_room.capacity);
+    a->gains = SG_TAKE(batch, uint8_t, a->member_room.capacity);
+
+    SG_ESTIMATE(batch, *a, out, rows, n / 6 + 64);
+    SG_RESERVE(batch, *a, out, members, n);
+    SG_RESERVE(batch, *a, report, rows, n_events * a->n_passes);
+    SG_RESERVE(batch, *a, report, noisy, n / NOISY_HITS + 1);
+}
+
+static void sort_hits(sg_batch_t *batch, const finding_t *a)
+{
+    const uint32_t n = SG_CAPACITY(a->input.rows);
+    const sg_sort_t sort = {
+        .size = sizeof sort,
+        .count = n,
+        .key_bits = 32 - (uint32_t)__builtin_clz(a->n_cells | 1) + FINE_BITS,
+        .keys = a->keys,
+        .values = a->rows,
+        .sorted_keys = a->bids,
+        .sorted_values = a->measurements};
+    SG_LAUNCH(batch, count_hit, a, n, SG_SIZE_AT(a->input.rows));
+    SG_LAUNCH(batch, lay_grids, a, batch->n_events, NULL);
+    SG_LAUNCH(batch, key_hit, a, n, NULL);
+    batch->host->sort(batch, &sort);
+    batch->host->scan(batch, a->first_hits, a->first_hits, a->n_cells + 1);
+    const uint32_t n_sensors = batch->n_events * a->layers.size.n_sensors;
+    SG_LAUNCH(batch, mark_noisy, a, n_sensors, NULL);
+    batch->host->scan(batch, a->by_sensor, a->by_sensor, n_sensors + 1);
+    SG_LAUNCH(batch, place_hit, a, n, SG_SIZE_AT(a->input.rows));
+}
+
+/* The pairs of an event grow as the square of its hits, so a large one goes
+ * through their queue in slices. */
+static void seed_in_slices(sg_batch_t *batch, finding_t *a)
+{
+    const uint32_t n = SG_CAPACITY(a->input.rows);
+    a->n_slices = 1 + n / batch->n_events / SLICE_HITS * 2;
+    for (a->slice = 0; a->slice < a->n_slices; a->slice++) {
+        batch->host->fill(batch, &a->queues->n_pairs, 0, sizeof(uint32_t));
+        SG_LAUNCH(batch, pair_middle, a, sg_pieces(n, a->n_slices),
+                  a->free_before + n);
+        SG_LAUNCH(batch, extend_pair, a, a->pair_room.capacity,
+                  &a->queues->n_pairs);
+    }
+    SG_LAUNCH(batch, seed_triplets, a, n, a->free_before + n);
+}
+
+static void seed(sg_batch_t *batch, finding_t *a)
+{
+    const uint32_t n = SG_CAPACITY(a->input.rows), *n_free = a->free_before + n;
+    SG_LAUNCH(batch, mark_free, a, n + 1, NULL);
+    batch->host->scan(batch, a->free_before, a->free_before, n + 1);
+    SG_LAUNCH(batch, list_free, a, a->n_cells + 1, NULL);
+    batch->host->scan(batch, a->origins, a->origins_before,
+                      batch->n_events * ORIGIN_BINS + 1);
+    SG_LAUNCH(batch, weigh_point, a, n, n_free);
+    if (a->pass.kind == SG_PASS_GIVEN) {
+        SG_LAUNCH(batch, seed_given, a, SG_CAPACITY(a->given.rows),
+                  SG_SIZE_AT(a->given.rows));
+    } else if (a->pass.kind == SG_PASS_PAIRS) {
+        SG_LAUNCH(batch, seed_pairs, a, n, n_free);
+    } else {
+        seed_in_slices(batch, a);
+    }
+}
+
+static void follow_and_compete(sg_batch_t *batch, finding_t *a, bool is_last)
+{
+    const uint32_t n = a->candidate_room.capacity,
+                   *count = &a->queues->n_candidates;
+    const uint32_t n_seeds = a->seed_room.capacity;
+    a->epoch++;
+    a->is_last = is_last;
+    SG_LAUNCH(batch, bid_seed, a, n_seeds + 1, NULL);
+    SG_LAUNCH(batch, pick_seed, a, n_seeds, &a->queues->n_seeds);
+    const uint32_t bounds[] = {n_seeds, a->branch_room.capacity, n};
+    for (a->leg = SEEDS; a->leg <= BACK; a->leg++) {
+        if (a->leg == BRANCHES && a->cuts.max_branches == 1) {
+            continue;
+        }
+        SG_LAUNCH(batch, follow, a,
+                  sg_pieces(bounds[a->leg], FOLLOW_LANES / a->lanes_per_track),
+                  NULL);
+    }
+    for (uint32_t round = 1; round <= BIDDING_ROUNDS; round++) {
+        a->epoch++;
+        a->is_last = round == BIDDING_ROUNDS;
+        SG_LAUNCH(batch, bid, a, n, count);
+        SG_LAUNCH(batch, settle, a, n, count);
+    }
+}
+
+/* The second fit leaves out the clusters that the first finds odd. */
+static void learn_shapes(sg_batch_t *batch, const finding_t *a)
+{
+    for (uint32_t i = 0; i < 2; i++) {
+        SG_LAUNCH(batch, sample_shape, a, SG_CAPACITY(a->input.rows),
+                  SG_SIZE_AT(a->input.rows));
+        SG_LAUNCH(batch, fit_shapes, a,
+                  2 * batch->n_events * a->layers.size.n_layers, NULL);
+    }
+}
+
+static void write_tracks(sg_batch_t *batch, const finding_t *a)
+{
+    const uint32_t n = SG_CAPACITY(a->input.rows) + 1;
+    SG_LAUNCH(batch, count_track, a, n, NULL);
+    batch->host->scan(batch, a->tracks_before, a->tracks_before, n);
+    batch->host->scan(batch, a->members_before, a->members_before, n);
+    SG_LAUNCH(batch, write_track, a, n + batch->n_events, NULL);
+    if (a->report.kind) {
+        SG_LAUNCH(batch, write_noisy, a,
+                  batch->n_events * (a->layers.size.n_sensors + 1) + 1, NULL);
+    }
+}
+
+static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
+{
+    const sg_conditions_t *const *conditions = batch->conditions;
+    const sg_bfield_t *field = conditions[PORT_field]->host;
+    finding_t a = {
+        .layers = sg_layers_view(conditions[PORT_layers],
+                                 conditions[PORT_layers]->device),
+        .lanes_per_track = batch->device->warp_size > 8 && batch->n_events < 4
+                               ? 8 >> (batch->n_events - 1)
+                               : 1,
+        .field = conditions[PORT_field]->device,
+        .uniform_bz = field->constantf[2],
+        .is_uniform = field->kind == SG_BFIELD_CONSTANT &&
+                      field->constantf[0] == 0 && field->constantf[1] == 0,
+        SG_BIND(PORTS)};
+    const uint64_t per_event =
+        a.layers.size.n_sensors + a.layers.size.n_layers + ORIGIN_BINS;
+    if (batch->n_events * per_event + 8ull * SG_CAPACITY(a.input.rows) >=
+        INT32_MAX) {
+        return SG_FAIL(
+            error, SG_ERROR_INPUT,
+            "a batch has %u events of %u sensors and %u measurements in all, "
+            "which is more than can be numbered; use a smaller --batch",
+            batch->n_events, a.layers.size.n_sensors,
+            SG_CAPACITY(a.input.rows));
+    }
+    const sg_conditions_t *region = conditions[PORT_region];
+    pass_t passes[MAX_PASSES];
+    const facts_t facts = {
+        sg_layers_view(conditions[PORT_layers], conditions[PORT_layers]->host),
+        sg_beam_of(batch, PORT_beam), region ? region->host : NULL,
+        batch->tables[PORT_given] != NULL};
+    plan_search(self, &facts, &a, passes);
+
+    take_memory(batch, &a);
+    sort_hits(batch, &a);
+    for (; a.pass_index < a.n_passes; a.pass_index++) {
+        a.pass = passes[a.pass_index];
+        seed(batch, &a);
+        for (uint32_t round = 1; round <= a.pass.n_rounds; round++) {
+            follow_and_compete(batch, &a, round == a.pass.n_rounds);
+        }
+        if (a.pass_index == 0 && a.n_passes > 1 && a.shapes.length0) {
+            learn_shapes(batch, &a);
+        }
+        if (a.report.kind) {
+            SG_LAUNCH(batch, write_passes, &a, batch->n_events, NULL);
+        }
+    }
+    write_tracks(batch, &a);
+    return SG_OK;
+}
+
+SG_MODULE(.kind = SG_KIND_ALGORITHM, .name = "track_finding",
+          .help = "Finds tracks among the measurements, in passes that follow "
+                  "from the detector, the field and the beam.",
+          SG_VTABLE(.check = check, .create = create, .run = run),
+          SG_PORTS(ports), SG_PARAMS(settings_t, params), SG_FAULTS(faults));

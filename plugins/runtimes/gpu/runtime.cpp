@@ -1,0 +1,193 @@
+/* Memory, streams and marks on CUDA and HIP. The current device belongs to the
+ * calling thread, so every call sets it. */
+#include "runtime_gpu.h"
+#include <inttypes.h>
+#include <new>
+
+#if !SG_GPU_AMD && __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#define HAVE_NVTX
+#endif
+
+#if SG_GPU_HIP
+#define ALLOCATE_PINNED(at, bytes)                                             \
+    hipHostMalloc(at, bytes, hipHostMallocPortable)
+#define RELEASE_PINNED hipHostFree
+#else
+#define ALLOCATE_PINNED(at, bytes)                                             \
+    cudaHostAlloc(at, bytes, cudaHostAllocPortable)
+#define RELEASE_PINNED cudaFreeHost
+#endif
+
+struct sg_mark {
+    int device;
+    API(Event_t) native;
+};
+
+static sg_status_t use_device(int index, sg_error_t *error)
+{
+    return gpu_check(API(SetDevice)(index), "use the device", error);
+}
+
+static sg_status_t open_device(uint32_t index, sg_device_t **device,
+                               sg_error_t *error)
+{
+    SG_TRY(use_device((int)index, error));
+    SG_TRY(gpu_check(API(Free)(NULL), "open the device", error));
+    *device = new (std::nothrow) sg_device_t{(int)index};
+    return *device ? SG_OK : SG_NO_MEMORY(error);
+}
+
+/* The context stays: the other back end, or the program, may be using it. */
+static void close_device(sg_device_t *device)
+{
+    delete device;
+}
+
+static sg_status_t allocate(sg_device_t *device, uint32_t kind, uint64_t bytes,
+                            void **memory, sg_error_t *error)
+{
+    const bool pinned = kind == SG_MEMORY_PINNED;
+    const size_t size = bytes ? bytes : 1;
+    char what[96];
+    (void)snprintf(what, sizeof what, "allocate %" PRIu64 " bytes of %s memory",
+                   bytes, pinned ? "pinned" : "device");
+    *memory = NULL;
+    SG_TRY(use_device(device->index, error));
+    return gpu_check(pinned ? ALLOCATE_PINNED(memory, size)
+                            : API(Malloc)(memory, size),
+                     what, error);
+}
+
+static void release(sg_device_t *device, uint32_t kind, void *memory)
+{
+    (void)API(SetDevice)(device->index);
+    (void)(kind == SG_MEMORY_PINNED ? RELEASE_PINNED(memory)
+                                    : API(Free)(memory));
+}
+
+static sg_status_t stream_create(sg_device_t *device, sg_stream_t **stream,
+                                 sg_error_t *error)
+{
+    sg_gpu_stream_t native;
+    SG_TRY(use_device(device->index, error));
+    SG_TRY(
+        gpu_check(API(StreamCreateWithFlags)(&native, API(StreamNonBlocking)),
+                  "create a stream", error));
+    *stream = new (std::nothrow) sg_stream_t{device->index, native};
+    if (!*stream) {
+        (void)API(StreamDestroy)(native);
+        return SG_NO_MEMORY(error);
+    }
+    return SG_OK;
+}
+
+static void stream_destroy(sg_stream_t *stream)
+{
+    if (stream) {
+        (void)API(StreamSynchronize)(gpu_enter(stream));
+        (void)API(StreamDestroy)(stream->native);
+        delete stream;
+    }
+}
+
+static void *stream_enter(sg_stream_t *stream)
+{
+    return gpu_enter(stream);
+}
+
+/* The driver spins here, which is the quickest way to learn of the end. */
+static sg_status_t wait_stream(sg_stream_t *stream, sg_error_t *error)
+{
+    return gpu_check(API(StreamSynchronize)(gpu_enter(stream)),
+                     "finish the batch", error);
+}
+
+static sg_status_t fill(sg_stream_t *stream, void *to, uint8_t value,
+                        uint64_t bytes, sg_error_t *error)
+{
+    if (bytes == 0) {
+        return SG_OK;
+    }
+    return gpu_check(API(MemsetAsync)(to, value, bytes, gpu_enter(stream)),
+                     "fill memory", error);
+}
+
+static sg_status_t mark_create(sg_device_t *device, sg_mark_t **mark,
+                               sg_error_t *error)
+{
+    API(Event_t) native;
+    SG_TRY(use_device(device->index, error));
+    SG_TRY(gpu_check(API(EventCreate)(&native), "create an event", error));
+    *mark = new (std::nothrow) sg_mark_t{device->index, native};
+    if (!*mark) {
+        (void)API(EventDestroy)(native);
+        return SG_NO_MEMORY(error);
+    }
+    return SG_OK;
+}
+
+static void mark_destroy(sg_mark_t *mark)
+{
+    if (mark) {
+        (void)API(SetDevice)(mark->device);
+        (void)API(EventDestroy)(mark->native);
+        delete mark;
+    }
+}
+
+static sg_status_t set_mark(sg_stream_t *stream, sg_mark_t *mark,
+                            sg_error_t *error)
+{
+    return gpu_check(API(EventRecord)(mark->native, gpu_enter(stream)),
+                     "record an event", error);
+}
+
+static double seconds_between(sg_mark_t *first, sg_mark_t *second)
+{
+    float milliseconds = 0;
+    (void)API(SetDevice)(first->device);
+    if (API(EventElapsedTime)(&milliseconds, first->native, second->native) !=
+        API(Success)) {
+        (void)API(GetLastError)();
+    }
+    return 1e-3 * (double)milliseconds;
+}
+
+#ifdef HAVE_NVTX
+static void range_begin(const char *name)
+{
+    (void)nvtxRangePushA(name);
+}
+
+static void range_end(void)
+{
+    (void)nvtxRangePop();
+}
+#endif
+
+sg_runtime_t gpu_runtime = {
+    .size = sizeof(sg_runtime_t),
+    .count = gpu_count,
+    .describe = gpu_describe,
+    .open = open_device,
+    .close = close_device,
+    .allocate = allocate,
+    .release = release,
+    .stream_create = stream_create,
+    .stream_destroy = stream_destroy,
+    .stream_enter = stream_enter,
+    .wait = wait_stream,
+    .copy = gpu_copy,
+    .fill = fill,
+    .scan = gpu_scan,
+    .sort = gpu_sort,
+    .mark_create = mark_create,
+    .mark_destroy = mark_destroy,
+    .mark = set_mark,
+    .seconds_between = seconds_between,
+#ifdef HAVE_NVTX
+    .range_begin = range_begin,
+    .range_end = range_end,
+#endif
+};
