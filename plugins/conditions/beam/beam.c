@@ -9,7 +9,7 @@
 
 typedef struct {
     sg_reals_t position, sigma, tilt;
-    double mass;
+    double mass, momentum;
     const char *path;
 } settings_t;
 
@@ -22,6 +22,9 @@ static const sg_param_t params[] = {
              "dx/dz and dy/dz of its axis"),
     SG_REAL(settings_t, mass, "0.13957039", "GeV", 0, 1e3,
             "of the particle that a track is taken to be; a pion by default"),
+    SG_REAL(settings_t, momentum, SG_UNSET, "GeV", 1e-3, 1e6,
+            "of a test beam's particles, which tells how they scatter in a "
+            "stack of planes"),
     SG_PATH(settings_t, path, SG_UNSET,
             "a file with the position, sigma and tilt: the beam.csv of "
             "`beam_spot`, or ACTS's beam spot"),
@@ -96,6 +99,7 @@ static sg_status_t create(const sg_setup_t *setup, void **self,
     memcpy(beam->sigma, settings->sigma.items, sizeof beam->sigma);
     memcpy(beam->tilt, settings->tilt.items, sizeof beam->tilt);
     beam->mass = settings->mass;
+    beam->momentum = settings->momentum;
     return settings->path && *settings->path
                ? read_beam(setup->host, settings->path, beam, error)
                : SG_OK;

@@ -68,6 +68,8 @@ static const sg_param_t params[] = {
             "telescope: the distance between planes"),
     SG_REALS(S, plane_size, 2, "[40, 40]", "mm", 1e-2, 1e5,
              "telescope: a plane's width and height"),
+    SG_INTS(S, under_test, 0, SG_UNSET, 0, SG_MAX_LAYER,
+            "planes whose hits are kept off the tracks, to be judged by them"),
     SG_PATH(S, digitization, SG_UNSET,
             "ACTS digitization JSON, in place of the pitches; a sensor that "
             "it does not describe is not read out"),
@@ -243,7 +245,7 @@ static sg_status_t make(provider_t *self, builder_t *builder,
     const bool *connected = setup->connected;
     if (connected[PORT_unchecked] && !connected[PORT_detector] &&
         !connected[PORT_geometry] && !connected[PORT_modules] &&
-        !connected[PORT_layers]) {
+        !connected[PORT_layers] && !connected[PORT_planes]) {
         return SG_OK;
     }
     SG_TRY(refuse_faults(self, error));

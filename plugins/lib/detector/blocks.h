@@ -13,7 +13,7 @@ typedef struct {
     void *geometry;
     uint64_t geometry_bytes;
     sg_modules_builder_t modules;
-    sg_buffer_t layers;
+    sg_buffer_t layers, planes;
 } blocks_t;
 
 /* Given `detector`, builds the others whose ports are connected. Errors name

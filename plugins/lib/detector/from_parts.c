@@ -13,9 +13,16 @@ sg_status_t derive_blocks(blocks_t *blocks, const builder_t *builder,
 {
     const bool *connected = setup->connected;
     sg_status_t status = SG_OK;
-    if (connected[PORT_modules] || connected[PORT_layers]) {
+    const bool has_planes =
+        connected[PORT_planes] || settings->under_test.count;
+    if (connected[PORT_modules] || connected[PORT_layers] || has_planes) {
         SG_TRY(build_sensors(&blocks->modules, builder, settings, setup->host,
                              error));
+    }
+    if (has_planes) {
+        SG_TRY(sg_planes_build(blocks->detector,
+                               sg_built_modules(&blocks->modules),
+                               settings->under_test, &blocks->planes, error));
     }
     if (connected[PORT_layers]) {
         status = sg_layers_build(blocks->detector,
@@ -138,6 +145,10 @@ sg_status_t sg_provide_detector(void *self, uint32_t port,
         conditions->host = blocks->layers.data;
         conditions->bytes = blocks->layers.bytes;
         return SG_OK;
+    case PORT_planes:
+        conditions->host = blocks->planes.data;
+        conditions->bytes = blocks->planes.bytes;
+        return SG_OK;
     default:
         conditions->host = blocks->detector;
         conditions->bytes = blocks->detector->bytes;
@@ -151,6 +162,7 @@ void sg_destroy_detector(void *self)
     free(blocks->detector);
     free(blocks->geometry);
     free(blocks->layers.data);
+    free(blocks->planes.data);
     sg_clear_modules(&blocks->modules);
     free(blocks);
 }

@@ -23,6 +23,8 @@ typedef struct {
     double barrel_half_length, tilt, beam_pipe_radius, beam_pipe_thickness;
     sg_reals_t module_size;
 
+    sg_ints_t under_test;
+
     int64_t planes;
     double plane_spacing;
     sg_reals_t plane_size;

@@ -13,4 +13,10 @@ sg_status_t sg_layers_build(const sg_detector_t *detector,
                             const sg_modules_t *modules, sg_buffer_t *block,
                             sg_error_t *error);
 
+/* The same for the "planes" block of physics/planes.h. `under_test` has the
+ * numbers of planes. */
+sg_status_t sg_planes_build(const sg_detector_t *detector,
+                            const sg_modules_t *modules, sg_ints_t under_test,
+                            sg_buffer_t *block, sg_error_t *error);
+
 #endif

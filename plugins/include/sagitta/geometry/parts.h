@@ -14,9 +14,11 @@
 #ifndef SAGITTA_GEOMETRY_PARTS_H
 #define SAGITTA_GEOMETRY_PARTS_H
 
+#include <sagitta/physics/alignment.h>
 #include <sagitta/physics/geometry.h>
 #include <sagitta/physics/layers.h>
 #include <sagitta/physics/modules.h>
+#include <sagitta/physics/planes.h>
 
 /* physics/detector.h explains the first four. */
 typedef struct {
@@ -34,7 +36,9 @@ typedef struct {
     X(CONDITIONS, detector, SG_DETECTOR_PORT(SG_OUTPUT | SG_OPTIONAL))         \
     X(CONDITIONS, geometry, SG_GEOMETRY_PORT(SG_OUTPUT | SG_OPTIONAL))         \
     X(CONDITIONS, modules, SG_MODULES_PORT(SG_OUTPUT | SG_OPTIONAL))           \
-    X(CONDITIONS, layers, SG_LAYERS_PORT(SG_OUTPUT | SG_OPTIONAL))
+    X(CONDITIONS, layers, SG_LAYERS_PORT(SG_OUTPUT | SG_OPTIONAL))             \
+    X(CONDITIONS, planes, SG_PLANES_PORT(SG_OUTPUT | SG_OPTIONAL))             \
+    X(CONDITIONS, nominal, SG_NOMINAL_PORT(SG_OUTPUT | SG_OPTIONAL))
 
 /* Puts the parts into one volume around them, and builds the block of each
  * connected port. An error names the first part that is unfit. */

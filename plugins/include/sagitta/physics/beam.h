@@ -16,13 +16,14 @@ typedef struct {
     double sigma[3];    /* mm: its size; 0 where that is not known */
     double tilt[2];     /* dx/dz and dy/dz of its axis */
     double mass;        /* GeV */
+    double momentum;    /* GeV: of a test beam; 0 where that is not known */
 } sg_beam_t;
 
 /* The beam at `port`. With none there, it is at the origin, of unknown size,
  * and tracks are pions. */
 SG_HOST_INLINE sg_beam_t sg_beam_of(const sg_batch_t *batch, uint32_t port)
 {
-    const sg_beam_t none = {{0, 0, 0}, {0, 0, 0}, {0, 0}, 0.13957039};
+    const sg_beam_t none = {{0, 0, 0}, {0, 0, 0}, {0, 0}, 0.13957039, 0};
     const sg_conditions_t *given = batch->conditions[port];
     return given ? *(const sg_beam_t *)given->host : none;
 }
