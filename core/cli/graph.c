@@ -32,7 +32,8 @@ static void print_edge(json_object *steps, size_t to, json_object *input)
              i++) {
             if (json_object_equal(input, output)) {
                 printf("    step%zu -> step%zu [%slabel=\"", from, to,
-                       strcmp(text_of(step, "kind"), "provider") == 0
+                       strcmp(text_of(step, "kind"), "provider") == 0 ||
+                               strcmp(text_of(step, "kind"), "sink") == 0
                            ? "style=dashed, "
                            : "");
                 print_escaped(json_object_get_string(input));

@@ -106,6 +106,7 @@ sg_status_t sg_job_process(sg_job_t *job, const sg_feed_t *given,
                        "expected a job with the flag SG_EMBEDDED, and a feed "
                        "if and only if it has inputs");
     }
+    SG_TRY(learn_all(job, error));
     sg_feed_t feed = {.n_events = job->options.batch ? job->options.batch : 1};
     if (given) {
         sg_copy_sized(&feed, sizeof feed, given, given->size);

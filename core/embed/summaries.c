@@ -64,7 +64,7 @@ sg_status_t summaries_add(slot_t *slot, sg_error_t *error)
 static sg_status_t finish_sinks(sg_job_t *job, sg_error_t *error)
 {
     for (step_t *step = job->steps; step < job->steps + job->n_steps; step++) {
-        if (is_kept_sink(step)) {
+        if (summary_is_wanted(step)) {
             SG_TRY_AT(step->module.vtable.finish(step_self(step, 0), error),
                       "step '%s': ", step->name);
         }
@@ -79,6 +79,7 @@ sg_status_t sg_job_finish(sg_job_t *job, sg_error_t *error)
                        "expected a job with the flag SG_EMBEDDED that has not "
                        "been finished");
     }
+    SG_TRY(learn_all(job, error));
     job->used = true;
     const sg_status_t status = output_open(job, error);
     return output_close(

@@ -63,7 +63,6 @@ static sg_status_t choose_ops(bench_t *bench, const char *name, bool copies,
                 error, SG_ERROR_USAGE,
                 "these devices need different copies; time each alone");
         }
-        program_keep_inputs(&bench->job->replicas[i], bench->first);
     }
     return SG_OK;
 }
@@ -269,6 +268,10 @@ static sg_status_t time_full(bench_t *bench, sg_error_t *error)
 
 static sg_status_t measure(bench_t *bench, sg_error_t *error)
 {
+    SG_TRY(learn_all(bench->job, error));
+    for (uint32_t i = 0; i < bench->job->n_replicas; i++) {
+        program_keep_inputs(&bench->job->replicas[i], bench->first);
+    }
     SG_TRY(
         slot_create(&bench->alone, bench->job, 0, 1, DISTINCT_EVENTS, error));
     SG_TRY(events_load(&bench->alone, DISTINCT_EVENTS, error));

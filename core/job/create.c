@@ -153,6 +153,7 @@ static sg_status_t set_up(sg_job_t *job, const sg_workflow_t *workflow,
             SG_TRY(settings_complete(&job->steps[i], error));
         }
     }
+    SG_TRY(learn_check(job, error));
     SG_TRY(devices_open(job, workflow, error));
     SG_TRY(sg_pool_create(job->options.threads, &job->pool, error));
     for (step_t *step = job->steps; step < job->steps + job->n_steps; step++) {

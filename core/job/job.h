@@ -82,6 +82,7 @@ struct step {
     module_t module;
     int64_t device;  /* SG_NONE to follow the workflow */
     bool is_program; /* stands for the embedding program; has no vtable */
+    bool rests;      /* this round of learning does without it */
     bool by_path;    /* the workflow says where its module is */
     const sg_param_t *missing; /* a required parameter that is not given */
     void *settings;
@@ -166,6 +167,8 @@ struct sg_job {
     uint32_t n_steps;
     /* The steps that stand for an embedding program, if there is one. */
     const step_t *inputs_step, *results_step;
+    step_t *learner; /* the sink whose round it is, or NULL */
+    bool has_learnt;
     product_t *products;
     uint32_t n_products, n_offsets;
     replica_t *replicas;
@@ -231,7 +234,8 @@ static inline const void *sink_extension(const step_t *step, const char *name)
 static inline bool is_concurrent(const step_t *step)
 {
     return step->module.about.flags & SG_CONCURRENT &&
-           !step->module.vtable.finish && !step->grouping;
+           !step->module.vtable.finish && !step->grouping &&
+           !step->module.learning;
 }
 
 static inline bool is_output(const link_t *link)
@@ -288,8 +292,17 @@ uint32_t program_result_space(const replica_t *replica,
 bool program_reads(const replica_t *replica, uint32_t buffer, uint32_t first);
 /* Keeps what operations from `first` on read, so that they can be repeated. */
 void program_keep_inputs(replica_t *replica, uint32_t first);
+/* Those of its shard. */
+uint64_t own_events(const sg_job_t *job);
 /* Sets `streams` and `batch`, and gives the events that the job takes. */
 uint64_t choose_batches(sg_job_t *job);
+/* run.c: sends the job's events through its program, to its sinks or to the
+ * one that is learning. */
+sg_status_t run_events(sg_job_t *job, sg_error_t *error);
+/* learn.c: runs the rounds of the sinks that learn, the first time. */
+sg_status_t learn_all(sg_job_t *job, sg_error_t *error);
+/* Fails if a sink has to learn from events that a program is to feed. */
+sg_status_t learn_check(const sg_job_t *job, sg_error_t *error);
 /* services.c */
 extern const sg_host_t host_services;
 /* plan/given.c */

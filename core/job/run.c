@@ -98,14 +98,13 @@ static sg_status_t run_slots(run_t *run, sg_error_t *error)
 }
 
 /* Short of memory, it goes on with fewer events in flight. */
-static sg_status_t run_events(sg_job_t *job, sg_error_t *error)
+sg_status_t run_events(sg_job_t *job, sg_error_t *error)
 {
     run_t run = {.job = job,
                  .total = choose_batches(job),
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .moved = PTHREAD_COND_INITIALIZER,
                  .error = error};
-    SG_TRY(groups_recall(job, error));
     sg_status_t status = run_slots(&run, error);
     while (status == SG_ERROR_MEMORY && !run.sinks_failed &&
            job->streams * job->batch > 1) {
@@ -113,6 +112,13 @@ static sg_status_t run_events(sg_job_t *job, sg_error_t *error)
         job->batch = (job->batch + 1) / 2;
         status = run_slots(&run, error);
     }
+    return status;
+}
+
+static sg_status_t run_proper(sg_job_t *job, sg_error_t *error)
+{
+    SG_TRY(groups_recall(job, error));
+    const sg_status_t status = run_events(job, error);
     /* What a group has taken so far is not lost with the rest. */
     sg_error_t told_on_resuming;
     (void)groups_close(job, NULL, &told_on_resuming);
@@ -120,7 +126,8 @@ static sg_status_t run_events(sg_job_t *job, sg_error_t *error)
         return SG_FAIL(error, SG_ERROR_IO,
                        "interrupted after %" PRIu64 " of %" PRIu64
                        " events; --resume finishes the run",
-                       job->next_event / job->options.n_shards, run.total);
+                       job->next_event / job->options.n_shards,
+                       own_events(job));
     }
     return status;
 }
@@ -149,7 +156,8 @@ sg_status_t sg_job_run(sg_job_t *job, sg_error_t *error)
     SG_TRY(job_begin(job, error));
     const double begin = sg_now();
     sg_status_t status = output_open(job, error);
-    status = status == SG_OK ? run_events(job, error) : status;
+    status = status == SG_OK ? learn_all(job, error) : status;
+    status = status == SG_OK ? run_proper(job, error) : status;
     status = status == SG_OK ? finish_steps(job, error) : status;
     status = output_close(job, status, error);
     job->is_complete = status == SG_OK;

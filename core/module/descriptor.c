@@ -79,9 +79,17 @@ sg_status_t descriptor_port(sg_heap_t *heap, const sg_port_t *exported,
     return port->schema ? read_schema(heap, port, error) : SG_OK;
 }
 
-static sg_status_t read_ports(sg_heap_t *heap, sg_module_t *about,
+static const sg_learning_t *learning_of(const module_t *module)
+{
+    return module->about.kind == SG_KIND_SINK && module->vtable.extension
+               ? module->vtable.extension(SG_LEARNING)
+               : NULL;
+}
+
+static sg_status_t read_ports(sg_heap_t *heap, module_t *module,
                               sg_error_t *error)
 {
+    sg_module_t *about = &module->about;
     sg_port_t *ports;
     SG_NEW(heap, ports, about->n_ports);
     for (uint32_t i = 0; i < about->n_ports; i++) {
@@ -93,7 +101,8 @@ static sg_status_t read_ports(sg_heap_t *heap, sg_module_t *about,
         const bool allowed =
             port->schema ? kind == SG_KIND_ALGORITHM ||
                                kind == (output ? SG_KIND_SOURCE : SG_KIND_SINK)
-                         : !output || kind == SG_KIND_PROVIDER;
+                         : !output || kind == SG_KIND_PROVIDER ||
+                               (module->learning && module->vtable.provide);
         if (!allowed) {
             return BAD("port '%s': a module of kind %s cannot %s %s",
                        port->name, kind_name(kind), output ? "make" : "take",
@@ -138,8 +147,16 @@ static sg_event_id_t by_index(SG_UNUSED const void *self, uint64_t index)
     return (sg_event_id_t){.event = index};
 }
 
+static sg_status_t write_nothing(SG_UNUSED void *self,
+                                 SG_UNUSED sg_batch_t *batch,
+                                 SG_UNUSED sg_error_t *error)
+{
+    return SG_OK;
+}
+
 static void fill_defaults(sg_vtable_t *v)
 {
+    v->write = v->write ? v->write : write_nothing;
     v->count = v->count ? v->count : one_event;
     v->identify = v->identify ? v->identify : by_index;
 }
@@ -154,6 +171,11 @@ static const char *missing_slots(const module_t *module)
     case SG_KIND_SOURCE:
         return v->read ? NULL : "read";
     case SG_KIND_SINK:
+        if (module->learning) {
+            return module->learning->observe && module->learning->conclude
+                       ? NULL
+                       : "observe and conclude, to learn";
+        }
         return v->write ? NULL : "write";
     case SG_KIND_SERVICE:
         return v->extension ? NULL : "extension";
@@ -201,11 +223,12 @@ sg_status_t descriptor_read(sg_heap_t *heap, const sg_module_t *exported,
     if (about->runtime) {
         copy_row(&module->runtime, sizeof module->runtime, about->runtime, 0);
     }
+    module->learning = learning_of(module);
     if (missing_slots(module)) {
         return BAD("a module of kind %s needs %s", kind_name(about->kind),
                    missing_slots(module));
     }
     fill_defaults(&module->vtable);
-    SG_TRY(read_ports(heap, about, error));
+    SG_TRY(read_ports(heap, module, error));
     return read_params(heap, about, error);
 }

@@ -5,6 +5,7 @@
 
 #include "base/heap.h"
 
+#include <sagitta/extensions.h>
 #include <sagitta/plugin.h>
 
 /* A descriptor, checked, and copied into structs of today's sizes. */
@@ -13,6 +14,7 @@ typedef struct {
     bool is_own; /* in the folder of the installed modules */
     sg_module_t about;
     sg_vtable_t vtable;
+    const sg_learning_t *learning; /* of a sink that learns */
     sg_runtime_t runtime;
 } module_t;
 

@@ -59,4 +59,23 @@ typedef struct sg_grouping {
     sg_status_t (*close)(void *self, sg_error_t *error);
 } sg_grouping_t;
 
+#define SG_LEARNING "sagitta.learning/1"
+#define SG_MAX_ROUNDS 200
+
+/* A sink offers this to learn from the events before the run proper. The host
+ * takes such sinks in the workflow's order, and sends all events, of every
+ * shard, through the steps that the sink needs, round after round until it has
+ * settled. No file can be written meanwhile.
+ *
+ * The sink needs no `write`. It may have conditions as outputs, which do not
+ * order the steps and so may feed the detector. Its `provide` serves them, also
+ * before the first round, and is given no input conditions. */
+typedef struct sg_learning {
+    uint32_t size;
+    /* Each event, in order, one call at a time. */
+    sg_status_t (*observe)(void *self, sg_batch_t *batch, sg_error_t *error);
+    /* After each round. All conditions are then provided anew. */
+    sg_status_t (*conclude)(void *self, bool *settled, sg_error_t *error);
+} sg_learning_t;
+
 #endif

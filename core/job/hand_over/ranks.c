@@ -111,6 +111,7 @@ static void add_line(step_t *step, json_object *const *reports,
                                                   : number);
     } else {
         bool is_common = step_kind(step) != SG_KIND_SINK ||
+                         step->module.learning ||
                          json_object_is_type(value, json_type_string);
         for (uint32_t i = 0; is_common && i < n_ranks; i++) {
             is_common = json_object_equal(

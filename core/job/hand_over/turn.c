@@ -52,12 +52,15 @@ static void call_sinks(slot_t *slot, uint32_t index, sinks_t which)
     (void)output_attach(event);
     for (uint32_t i = 0; i < job->n_steps && event->status == SG_OK; i++) {
         step_t *step = &job->steps[i];
-        if (step_kind(step) == SG_KIND_SINK && sinks_of(step) == which) {
+        if (step_kind(step) == SG_KIND_SINK && !step->rests &&
+            sinks_of(step) == which) {
             call_t *call = &event->calls[i];
             call_bind_event(call, index);
             call_begin(call, &event->error);
-            const sg_status_t status = step->module.vtable.write(
-                step_self(step, 0), &call->batch, &event->error);
+            const sg_status_t status =
+                (job->learner ? step->module.learning->observe
+                              : step->module.vtable.write)(
+                    step_self(step, 0), &call->batch, &event->error);
             event->status = call_end(call, status, &event->error);
         }
     }
@@ -146,11 +149,13 @@ void hand_over_event(run_t *run, slot_t *slot, event_t *event, uint32_t index)
             output_discard(job, event);
             error = event->error;
         }
-        if (status == SG_OK || skip || status == KEPT) {
+        if (job->learner) {
+            status = skip ? SG_OK : status;
+        } else if (status == SG_OK || skip || status == KEPT) {
             status = commit(run, event, &error);
             run->sinks_failed = status != SG_OK;
         }
-        if (status == SG_OK) {
+        if (status == SG_OK && !job->learner) {
             count_event(slot, event, index);
         }
         end_turn(run, event, status, &error);

@@ -66,6 +66,10 @@ static sg_status_t provide(slot_t *slot, product_t *product, sg_event_id_t id,
         .last = {UINT64_MAX, UINT64_MAX}};
     slot->ids[0] = id;
     call->batch.events = slot->ids;
+    if (step->module.learning) {
+        /* They may be made of what it is about to provide. */
+        memset((void *)call->conditions, 0, step->n_links * sizeof(void *));
+    }
     call_bind_conditions(call);
     call_begin(call, error);
     const sg_status_t status = step->module.vtable.provide(
@@ -120,7 +124,7 @@ sg_status_t conditions_take_locked(slot_t *slot, sg_event_id_t id,
     const replica_t *replica = slot->replica;
     for (uint32_t i = 0; i < job->n_steps; i++) {
         const step_t *step = &job->steps[i];
-        for (uint32_t k = 0; k < step->n_links; k++) {
+        for (uint32_t k = 0; k < step->n_links && !step->rests; k++) {
             product_t *product = step->links[k].product;
             if (!product || product->schema || product->producer == step) {
                 continue;

@@ -225,7 +225,7 @@ static sg_status_t read_event(slot_t *slot, event_t *event, sg_error_t *error)
     for (uint32_t i = 0; i < job->n_steps && !empty; i++) {
         step_t *step = &job->steps[i];
         call_t *call = &event->calls[i];
-        if (step_kind(step) == SG_KIND_SOURCE) {
+        if (step_kind(step) == SG_KIND_SOURCE && !step->rests) {
             call_bind_conditions(call);
             call_bind_staged(call);
             call_begin(call, error);

@@ -84,7 +84,7 @@ static sg_status_t tell_cycle(const order_t *order, uint32_t depth,
     return SG_ERROR_WORKFLOW;
 }
 
-/* Places a step after all that it needs. */
+/* Places a step after all that it needs, but for sinks that learn. */
 static sg_status_t place(order_t *order, uint32_t depth, const step_t *step,
                          sg_error_t *error)
 {
@@ -102,7 +102,7 @@ static sg_status_t place(order_t *order, uint32_t depth, const step_t *step,
         if (is_input(link)) {
             SG_TRY(find_producer(step, link, &producer, error));
         }
-        if (producer.step) {
+        if (producer.step && !producer.step->module.learning) {
             SG_TRY(place(order, depth + 1, producer.step, error));
         }
     }
@@ -252,13 +252,9 @@ static sg_status_t bind_input(sg_heap_t *heap, link_t *link,
     return SG_OK;
 }
 
-static sg_status_t connect_link(step_t *step, link_t *link, sg_error_t *error)
+static sg_status_t connect_input(step_t *step, link_t *link, sg_error_t *error)
 {
     end_t producer = {0};
-    if (is_output(link)) {
-        return is_wanted(step->job, link) ? make_product(step, link, error)
-                                          : SG_OK;
-    }
     if (is_input(link)) {
         SG_TRY(find_producer(step, link, &producer, error));
     }
@@ -287,9 +283,17 @@ sg_status_t graph_connect(sg_job_t *job, sg_error_t *error)
         step->made = &job->products[job->n_products];
         step->first_offsets = job->n_offsets;
         for (uint32_t i = 0; i < step->n_links; i++) {
-            SG_TRY(connect_link(step, &step->links[i], error));
+            link_t *link = &step->links[i];
+            if (is_output(link) && is_wanted(job, link)) {
+                SG_TRY(make_product(step, link, error));
+            }
         }
         step->end_offsets = job->n_offsets;
+    }
+    for (step_t *step = job->steps; step < job->steps + job->n_steps; step++) {
+        for (uint32_t i = 0; i < step->n_links; i++) {
+            SG_TRY(connect_input(step, &step->links[i], error));
+        }
     }
     return SG_OK;
 }

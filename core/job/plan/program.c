@@ -53,7 +53,7 @@ static void bring(replica_t *replica, const product_t *product, uint32_t device)
 static const product_t *collection_of(const step_t *step, uint32_t port)
 {
     const product_t *product = step->links[port].product;
-    return product && product->schema ? product : NULL;
+    return product && product->schema && !step->rests ? product : NULL;
 }
 
 uint32_t program_result_space(const replica_t *replica,
@@ -109,6 +109,7 @@ static void add_run(replica_t *replica, const step_t *step)
 sg_status_t program_build(sg_job_t *job, replica_t *replica, sg_error_t *error)
 {
     const uint32_t most = job->n_products * MAX_DEVICES + job->n_steps;
+    replica->n_ops = replica->n_buffers = 0;
     SG_NEW(&job->heap, replica->ops, most);
     SG_NEW(&job->heap, replica->buffers, most);
     SG_NEW(&job->heap, replica->buffer_of, job->n_products);
@@ -128,7 +129,7 @@ sg_status_t program_build(sg_job_t *job, replica_t *replica, sg_error_t *error)
     }
     for (const step_t *step = job->steps; step < end; step++) {
         bring_inputs(replica, step, false);
-        if (step_kind(step) == SG_KIND_ALGORITHM) {
+        if (step_kind(step) == SG_KIND_ALGORITHM && !step->rests) {
             add_run(replica, step);
         }
     }
@@ -166,15 +167,18 @@ static uint32_t clamp(uint64_t value, uint32_t most)
     return value < 1 ? 1 : value < most ? (uint32_t)value : most;
 }
 
+uint64_t own_events(const sg_job_t *job)
+{
+    const uint32_t n_shards = job->options.n_shards;
+    return pieces(job->n_events + n_shards - job->options.shard, n_shards) - 1;
+}
+
 /* The cpu back end does best with an event per thread. */
 uint64_t choose_batches(sg_job_t *job)
 {
     const sg_options_t *options = &job->options;
     const bool on_cpu = job->replicas->main_device == HOST;
-    const uint64_t total =
-        pieces(job->n_events + options->n_shards - options->shard,
-               options->n_shards) -
-        1;
+    const uint64_t total = own_events(job);
     const uint64_t each = pieces(total, job->n_replicas);
     const uint32_t streams = options->streams ? options->streams
                              : on_cpu         ? options->threads
