@@ -81,9 +81,12 @@ static sg_status_t read_param(step_t *step, uint32_t index, sg_error_t *error)
             step->missing || param->fallback ? step->missing : param;
         return SG_OK;
     }
-    /* A record spells out the defaults too. */
+    /* A record spells out the defaults too. But for an unset number that may
+     * have either sign, 0 is a value like any other. */
+    const bool has_none = param->type == SG_PARAM_REAL && param->min < 0 &&
+                          param->fallback && !*param->fallback;
     json_object *before =
-        node->is_recorded ? report_setting(step, param) : NULL;
+        node->is_recorded && !has_none ? report_setting(step, param) : NULL;
     const sg_status_t status =
         value_read(heap, param, node, step->settings, error);
     json_object *after = before ? report_setting(step, param) : NULL;

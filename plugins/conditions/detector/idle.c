@@ -33,7 +33,10 @@ sg_status_t refuse_idle_settings(source_t source, const settings_t *settings,
         {source != FROM_BARREL, OF_BARREL, "it is about the built-in barrel"},
         {source != FROM_TELESCOPE, OF_TELESCOPE,
          "it is about the built-in telescope"},
-        {source > FROM_LIST, OF_SENSORS "|" OF_TUBES "|tube_material",
+        {source == FROM_PLANES,
+         "thickness_volumes|thickness_values|" OF_TUBES "|tube_material",
+         "a table of planes has one volume, and no tubes"},
+        {source > FROM_PLANES, OF_SENSORS "|" OF_TUBES "|tube_material",
          "the detector's files give its material"},
         {!is_read, OF_TUBES, "tubes are added to surface lists alone"},
         {source != FROM_LIST, "head_on_radius", "it is about surface lists"},
@@ -49,6 +52,33 @@ sg_status_t refuse_idle_settings(source_t source, const settings_t *settings,
                ? sg_overrules(host, "digitization", PITCHES,
                               "that file gives the channels", error)
                : SG_OK;
+}
+
+static void tell_thickness(const settings_t *settings, const sg_host_t *host,
+                           const char *reason)
+{
+    char text[120];
+    (void)snprintf(text, sizeof text, "%g mm on each sensor%s; set `thickness`",
+                   settings->thickness, reason);
+    if (!sg_given(host, "thickness")) {
+        host->report_text(host, "assumed_thickness", text);
+    }
+}
+
+sg_status_t refuse_idle_for_table(bool takes_thickness, bool takes_material,
+                                  const settings_t *settings,
+                                  const sg_host_t *host, sg_error_t *error)
+{
+    if (takes_thickness) {
+        tell_thickness(settings, host, " for which the table gives none");
+    } else {
+        SG_TRY(sg_overrules(host, "path", "thickness",
+                            "the table gives each sensor's thickness", error));
+    }
+    return takes_material
+               ? SG_OK
+               : sg_overrules(host, "path", "material",
+                              "the table gives each plane's x_over_x0", error);
 }
 
 sg_status_t refuse_idle_for_sensors(source_t source, const builder_t *built,
@@ -74,14 +104,9 @@ sg_status_t refuse_idle_for_sensors(source_t source, const builder_t *built,
                             "the detector's file gives each sensor's pitch",
                             error));
     }
-    if (source == FROM_LIST && needs_thickness &&
-        !sg_given(host, "thickness")) {
-        char text[120];
-        (void)snprintf(text, sizeof text,
-                       "%g mm on each sensor, since a surface list has no "
-                       "material; set `thickness`",
-                       settings->thickness);
-        host->report_text(host, "assumed_thickness", text);
+    if (source == FROM_LIST && needs_thickness) {
+        tell_thickness(settings, host,
+                       ", since a surface list has no material");
     }
     SG_TRY(sg_check_volumes(host, cause, "thickness_volumes",
                             settings->thickness_volumes, &volumes, error));

@@ -10,6 +10,7 @@ typedef enum {
     FROM_BARREL,
     FROM_TELESCOPE,
     FROM_LIST,
+    FROM_PLANES,
     FROM_LAYERS,
     FROM_DETRAY,
     FROM_DETRAY_FILE
@@ -22,5 +23,10 @@ sg_status_t refuse_idle_settings(source_t source, const settings_t *settings,
 sg_status_t refuse_idle_for_sensors(source_t source, const builder_t *built,
                                     const settings_t *settings,
                                     const sg_host_t *host, sg_error_t *error);
+
+/* Given whether any row of a table of planes takes these two settings. */
+sg_status_t refuse_idle_for_table(bool takes_thickness, bool takes_material,
+                                  const settings_t *settings,
+                                  const sg_host_t *host, sg_error_t *error);
 
 #endif

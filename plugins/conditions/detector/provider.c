@@ -1,9 +1,10 @@
 /* The `detector` provider. */
+#include "adjust.h"
 #include "detray.h"
 #include "idle.h"
 #include "layers.h"
+#include "plane_table.h"
 
-#include "detector/blocks.h"
 #include "sensors/by_volume.h"
 #include "shapes/faults.h"
 
@@ -11,25 +12,29 @@
 #include <fnmatch.h>
 #include <libgen.h>
 #include <sagitta/extensions.h>
+#include <sagitta/given.h>
 #include <sys/stat.h>
 
 #define LISTED_FAULTS 10
 
 #define PORTS(X)                                                               \
     SG_DETECTOR_PORTS(X)                                                       \
-    X(CONDITIONS, unchecked, UNCHECKED_DETECTOR_PORT(SG_OUTPUT | SG_OPTIONAL))
+    X(CONDITIONS, unchecked, UNCHECKED_DETECTOR_PORT(SG_OUTPUT | SG_OPTIONAL)) \
+    X(CONDITIONS, corrections, SG_CORRECTIONS_PORT(SG_INPUT | SG_OPTIONAL))    \
+    X(CONDITIONS, hot_channels, SG_HOT_CHANNELS_PORT(SG_INPUT | SG_OPTIONAL))
 SG_PORT_TABLE(ports, PORTS)
 
 #define S settings_t
 static const sg_param_t params[] = {
-    SG_PATH(S, path, SG_UNSET,
-            "a folder of detray JSON, layers in YAML, an ACTS surface list or "
-            "TrackML's detectors.csv; in place of `builtin`"),
+    SG_PATH(
+        S, path, SG_UNSET,
+        "a folder of detray JSON, layers in YAML, a table of planes, an ACTS "
+        "surface list or TrackML's detectors.csv; in place of `builtin`"),
     SG_CHOICE(S, builtin, "none", "none|barrel|telescope",
               "the detector to make when there is no path"),
     SG_REAL(S, thickness, "0.3", "mm", 0, 1e6,
-            "material on each sensor of a surface list or built-in detector; "
-            "of a wire, its radius"),
+            "material on each sensor of a surface list or built-in detector, "
+            "or where a table of planes gives none; of a wire, its radius"),
     SG_REALS(S, material, 5, "[93.7, 465.2, 28.0855, 14, 2.329]", "", 1e-12,
              SG_ANY,
              "the sensors' substance: X0 (mm), L0 (mm), A, Z and density "
@@ -70,6 +75,18 @@ static const sg_param_t params[] = {
              "telescope: a plane's width and height"),
     SG_INTS(S, under_test, 0, SG_UNSET, 0, SG_MAX_LAYER,
             "planes whose hits are kept off the tracks, to be judged by them"),
+    SG_PATH(S, alignment, SG_UNSET,
+            "a CSV file with each sensor's shifts dx, dy, dz and rotations rx, "
+            "ry, rz, perhaps by run"),
+    SG_PATH(S, mask, SG_UNSET,
+            "a CSV file of dead and hot channels, perhaps by run"),
+    SG_REALS(S, misalign_shift, 0, SG_UNSET, "mm", 0, 1e3,
+             "moves every sensor at random: one Gaussian width, or those along "
+             "x, y and z. The constants are written as true-alignment.csv"),
+    SG_REALS(S, misalign_rotation, 0, SG_UNSET, "rad", 0, 0.3,
+             "the same for rotations about x, y and z"),
+    SG_INT(S, misalign_seed, "1", 0, 1e18,
+           "with a sensor's id, it fixes those random numbers"),
     SG_PATH(S, digitization, SG_UNSET,
             "ACTS digitization JSON, in place of the pitches; a sensor that "
             "it does not describe is not read out"),
@@ -90,18 +107,15 @@ static const sg_param_t params[] = {
 typedef struct {
     blocks_t blocks;
     char *files[DETRAY_KINDS]; /* of a detray detector */
-    const char *origin;
+    adjuster_t adjuster;
+    const sg_setup_t *setup;
 } provider_t;
-
-static bool has_path(const settings_t *settings)
-{
-    return settings->path && *settings->path;
-}
 
 static sg_status_t check(const void *data, sg_error_t *error)
 {
     const settings_t *s = data;
     SG_TRY(check_sensors(s, error));
+    SG_TRY(check_misalignment(s, error));
     if (s->thickness_values.count != s->thickness_volumes.count) {
         return SG_FAIL(error, SG_ERROR_WORKFLOW,
                        "thickness_values: expected one for each of "
@@ -115,13 +129,14 @@ static sg_status_t check(const void *data, sg_error_t *error)
         return SG_FAIL(error, SG_ERROR_WORKFLOW,
                        "tube_thicknesses: expected one for each of tube_radii");
     }
-    if (!has_path(s) && s->builtin == BUILTIN_NONE) {
+    if (!is_path(s->path) && s->builtin == BUILTIN_NONE) {
         return SG_FAIL(error, SG_ERROR_WORKFLOW,
                        "path: expected a detector's files, or `builtin: "
                        "barrel` or `builtin: telescope`");
     }
-    return !has_path(s) && s->builtin == BUILTIN_BARREL ? check_barrel(s, error)
-                                                        : SG_OK;
+    return !is_path(s->path) && s->builtin == BUILTIN_BARREL
+               ? check_barrel(s, error)
+               : SG_OK;
 }
 
 /* One JSON file stands for its folder, so that no material is left behind. */
@@ -149,7 +164,7 @@ static sg_status_t find_source(const settings_t *settings, source_t *source,
 {
     const char *path = settings->path;
     struct stat about;
-    if (!has_path(settings)) {
+    if (!is_path(settings->path)) {
         *source =
             settings->builtin == BUILTIN_BARREL ? FROM_BARREL : FROM_TELESCOPE;
     } else if (stat(path, &about) != 0) {
@@ -160,7 +175,8 @@ static sg_status_t find_source(const settings_t *settings, source_t *source,
                   : is_named(path, "*.json") ? FROM_DETRAY_FILE
                   : is_named(path, "*.yaml") || is_named(path, "*.yml")
                       ? FROM_LAYERS
-                      : FROM_LIST;
+                  : is_plane_table(path) ? FROM_PLANES
+                                         : FROM_LIST;
     }
     return SG_OK;
 }
@@ -168,8 +184,8 @@ static sg_status_t find_source(const settings_t *settings, source_t *source,
 static sg_status_t build(provider_t *self, builder_t *builder, source_t source,
                          const settings_t *settings, sg_error_t *error)
 {
-    self->origin =
-        has_path(settings) ? settings->path : "the built-in detector";
+    self->blocks.origin =
+        is_path(settings->path) ? settings->path : "the built-in detector";
     switch (source) {
     case FROM_BARREL:
         return build_barrel(builder, settings, error);
@@ -177,6 +193,8 @@ static sg_status_t build(provider_t *self, builder_t *builder, source_t source,
         return build_telescope(builder, settings, error);
     case FROM_LIST:
         return read_surface_list(builder, settings, error);
+    case FROM_PLANES:
+        return read_plane_table(builder, settings, self->setup->host, error);
     case FROM_LAYERS:
         return read_layer_list(builder, settings->path, error);
     case FROM_DETRAY:
@@ -208,7 +226,7 @@ static void list_fault(void *data, fault_kind_t kind, uint32_t surface,
                                                           : DETRAY_HOMOGENEOUS];
     const sg_error_t before = *list->error;
     sg_error_set(list->error, "%.3000s%s%s: %s: %s", before.text,
-                 list->count > 1 ? "\n" : "", file ? file : self->origin,
+                 list->count > 1 ? "\n" : "", file ? file : self->blocks.origin,
                  surface_label(self->blocks.detector, surface).text, text);
 }
 
@@ -231,6 +249,7 @@ static sg_status_t make(provider_t *self, builder_t *builder,
 {
     const settings_t *settings = setup->settings;
     source_t source = FROM_LIST;
+    self->setup = setup;
     SG_TRY(find_source(settings, &source, error));
     SG_TRY(refuse_idle_settings(source, settings, setup->host, error));
     SG_TRY(build(self, builder, source, settings, error));
@@ -245,12 +264,16 @@ static sg_status_t make(provider_t *self, builder_t *builder,
     const bool *connected = setup->connected;
     if (connected[PORT_unchecked] && !connected[PORT_detector] &&
         !connected[PORT_geometry] && !connected[PORT_modules] &&
-        !connected[PORT_layers] && !connected[PORT_planes]) {
-        return SG_OK;
+        !connected[PORT_layers] && !connected[PORT_planes] &&
+        !connected[PORT_nominal]) {
+        return sg_overrules(
+            setup->host, NULL,
+            "alignment|mask|misalign_shift|misalign_rotation|misalign_seed",
+            "the workflow takes only the detector as read", error);
     }
     SG_TRY(refuse_faults(self, error));
-    return derive_blocks(&self->blocks, builder, settings, setup, self->origin,
-                         error);
+    SG_TRY(derive_blocks(&self->blocks, builder, settings, setup, error));
+    return adjuster_open(&self->adjuster, &self->blocks, setup, error);
 }
 
 static sg_status_t create(const sg_setup_t *setup, void **data,
@@ -264,12 +287,32 @@ static sg_status_t create(const sg_setup_t *setup, void **data,
     return status;
 }
 
+static sg_status_t provide(void *data, uint32_t port, const sg_batch_t *batch,
+                           sg_conditions_t *conditions, sg_error_t *error)
+{
+    provider_t *self = data;
+    if (port != PORT_nominal && port != PORT_unchecked) {
+        const learnt_t learnt = {batch->conditions[PORT_corrections],
+                                 batch->conditions[PORT_hot_channels]};
+        SG_TRY(adjust(&self->adjuster, &self->blocks, batch->events[0].run,
+                      learnt, conditions, error));
+    }
+    return sg_provide_detector(self, port, batch, conditions, error);
+}
+
+static sg_status_t finish(void *data, sg_error_t *error)
+{
+    const provider_t *self = data;
+    return write_misalignment(&self->adjuster, self->setup, error);
+}
+
 static void destroy(void *data)
 {
     provider_t *self = data;
     for (uint32_t kind = 0; kind < DETRAY_KINDS; kind++) {
         free(self->files[kind]);
     }
+    adjuster_free(&self->adjuster);
     sg_destroy_detector(self);
 }
 
@@ -277,5 +320,5 @@ SG_MODULE(.kind = SG_KIND_PROVIDER, .name = "detector",
           .help = "Reads or builds a detector: its volumes, surfaces and "
                   "material.",
           SG_VTABLE(.check = check, .create = create, .destroy = destroy,
-                    .provide = sg_provide_detector),
+                    .provide = provide, .finish = finish),
           SG_PORTS(ports), SG_PARAMS(settings_t, params));

@@ -1,10 +1,12 @@
 /* The `field` provider. */
 #include "maps.h"
 
+#include <sagitta/physics/planes.h>
 #include <sagitta/text/file.h>
 
 #include <sagitta/given.h>
 
+#define USUAL_FIELD 2  /* T */
 #define MOST_FIELD 100 /* T, twice the strongest steady field ever made */
 /* T. A map that stays below it holds GeV / (e mm) where tesla were meant. */
 #define LEAST_FIELD 2e-3
@@ -20,8 +22,10 @@ typedef struct {
 
 #define S settings_t
 static const sg_param_t params[] = {
-    SG_REAL(S, bz, "2", "T", -MOST_FIELD, MOST_FIELD,
-            "a constant field along z, or the field at a solenoid's centre"),
+    SG_REAL(
+        S, bz, SG_UNSET, "T", -MOST_FIELD, MOST_FIELD,
+        "a constant field along z, or the field at a solenoid's centre. By "
+        "default 2 T, but a table of planes has no field unless one is given"),
     SG_REAL(S, bx, "0", "T", -MOST_FIELD, MOST_FIELD,
             "a constant field along x"),
     SG_REAL(S, by, "0", "T", -MOST_FIELD, MOST_FIELD,
@@ -56,8 +60,10 @@ static const sg_param_t params[] = {
 SG_PORT_TABLE(ports, PORTS)
 
 typedef struct {
-    const settings_t *settings;
+    settings_t settings;
     sg_bfield_t *field;
+    const sg_host_t *host;
+    bool is_by_default; /* bz is, so that it depends on the detector */
 } provider_t;
 
 static bool has_map(const settings_t *settings)
@@ -231,18 +237,42 @@ static sg_status_t check_strength(const settings_t *s, const sg_bfield_t *field,
     return SG_OK;
 }
 
+static sg_status_t make_anew(provider_t *self, sg_error_t *error)
+{
+    free(self->field);
+    self->field = NULL;
+    SG_TRY(make(&self->settings, &self->field, error));
+    SG_TRY(check_strength(&self->settings, self->field, error));
+    complete(self->field, self->settings.scale);
+    return SG_OK;
+}
+
 static sg_status_t create(const sg_setup_t *setup, void **data,
                           sg_error_t *error)
 {
-    const settings_t *settings = setup->settings;
-    SG_TRY(refuse_idle(settings, setup->host, error));
+    const settings_t *s = setup->settings;
+    SG_TRY(refuse_idle(s, setup->host, error));
     provider_t *self = *data = calloc(1, sizeof *self);
     SG_GOT(self);
-    self->settings = settings;
-    SG_TRY(make(settings, &self->field, error));
-    SG_TRY(check_strength(settings, self->field, error));
-    complete(self->field, settings->scale);
-    return SG_OK;
+    self->settings = *s;
+    self->host = setup->host;
+    if (!sg_given(setup->host, "bz")) {
+        self->settings.bz = USUAL_FIELD;
+        self->is_by_default = !has_map(s) && s->solenoid_radius == 0;
+    }
+    return make_anew(self, error);
+}
+
+static sg_status_t drop_default(provider_t *self, sg_error_t *error)
+{
+    settings_t *s = &self->settings;
+    if (s->bx == 0 && s->by == 0) {
+        SG_TRY(sg_overrules(
+            self->host, "detector.path", "scale",
+            "a table of planes has no field unless one is given", error));
+    }
+    s->bz = 0;
+    return make_anew(self, error);
 }
 
 static void destroy(void *data)
@@ -256,9 +286,13 @@ static sg_status_t provide(void *data, SG_UNUSED uint32_t port,
                            const sg_batch_t *batch, sg_conditions_t *conditions,
                            sg_error_t *error)
 {
-    const provider_t *self = data;
-    const settings_t *s = self->settings;
+    provider_t *self = data;
+    const settings_t *s = &self->settings;
     const sg_conditions_t *detector = batch->conditions[PORT_detector];
+    if (detector && self->is_by_default &&
+        strcmp(sg_detector_name(detector->host), SG_PLANE_TABLE_NAME) == 0) {
+        SG_TRY(drop_default(self, error));
+    }
     if (detector && has_map(s) && !s->partial) {
         SG_TRY(sg_in_file(check_coverage(self->field, detector->host, error),
                           s->path, error));

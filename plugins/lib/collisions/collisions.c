@@ -60,8 +60,8 @@ sg_status_t sg_collide_softly(const void *data, sg_random_t *random,
     return SG_OK;
 }
 
-static void draw_vertex(const sg_collisions_t *s, const sg_batch_t *batch,
-                        sg_random_t *random, float at[3])
+void sg_draw_vertex(const sg_collisions_t *s, const sg_batch_t *batch,
+                    bool has_length, sg_random_t *random, float at[3])
 {
     static const double usual_sigma[3] = {0.015, 0.015, 55};
     const sg_beam_t beam = sg_beam_of(batch, PORT_beam);
@@ -71,7 +71,7 @@ static void draw_vertex(const sg_collisions_t *s, const sg_batch_t *batch,
                                                          : usual_sigma;
     double off[3];
     for (int i = 0; i < 3; i++) {
-        off[i] = sigma[i] * sg_gauss(random);
+        off[i] = i < 2 || has_length ? sigma[i] * sg_gauss(random) : 0;
     }
     for (int i = 0; i < 3; i++) {
         at[i] =
@@ -88,7 +88,7 @@ static sg_status_t add_collision(const sg_collisions_t *s, sg_collider_t with,
     const size_t first = SG_PARTICLE_COUNT(*particles);
     float at[3];
     uint32_t has = 0;
-    draw_vertex(s, batch, &random, at);
+    sg_draw_vertex(s, batch, true, &random, at);
     SG_TRY(with.collide(with.data, &random, particles, &has, error));
     const uint64_t number = ++*last;
     if (number >> 12) {

@@ -94,7 +94,11 @@ typedef struct {
  * and the settings after it. Its data are the sg_collisions_t. */
 sg_collide_fn sg_collide_softly;
 
-/* Fills a batch whose ports are SG_COLLISION_PORTS. */
+/* A point of the beam spot, or of its cross-section. */
+void sg_draw_vertex(const sg_collisions_t *settings, const sg_batch_t *batch,
+                    bool has_length, sg_random_t *random, float at[3]);
+
+/* Fills a batch whose ports open with SG_COLLISION_PORTS. */
 sg_status_t sg_make_event(const sg_collisions_t *settings, sg_collider_t first,
                           sg_collider_t pileup, sg_batch_t *batch,
                           sg_error_t *error);

@@ -1,40 +1,7 @@
 /* The provider of sagitta/geometry/parts.h. */
 #include "blocks.h"
 
-#include "layers/build.h"
 #include "shapes/faults.h"
-#include <sagitta/geometry/build.h>
-
-enum { SG_DETECTOR_PORTS(SG_X_PORT_NUMBER) };
-
-sg_status_t derive_blocks(blocks_t *blocks, const builder_t *builder,
-                          const settings_t *settings, const sg_setup_t *setup,
-                          const char *origin, sg_error_t *error)
-{
-    const bool *connected = setup->connected;
-    sg_status_t status = SG_OK;
-    const bool has_planes =
-        connected[PORT_planes] || settings->under_test.count;
-    if (connected[PORT_modules] || connected[PORT_layers] || has_planes) {
-        SG_TRY(build_sensors(&blocks->modules, builder, settings, setup->host,
-                             error));
-    }
-    if (has_planes) {
-        SG_TRY(sg_planes_build(blocks->detector,
-                               sg_built_modules(&blocks->modules),
-                               settings->under_test, &blocks->planes, error));
-    }
-    if (connected[PORT_layers]) {
-        status = sg_layers_build(blocks->detector,
-                                 sg_built_modules(&blocks->modules),
-                                 &blocks->layers, error);
-    }
-    if (connected[PORT_geometry] && status == SG_OK) {
-        status = sg_geometry_build(blocks->detector, &blocks->geometry,
-                                   &blocks->geometry_bytes, error);
-    }
-    return sg_failed_at(status, error, "%s", origin);
-}
 
 static bool are_numbers(const double *values, size_t count)
 {
@@ -112,7 +79,8 @@ static sg_status_t build(blocks_t *self, builder_t *builder,
     if (find_faults(self->detector, keep_first, error)) {
         return SG_ERROR_INPUT;
     }
-    return derive_blocks(self, builder, &plain, setup, "its parts", error);
+    self->origin = "its parts";
+    return derive_blocks(self, builder, &plain, setup, error);
 }
 
 sg_status_t sg_create_detector(const sg_setup_t *setup,
@@ -126,43 +94,4 @@ sg_status_t sg_create_detector(const sg_setup_t *setup,
               : SG_NO_MEMORY(error);
     builder_free(&builder);
     return status;
-}
-
-sg_status_t sg_provide_detector(void *self, uint32_t port,
-                                const sg_batch_t *batch,
-                                sg_conditions_t *conditions, sg_error_t *error)
-{
-    blocks_t *blocks = self;
-    switch (port) {
-    case PORT_modules:
-        return sg_provide_modules(&blocks->modules, port, batch, conditions,
-                                  error);
-    case PORT_geometry:
-        conditions->host = blocks->geometry;
-        conditions->bytes = blocks->geometry_bytes;
-        return SG_OK;
-    case PORT_layers:
-        conditions->host = blocks->layers.data;
-        conditions->bytes = blocks->layers.bytes;
-        return SG_OK;
-    case PORT_planes:
-        conditions->host = blocks->planes.data;
-        conditions->bytes = blocks->planes.bytes;
-        return SG_OK;
-    default:
-        conditions->host = blocks->detector;
-        conditions->bytes = blocks->detector->bytes;
-        return SG_OK;
-    }
-}
-
-void sg_destroy_detector(void *self)
-{
-    blocks_t *blocks = self;
-    free(blocks->detector);
-    free(blocks->geometry);
-    free(blocks->layers.data);
-    free(blocks->planes.data);
-    sg_clear_modules(&blocks->modules);
-    free(blocks);
 }

@@ -119,8 +119,7 @@ sg_status_t open_world(builder_t *builder, const char *name, sg_error_t *error)
     return build_volume(builder, "world", VOLUME_CYLINDER, &origin, error);
 }
 
-/* A cylinder around the origin, every sensor and every tube. */
-static cell_t world_around(const builder_t *builder, const settings_t *settings)
+cell_t world_around(const builder_t *builder, const settings_t *settings)
 {
     double radius = 0, half_length = 0;
     for (uint32_t i = 0; i < N_BUILT(builder, surfaces, surface); i++) {

@@ -97,6 +97,18 @@ static void place(sg_sensor_t *sensor, const sg_detector_surface_t *surface)
     }
 }
 
+void place_sensors(sg_modules_t *modules, const sg_detector_t *detector)
+{
+    for (uint32_t i = 0; i < detector->n_surfaces; i++) {
+        const sg_detector_surface_t *s = sg_detector_surfaces(detector) + i;
+        const uint32_t sensor =
+            sg_find_sensor(modules, sg_sensor_id(s->source, s->volume, i));
+        if (s->type == SG_SURFACE_SENSITIVE && sensor != SG_NONE) {
+            place((sg_sensor_t *)sg_sensors(modules) + sensor, s);
+        }
+    }
+}
+
 /* Adds a sensor unless there are designs and none fits it. */
 static sg_status_t add_sensor(sg_modules_builder_t *modules,
                               const sg_modules_t *designs,
@@ -189,9 +201,8 @@ sg_status_t build_sensors(sg_modules_builder_t *modules, const builder_t *built,
                        count, settings->digitization);
     }
     const sg_status_t status = sg_finish_modules(modules, error);
-    SG_TRY(settings->path && *settings->path
-               ? sg_in_file(status, settings->path, error)
-               : status);
+    SG_TRY(is_path(settings->path) ? sg_in_file(status, settings->path, error)
+                                   : status);
     sg_shift_modules(sg_built_modules(modules), SG_BY_VOLUME(settings, shift));
     report_coarse(sg_built_modules(modules), host);
     count -= sg_built_modules(modules)->n_sensors;

@@ -24,6 +24,9 @@ typedef struct {
     sg_reals_t module_size;
 
     sg_ints_t under_test;
+    const char *alignment, *mask;
+    sg_reals_t misalign_shift, misalign_rotation;
+    int64_t misalign_seed;
 
     int64_t planes;
     double plane_spacing;
@@ -33,6 +36,11 @@ typedef struct {
     sg_reals_t pitch, pitch_local0, pitch_local1, shift_local0, shift_local1;
     sg_ints_t pitch_volumes, shift_volumes;
 } settings_t;
+
+SG_HOST_INLINE bool is_path(const char *setting)
+{
+    return setting && *setting;
+}
 
 /* Volumes of the geometry ids, as TrackML numbers its pixels. */
 enum { NEGATIVE_ENDCAP = 7, BARREL = 8, POSITIVE_ENDCAP = 9 };
@@ -66,6 +74,9 @@ typedef struct {
  * each of a cell's walls is either all covered by other cells or not at all. */
 sg_status_t build_cell_portals(builder_t *builder, const cell_t *cells,
                                uint32_t count, uint32_t own, sg_error_t *error);
+
+/* A cylinder around the origin, every sensor and every tube. */
+cell_t world_around(const builder_t *builder, const settings_t *settings);
 
 /* One volume for all that is built between the two. The second adds the
  * settings' tubes. */

@@ -1,5 +1,6 @@
 /* Runs the stages of the build, and packs their tables into one block. */
 #include "builder.h"
+#include "moved.h"
 #include <sagitta/geometry/build.h>
 #include <stdlib.h>
 
@@ -94,9 +95,11 @@ static sg_status_t pack(const builder_t *builder, void **block, uint64_t *bytes)
     return SG_OK;
 }
 
-static sg_status_t build(builder_t *builder, void **block, uint64_t *bytes)
+static sg_status_t build(builder_t *builder, bool is_moved, void **block,
+                         uint64_t *bytes)
 {
     SG_TRY(geometry_add_surfaces(builder));
+    SG_TRY(is_moved ? geometry_list_movable(builder) : SG_OK);
     for (uint32_t i = 0; i < builder->detector->n_volumes; i++) {
         SG_TRY(geometry_add_volume(builder, i));
     }
@@ -104,14 +107,27 @@ static sg_status_t build(builder_t *builder, void **block, uint64_t *bytes)
     return pack(builder, block, bytes);
 }
 
-sg_status_t sg_geometry_build(const sg_detector_t *detector, void **block,
-                              uint64_t *bytes, sg_error_t *error)
+static sg_status_t build_anew(const sg_detector_t *detector, bool is_moved,
+                              void **block, uint64_t *bytes, sg_error_t *error)
 {
     builder_t builder = {.detector = detector, .error = error};
-    const sg_status_t status = build(&builder, block, bytes);
+    const sg_status_t status = build(&builder, is_moved, block, bytes);
 #define X_FREE(type, name) free(builder.name.rows);
     SG_GEOMETRY_TABLES(X_FREE)
     free(builder.patches.rows);
     free(builder.items.rows);
+    free(builder.movable.rows);
     return status;
+}
+
+sg_status_t sg_geometry_build(const sg_detector_t *detector, void **block,
+                              uint64_t *bytes, sg_error_t *error)
+{
+    return build_anew(detector, false, block, bytes, error);
+}
+
+sg_status_t geometry_build_moved(const sg_detector_t *detector, void **block,
+                                 uint64_t *bytes, sg_error_t *error)
+{
+    return build_anew(detector, true, block, bytes, error);
 }

@@ -33,6 +33,8 @@ typedef struct {
     const sg_detector_t *detector;
     SG_GEOMETRY_TABLES(X_ARRAY)
     array_t patches, items; /* of the volume in hand */
+    array_t
+        movable; /* item_t of all sensors, if they may leave their volumes */
     sg_error_t *error;
 } builder_t;
 
@@ -50,6 +52,8 @@ int geometry_compare(const void *a, const void *b); /* doubles, for qsort */
 sg_status_t geometry_add_surfaces(builder_t *builder);
 /* Appends a surface to `items`, and its pieces to `patches`. */
 sg_status_t geometry_add_item(builder_t *builder, uint32_t index);
+/* Fills `movable`. */
+sg_status_t geometry_list_movable(builder_t *builder);
 /* A volume, with its zones and their grids. */
 sg_status_t geometry_add_volume(builder_t *builder, uint32_t index);
 /* Cuts a tube into zones that suit `items`, and appends them. */

@@ -1,6 +1,8 @@
 /* Finds the form of each volume from its portals. */
 #include "builder.h"
 
+#include <sagitta/physics/sensor_id.h>
+
 /* Between a volume that is no tube and the tube around it, in mm. */
 #define PADDING 1.0
 
@@ -101,6 +103,39 @@ static bool is_portal(const builder_t *builder, uint32_t surface)
     return ROWS(builder->surfaces, sg_surface_t)[surface].flags & SG_IS_PORTAL;
 }
 
+sg_status_t geometry_list_movable(builder_t *builder)
+{
+    const sg_detector_t *detector = builder->detector;
+    for (uint32_t i = 0; i < detector->n_surfaces; i++) {
+        if (sg_detector_surfaces(detector)[i].type == SG_SURFACE_SENSITIVE) {
+            builder->items.count = builder->patches.count = 0;
+            SG_TRY(geometry_add_item(builder, i));
+            SG_TRY(APPEND(builder, builder->movable,
+                          *ROWS(builder->items, item_t)));
+        }
+    }
+    return SG_OK;
+}
+
+/* Adds the sensors of other volumes that reach into this one. A track that
+ * starts on such a sensor has to look for its volume. */
+static sg_status_t add_guests(builder_t *builder, uint32_t volume,
+                              sg_tube_t tube)
+{
+    for (size_t i = 0; i < builder->movable.count; i++) {
+        const item_t *item = &ROWS(builder->movable, item_t)[i];
+        const sg_detector_surface_t *s =
+            &sg_detector_surfaces(builder->detector)[item->surface];
+        if (s->volume != volume && tubes_touch(item->tube, tube, 0)) {
+            SG_TRY(geometry_add_item(builder, item->surface));
+            ROWS(builder->sources, uint64_t)
+            [item->surface] = sg_sensor_id(s->source, s->volume, item->surface);
+            ROWS(builder->surface_volumes, uint32_t)[item->surface] = SG_NONE;
+        }
+    }
+    return SG_OK;
+}
+
 sg_status_t geometry_add_volume(builder_t *builder, uint32_t index)
 {
     const sg_detector_volume_t *from =
@@ -130,6 +165,7 @@ sg_status_t geometry_add_volume(builder_t *builder, uint32_t index)
         orient_portals(builder, &volume);
     }
 
+    SG_TRY(add_guests(builder, index, volume.tube));
     SG_TRY(geometry_add_zones(builder, volume.tube));
     volume.n_zones = (uint32_t)builder->zones.count - volume.first_zone;
     for (size_t i = volume.first_zone; i < builder->zones.count; i++) {

@@ -13,19 +13,25 @@
 /* The widest gap, in mm, between sensors whose ids name different layers. */
 #define NAMED_GAP 1.0
 
-static piece_t piece_of(const sg_detector_t *detector, uint32_t index,
+static piece_t piece_of(const layering_t *l, uint32_t index,
                         const sg_modules_t *modules)
 {
-    const sg_detector_surface_t *s = &sg_detector_surfaces(detector)[index];
-    const extent_t e = surface_extent(detector, s);
-    piece_t piece = {.surface = s, .extent = e, .volume = SG_NONE};
+    const sg_detector_surface_t *s = &sg_detector_surfaces(l->nominal)[index];
+    const extent_t e = surface_extent(l->nominal, s);
+    piece_t piece = {.surface = &sg_detector_surfaces(l->detector)[index],
+                     .extent = e,
+                     .volume = SG_NONE};
+    if (l->detector != l->nominal) {
+        piece.extent = surface_extent(l->detector, piece.surface);
+    }
     piece.is_disc = surface_form(s) == FORM_PLANE &&
                     sg_abs(s->placement.w[2]) > sg_sqrt(0.5);
     piece.at = (piece.is_disc ? e.z_min + e.z_max : e.r_min + e.r_max) / 2;
     if (s->type == SG_SURFACE_SENSITIVE) {
         piece.id = sg_sensor_id(s->source, s->volume, index);
         piece.volume = sg_volume_of(piece.id);
-        piece.is_live = sg_find_sensor(modules, piece.id) != SG_NONE;
+        const uint32_t sensor = sg_find_sensor(modules, piece.id);
+        piece.is_live = sensor != SG_NONE && !sg_is_dead(modules, sensor);
     }
     return piece;
 }
@@ -112,7 +118,7 @@ sg_status_t layers_group(layering_t *l, const sg_modules_t *modules)
         const sg_detector_surface_t *s = &sg_detector_surfaces(l->detector)[i];
         if (s->type == SG_SURFACE_SENSITIVE ||
             s->material_kind != SG_MATERIAL_NONE) {
-            const piece_t piece = piece_of(l->detector, i, modules);
+            const piece_t piece = piece_of(l, i, modules);
             SG_TRY(sg_buffer_add(&l->pieces, &piece, sizeof piece, l->error));
         }
     }

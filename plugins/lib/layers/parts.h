@@ -10,7 +10,7 @@ typedef struct {
     const sg_detector_surface_t *surface;
     uint64_t id;
     extent_t extent;
-    double at;       /* its middle's radius or z */
+    double at;       /* its middle's nominal radius or z */
     uint32_t volume; /* as in sg_layer_t */
     uint32_t layer;
     bool is_disc, is_live;
@@ -18,7 +18,7 @@ typedef struct {
 
 #define X_BUFFER(type, name) sg_buffer_t name;
 typedef struct {
-    const sg_detector_t *detector;
+    const sg_detector_t *detector, *nominal;
     sg_layers_size_t size;
     sg_buffer_t pieces; /* those of a layer lie together */
     SG_LAYER_TABLES(X_BUFFER)

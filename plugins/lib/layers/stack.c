@@ -4,11 +4,10 @@
 #include <sagitta/physics/planes.h>
 #include <sagitta/physics/sensor_id.h>
 
-#define LEAST_FACING 0.15 /* the z of a sensor's normal: 81 degrees */
-#define SAME_Z 0.25       /* mm */
+#define SAME_Z 0.25 /* mm */
 
 typedef struct {
-    const sg_detector_t *detector;
+    const sg_detector_t *detector, *nominal;
     const sg_modules_t *modules;
     sg_buffer_t pieces, sensors, planes;
     bool has_tiles, meets_axis;
@@ -29,7 +28,7 @@ static sg_frame_t frame_of(const sg_placement_t *at)
 static bool faces_z(const sg_detector_surface_t *s)
 {
     return surface_form(s) == FORM_PLANE &&
-           sg_abs(s->placement.w[2]) > LEAST_FACING;
+           sg_abs(s->placement.w[2]) > SG_LEAST_FACING;
 }
 
 /* Leaves none if a sensor does not fit into a stack. */
@@ -37,7 +36,7 @@ static sg_status_t list_pieces(stacking_t *stack, sg_error_t *error)
 {
     for (uint32_t i = 0; i < stack->detector->n_surfaces; i++) {
         const sg_detector_surface_t *s =
-            &sg_detector_surfaces(stack->detector)[i];
+            &sg_detector_surfaces(stack->nominal)[i];
         const bool is_sensor = s->type == SG_SURFACE_SENSITIVE;
         if (is_sensor && (!faces_z(s) || (s->shape != SG_SHAPE_RECTANGLE &&
                                           s->shape != SG_SHAPE_TRAPEZOID))) {
@@ -46,7 +45,7 @@ static sg_status_t list_pieces(stacking_t *stack, sg_error_t *error)
         }
         if (is_sensor || (s->material_kind != SG_MATERIAL_NONE && faces_z(s))) {
             const piece_t piece = {
-                .surface = s,
+                .surface = &sg_detector_surfaces(stack->detector)[i],
                 .id = is_sensor ? sg_sensor_id(s->source, s->volume, i) : 0,
                 .at = s->placement.centre[2],
                 .volume = is_sensor ? 0 : SG_NONE};
@@ -94,7 +93,8 @@ static void take_readout(sg_plane_t *plane, const sg_modules_t *modules,
                          uint64_t id)
 {
     const uint32_t index = sg_find_sensor(modules, id);
-    if (index == SG_NONE || plane->kind != SG_PLANE_PASSIVE) {
+    if (index == SG_NONE || sg_is_dead(modules, index) ||
+        plane->kind != SG_PLANE_PASSIVE) {
         return;
     }
     const sg_sensor_t *sensor = &sg_sensors(modules)[index];
@@ -122,7 +122,10 @@ static void widen(stacking_t *stack, sg_plane_t *plane, const piece_t *first,
             plane->high[axis] = sg_maxf(plane->high[axis], at);
         }
     }
-    const vec_t axis = to_local(&s->placement, (vec_t){0, 0, piece->at});
+    const sg_detector_surface_t *nominal =
+        sg_detector_surfaces(stack->nominal) +
+        (s - sg_detector_surfaces(stack->detector));
+    const vec_t axis = to_local(&nominal->placement, (vec_t){0, 0, piece->at});
     stack->meets_axis |= piece->volume != SG_NONE &&
                          shape_margin(s->shape, mask->bounds, axis) > -1e-3;
 }
@@ -211,10 +214,12 @@ static sg_status_t build(stacking_t *stack, sg_ints_t under_test,
 }
 
 sg_status_t sg_planes_build(const sg_detector_t *detector,
+                            const sg_detector_t *nominal,
                             const sg_modules_t *modules, sg_ints_t under_test,
                             sg_buffer_t *block, sg_error_t *error)
 {
-    stacking_t stack = {.detector = detector, .modules = modules};
+    stacking_t stack = {
+        .detector = detector, .nominal = nominal, .modules = modules};
     const sg_status_t status = build(&stack, under_test, block, error);
     free(stack.pieces.data);
     free(stack.sensors.data);

@@ -141,8 +141,13 @@ static sg_status_t convert_record(sg_csv_t *csv, sg_error_t *error)
     SG_TRY(check_width(csv, error));
     const char *field = csv->record.data;
     for (size_t i = 0; i < csv->n_slots; i++) {
-        if (csv->slots[i].type) {
-            SG_TRY(sg_csv_convert(csv, csv->slots[i], field, error));
+        const sg_csv_slot_t slot = csv->slots[i];
+        if (slot.type && csv->is_sparse && csv->columns[slot.column].optional) {
+            csv->present[slot.column] = *field;
+            csv->values[slot.column].u64 = 0;
+        }
+        if (slot.type && csv->present[slot.column]) {
+            SG_TRY(sg_csv_convert(csv, slot, field, error));
         }
         field = sg_csv_next_field(field);
     }
@@ -170,7 +175,7 @@ static sg_status_t read_rows(sg_csv_t *csv, sg_csv_row_fn *on_row, void *data,
     for (;;) {
         row.line = csv->lines.number + 1;
         sg_status_t status = SG_OK;
-        if (!scan_bare_row(csv)) {
+        if (csv->is_sparse || !scan_bare_row(csv)) {
             SG_TRY(sg_lines_next(&csv->lines, error));
             if (!csv->lines.text) {
                 return check_marks(csv, error);
@@ -204,13 +209,11 @@ static sg_status_t open_csv(sg_csv_t *csv, const char *path, sg_error_t *error)
     return sg_csv_find_header(csv, error);
 }
 
-sg_status_t sg_csv_read(const char *path, const sg_csv_column_t *columns,
-                        uint32_t n_columns, sg_csv_row_fn *on_row, void *data,
-                        sg_error_t *error)
+static sg_status_t read_csv(sg_csv_t csv, const char *path,
+                            sg_csv_row_fn *on_row, void *data,
+                            sg_error_t *error)
 {
-    sg_csv_t csv = {.columns = columns,
-                    .n_columns = n_columns,
-                    .wants_rows = on_row != NULL};
+    csv.wants_rows = on_row != NULL;
     sg_status_t status = open_csv(&csv, path, error);
     if (status == SG_OK && on_row) {
         status = read_rows(&csv, on_row, data, error);
@@ -222,6 +225,23 @@ sg_status_t sg_csv_read(const char *path, const sg_csv_column_t *columns,
     free(csv.present);
     free(csv.scales);
     return status;
+}
+
+sg_status_t sg_csv_read(const char *path, const sg_csv_column_t *columns,
+                        uint32_t n_columns, sg_csv_row_fn *on_row, void *data,
+                        sg_error_t *error)
+{
+    const sg_csv_t csv = {.columns = columns, .n_columns = n_columns};
+    return read_csv(csv, path, on_row, data, error);
+}
+
+sg_status_t sg_csv_read_sparse(const char *path, const sg_csv_column_t *columns,
+                               uint32_t n_columns, sg_csv_row_fn *on_row,
+                               void *data, sg_error_t *error)
+{
+    const sg_csv_t csv = {
+        .columns = columns, .n_columns = n_columns, .is_sparse = true};
+    return read_csv(csv, path, on_row, data, error);
 }
 
 bool sg_csv_has(const char *path, const char *name)

@@ -23,6 +23,7 @@ typedef struct {
     const sg_csv_column_t *columns;
     uint32_t n_columns;
     bool wants_rows; /* and not only the header */
+    bool is_sparse;
     char separator;
     sg_csv_slot_t *slots; /* up to the header's last name */
     size_t n_slots;

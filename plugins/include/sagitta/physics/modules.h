@@ -43,7 +43,8 @@ typedef struct {
     /* Of a float for each sensor; 0 for none. A header that ends before it,
      * as `sensors_at` tells, has none either. */
     uint32_t thicknesses_at;
-    uint32_t reserved[3];
+    uint32_t masks_at; /* likewise, of a sg_channel_mask_t for each sensor */
+    uint32_t reserved[2];
 } sg_modules_t;
 
 SG_INLINE const sg_sensor_t *sg_sensors(const sg_modules_t *modules)
@@ -121,6 +122,75 @@ SG_INLINE uint32_t sg_find_sensor(const sg_modules_t *modules, uint64_t id)
         found = sg_sensor_like(modules, id, SG_ID_VOLUME);
     }
     return found == SG_NONE ? sg_sensor_like(modules, id, 0) : found;
+}
+
+/* In place of a channel: all of them on that axis. */
+#define SG_ALL_CHANNELS SG_MAX_CHANNELS
+
+enum { SG_MASKS_CHANNELS = 1, SG_MASKS_LINES = 2, SG_MASKS_SENSOR = 4 };
+
+/* A sensor's dead and hot channels, as a hash table of sg_channel_key. */
+typedef struct {
+    uint32_t kinds;     /* SG_MASKS_; 0 if it has none */
+    uint32_t keys_at;   /* bytes from the start of the block */
+    uint32_t last_slot; /* one less than a power of two */
+} sg_channel_mask_t;
+
+/* By sensor, or NULL if no channel is masked. */
+SG_INLINE const sg_channel_mask_t *sg_channel_masks(const sg_modules_t *modules)
+{
+    return modules->sensors_at < sizeof *modules || !modules->masks_at
+               ? NULL
+               : (const sg_channel_mask_t *)((const char *)modules +
+                                             modules->masks_at);
+}
+
+SG_INLINE uint64_t sg_channel_key(uint32_t channel0, uint32_t channel1)
+{
+    return ((uint64_t)channel1 << 17 | channel0) + 1;
+}
+
+/* The slot that holds a key, or else the empty one where it would go. */
+SG_INLINE const uint64_t *sg_mask_slot(const sg_modules_t *modules,
+                                       sg_channel_mask_t mask, uint64_t key)
+{
+    const uint64_t *keys =
+        (const uint64_t *)((const char *)modules + mask.keys_at);
+    uint32_t slot = (uint32_t)(key * 0x9e3779b97f4a7c15ull >> 32);
+    while (keys[slot &= mask.last_slot] && keys[slot] != key) {
+        slot++;
+    }
+    return keys + slot;
+}
+
+SG_INLINE bool sg_mask_has(const sg_modules_t *modules, sg_channel_mask_t mask,
+                           uint32_t channel0, uint32_t channel1)
+{
+    return *sg_mask_slot(modules, mask, sg_channel_key(channel0, channel1)) !=
+           0;
+}
+
+/* Whether a channel of a sensor, as sg_find_sensor gives it, is dead or hot. */
+SG_INLINE bool sg_is_masked(const sg_modules_t *modules, uint32_t sensor,
+                            uint32_t channel0, uint32_t channel1)
+{
+    const sg_channel_mask_t *masks = sg_channel_masks(modules);
+    if (!masks || !masks[sensor].kinds) {
+        return false;
+    }
+    const sg_channel_mask_t mask = masks[sensor];
+    return mask.kinds & SG_MASKS_SENSOR ||
+           sg_mask_has(modules, mask, channel0, channel1) ||
+           (mask.kinds & SG_MASKS_LINES &&
+            (sg_mask_has(modules, mask, channel0, SG_ALL_CHANNELS) ||
+             sg_mask_has(modules, mask, SG_ALL_CHANNELS, channel1)));
+}
+
+/* Whether it is masked as a whole. */
+SG_INLINE bool sg_is_dead(const sg_modules_t *modules, uint32_t sensor)
+{
+    const sg_channel_mask_t *masks = sg_channel_masks(modules);
+    return masks && masks[sensor].kinds & SG_MASKS_SENSOR;
 }
 
 #endif

@@ -15,6 +15,11 @@
     SG_CONDITIONS_PORT(flags, "planes", SG_PLANES_LAYOUT, SG_PLANES_VERSION,   \
                        "the detector as a stack of planes, if it is one")
 
+#define SG_LEAST_FACING 0.15 /* the z of a sensor's normal: 81 degrees */
+
+/* The name of a "detector" block that was read from a table of planes. */
+#define SG_PLANE_TABLE_NAME "table of planes"
+
 /* The sensor that a table of planes makes of its row `plane`. */
 SG_INLINE uint64_t sg_plane_id(uint32_t plane)
 {

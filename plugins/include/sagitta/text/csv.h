@@ -64,6 +64,12 @@ sg_status_t sg_csv_read(const char *path, const sg_csv_column_t *columns,
                         uint32_t n_columns, sg_csv_row_fn *on_row, void *data,
                         sg_error_t *error);
 
+/* The same, but the field of an optional column may be empty, and the column is
+ * then absent from that row. */
+sg_status_t sg_csv_read_sparse(const char *path, const sg_csv_column_t *columns,
+                               uint32_t n_columns, sg_csv_row_fn *on_row,
+                               void *data, sg_error_t *error);
+
 /* Whether the file can be read and has a column, to tell formats apart. */
 bool sg_csv_has(const char *path, const char *name);
 
