@@ -39,17 +39,55 @@ static sg_status_t reads_file(const sg_host_t *host, const char *path,
                : inputs_name(step->job, step, path, error);
 }
 
+static sg_status_t write_part(const sg_host_t *host, const char *name,
+                              const void *data, uint64_t bytes, uint32_t flags,
+                              sg_error_t *error)
+{
+    event_t *const event = output_attach(NULL);
+    const sg_status_t status = output_write(((const step_t *)host)->job, name,
+                                            data, bytes, flags, error);
+    (void)output_attach(event);
+    return status;
+}
+
+static const sg_schema_t *input_of(const sg_host_t *host, uint32_t port,
+                                   const char **name)
+{
+    const step_t *step = (const step_t *)host;
+    const link_t *link = port < step->n_links ? &step->links[port] : NULL;
+    *name = link ? link->name : NULL;
+    return link && link->product ? link->port.schema : NULL;
+}
+
+/* Ids ascend. The sources are set up before any sink. */
+static bool has_runs(const sg_host_t *host)
+{
+    const sg_job_t *job = ((const step_t *)host)->job;
+    for (const step_t *step = job->steps; step < job->steps + job->n_steps;
+         step++) {
+        const sg_vtable_t *vtable = &step->module.vtable;
+        if (step_kind(step) == SG_KIND_SOURCE && !step->is_program) {
+            const uint64_t count = vtable->count(step_self(step, 0));
+            return count && vtable->identify(step_self(step, 0), count - 1).run;
+        }
+    }
+    return false;
+}
+
 static const void *extension(SG_UNUSED const sg_host_t *host, const char *name)
 {
     static const sg_step_times_t step_times = {sizeof step_times, get_step_time,
                                                output_folder};
     static const sg_reads_t reads = {sizeof reads, reads_file};
+    static const sg_parts_t parts = {sizeof parts, write_part, input_of,
+                                     has_runs};
     static const struct {
         const char *name;
         const void *table;
     } known[] = {{SG_STEP_TIMES, &step_times},
                  {SG_GIVEN, &given_services},
-                 {SG_READS, &reads}};
+                 {SG_READS, &reads},
+                 {SG_PARTS, &parts}};
     for (uint32_t i = 0; i < SG_COUNT(known); i++) {
         if (strcmp(name, known[i].name) == 0) {
             return known[i].table;
@@ -85,7 +123,8 @@ static sg_status_t write_file(const sg_host_t *host, const char *name,
                               const void *data, uint64_t bytes,
                               sg_error_t *error)
 {
-    return output_write(((const step_t *)host)->job, name, data, bytes, error);
+    return output_write(((const step_t *)host)->job, name, data, bytes,
+                        SG_FIRST_PART | SG_LAST_PART, error);
 }
 
 static void report(const sg_host_t *host, const char *key, json_object *value)

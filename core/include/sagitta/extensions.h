@@ -43,6 +43,44 @@ SG_HOST_INLINE sg_status_t sg_reads(const sg_host_t *host, const char *path,
     return reads ? reads->file(host, path, error) : (sg_status_t)SG_OK;
 }
 
+#define SG_PARTS "sagitta.parts/1"
+
+enum { SG_FIRST_PART = 1, SG_LAST_PART = 2 };
+
+/* For a sink that writes a file of the whole job as the events come. */
+typedef struct sg_parts {
+    uint32_t size;
+    /* Adds to a file that is kept aside. With its last part, which `finish`
+     * writes, it appears as if from `write_file`. */
+    sg_status_t (*write)(const sg_host_t *host, const char *name,
+                         const void *data, uint64_t bytes, uint32_t flags,
+                         sg_error_t *error);
+    /* The schema and name of what a port takes, for as long as the job. */
+    const sg_schema_t *(*input)(const sg_host_t *host, uint32_t port,
+                                const char **name);
+    /* Whether an event of the sources has a run other than 0. */
+    bool (*has_runs)(const sg_host_t *host);
+} sg_parts_t;
+
+#define SG_FINISHING "sagitta.finishing/1"
+
+/* A sink offers this, through its vtable's `extension`, if it needs its
+ * `finish` only with some settings. With the others it counts as having none.
+ */
+typedef struct sg_finishing {
+    uint32_t size;
+    bool (*is_needed)(const void *settings);
+} sg_finishing_t;
+
+#define SG_SIZING "sagitta.sizing/1"
+
+/* A source offers this so that small events go in large batches. */
+typedef struct sg_sizing {
+    uint32_t size;
+    /* The mean number of an event's cells or hits; 0 if it is not known. */
+    double (*rows)(const void *self);
+} sg_sizing_t;
+
 #define SG_GROUPING "sagitta.grouping/1"
 #define SG_MAX_GROUP 65536
 

@@ -25,12 +25,15 @@ static const char *aside(const output_t *output, const char *name,
 }
 
 static sg_status_t write_aside(const output_t *output, const char *name,
-                               const void *data, uint64_t bytes, bool flush,
-                               sg_error_t *error)
+                               const void *data, uint64_t bytes, uint32_t part,
+                               bool flush, sg_error_t *error)
 {
     char path[PATH_MAX];
-    const int file = openat(output->folder.fd, aside(output, name, path),
-                            O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    const int file =
+        openat(output->folder.fd, aside(output, name, path),
+               O_WRONLY | O_CLOEXEC |
+                   (part & SG_FIRST_PART ? O_CREAT | O_EXCL : O_APPEND),
+               0666);
     if (file < 0) {
         return errno == EEXIST ? SG_FAIL(error, SG_ERROR_WORKFLOW,
                                          "%s is written twice", name)
@@ -120,7 +123,8 @@ static sg_status_t move_in(const output_t *output, const char *name,
 sg_status_t output_place(const output_t *output, const char *name,
                          const char *text, sg_error_t *error)
 {
-    SG_TRY(write_aside(output, name, text, strlen(text), true, error));
+    SG_TRY(write_aside(output, name, text, strlen(text), SG_FIRST_PART, true,
+                       error));
     SG_TRY(move_in(output, name, error));
     (void)fsync(output->folder.fd);
     return SG_OK;
@@ -190,7 +194,7 @@ static const char *own_name(const output_t *output, const char *name,
 }
 
 sg_status_t output_write(sg_job_t *job, const char *name, const void *data,
-                         uint64_t bytes, sg_error_t *error)
+                         uint64_t bytes, uint32_t part, sg_error_t *error)
 {
     if (!job->output) {
         return SG_FAIL(error, SG_ERROR_USAGE,
@@ -204,10 +208,12 @@ sg_status_t output_write(sg_job_t *job, const char *name, const void *data,
     }
     char own[3 * NAME_MAX];
     name = own_name(job->output, name, own);
+    const bool is_last = part & SG_LAST_PART;
     SG_TRY(check_vacant(job, name, data, bytes, error));
-    SG_TRY(write_aside(job->output, name, data, bytes, !attached, error));
+    SG_TRY(write_aside(job->output, name, data, bytes, part,
+                       is_last && !attached, error));
     if (!attached) {
-        return commit_summary(job, name, error);
+        return is_last ? commit_summary(job, name, error) : SG_OK;
     }
     const uLong seed = name_sum(name);
     const uLong sum = bytes ? crc32_z(seed, data, bytes) : seed;

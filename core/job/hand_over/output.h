@@ -51,7 +51,7 @@ sg_status_t output_close(sg_job_t *job, sg_status_t status, sg_error_t *error);
  * job. Returns the event that they belonged to. */
 event_t *output_attach(event_t *event);
 sg_status_t output_write(sg_job_t *job, const char *name, const void *data,
-                         uint64_t bytes, sg_error_t *error);
+                         uint64_t bytes, uint32_t part, sg_error_t *error);
 /* Puts a file in, in place of any other, flushes it to the disk and leaves it
  * out of the log. */
 sg_status_t output_place(const output_t *output, const char *name,

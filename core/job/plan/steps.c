@@ -191,6 +191,10 @@ sg_status_t steps_read(sg_job_t *job, const sg_workflow_t *workflow, bool final,
         SG_TRY(read_own_on_error(step, workflow, error));
         SG_TRY(settings_read(step, error));
         SG_TRY(links_read(step, error));
+        const sg_finishing_t *finishing = sink_extension(step, SG_FINISHING);
+        if (finishing && !finishing->is_needed(step->settings)) {
+            step->module.vtable.finish = NULL;
+        }
     }
     if (job->n_steps == 0) {
         return SG_FAIL(error, SG_ERROR_WORKFLOW,

@@ -34,13 +34,9 @@ void sg_to_local(const sg_sensor_t *sensor, const float point[3],
     }
 }
 
-void sg_note_place(sg_places_t *places, const sg_modules_t *detector,
-                   const sg_sensor_t *sensor, const float local[3], float slack,
-                   uint64_t line)
+float sg_beyond_edge(const sg_modules_t *detector, const sg_sensor_t *sensor,
+                     const float local[2])
 {
-    if (!sensor || !sensor->placed) {
-        return;
-    }
     float beyond = 0;
     for (int i = 0; i < 2; i++) {
         const float *edges = sg_edges(detector) + sensor->axes[i].first_edge;
@@ -48,6 +44,17 @@ void sg_note_place(sg_places_t *places, const sg_modules_t *detector,
             sg_maxf(beyond, sg_maxf(edges[0] - local[i],
                                     local[i] - edges[sensor->axes[i].bins]));
     }
+    return beyond;
+}
+
+void sg_note_place(sg_places_t *places, const sg_modules_t *detector,
+                   const sg_sensor_t *sensor, const float local[3], float slack,
+                   uint64_t line)
+{
+    if (!sensor || !sensor->placed) {
+        return;
+    }
+    const float beyond = sg_beyond_edge(detector, sensor, local);
     const float height = sg_absf(local[2]);
     const float off = sg_maxf(height / OFF_PLANE, (beyond - slack) / OFF_EDGE);
     sg_count(&places->off, off > 1);

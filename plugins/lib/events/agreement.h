@@ -36,6 +36,10 @@ typedef struct {
 void sg_to_local(const sg_sensor_t *sensor, const float point[3],
                  float local[3]);
 
+/* In mm; 0 on the sensor. */
+float sg_beyond_edge(const sg_modules_t *detector, const sg_sensor_t *sensor,
+                     const float local[2]);
+
 /* Does nothing for a sensor that is NULL or not placed. `slack` is what the
  * hit's own errors explain. */
 void sg_note_place(sg_places_t *places, const sg_modules_t *detector,

@@ -1,5 +1,6 @@
 #include "event.h"
 
+#include <sagitta/physics/planes.h>
 #include <sagitta/text/event_files.h>
 #include <sagitta/text/rows.h>
 
@@ -124,6 +125,13 @@ static sg_status_t deliver_lists(sg_event_t *event, sg_error_t *error)
     uint64_t *const ids = sg_hit_ids_view(batch->tables[HIT_IDS]).hit_id;
     for (size_t i = 0; ids && i < n_given; i++) {
         ids[i] = SG_BUFFER_ITEMS(event->given, sg_given_hit_t)[i].hit_id;
+    }
+    if (event->has_depths && batch->tables[DEPTHS]) {
+        SG_TRY(batch->host->resize(batch, DEPTHS, "rows", n_given, error));
+        float *const depths = sg_depths_view(batch->tables[DEPTHS]).depth;
+        for (size_t i = 0; i < n_given; i++) {
+            depths[i] = SG_BUFFER_ITEMS(event->given, sg_given_hit_t)[i].depth;
+        }
     }
     if (batch->tables[PARTICLES]) {
         *sg_particles_view(batch->tables[PARTICLES]).event =

@@ -12,6 +12,7 @@
 #include <sagitta/physics/truth.h>
 
 enum { MODULES, CELLS, CELL_HITS, MEASUREMENTS, HIT_IDS, PARTICLES, TRUTH };
+enum { DEPTHS = TRUTH + 1 }; /* of a source whose events have `has_depths` */
 
 #define SG_WANTED (SG_OUTPUT | SG_OPTIONAL)
 #define SG_EVENT_PORTS                                                         \
@@ -42,6 +43,7 @@ typedef struct {
     uint8_t dimensions, subspace;
     float diameter, charge;
     uint64_t hit_id;
+    float depth;
 } sg_given_hit_t;
 
 typedef struct {
@@ -65,7 +67,7 @@ typedef struct {
     sg_id_list_t hit_ids, particle_ids;
     sg_buffer_t siblings;  /* of char *: the paths that it owns */
     sg_buffer_t sightings; /* in the order of `hit_ids` */
-    bool complete;
+    bool complete, has_depths;
 } sg_event_t;
 
 /* `hit_column` is what the files call a hit id. */

@@ -91,6 +91,14 @@ sg_status_t sg_csv_format(sg_buffer_t *text, const sg_csv_output_t *columns,
         SG_TRY(sg_buffer_add(text, name, strlen(name), error));
         SG_TRY(sg_buffer_add(text, i + 1 < n_columns ? "," : "\n", 1, error));
     }
+    return sg_csv_format_rows(text, columns, n_columns, n_rows, error);
+}
+
+sg_status_t sg_csv_format_rows(sg_buffer_t *text,
+                               const sg_csv_output_t *columns,
+                               uint32_t n_columns, size_t n_rows,
+                               sg_error_t *error)
+{
     if (!n_columns) {
         return SG_OK;
     }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <sagitta/extensions.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -34,18 +35,41 @@ static sg_status_t pack(const sg_buffer_t *content, sg_buffer_t *packed,
     return status;
 }
 
+/* Points `*content` to its packed form, if the name asks for that. */
+static sg_status_t pack_for(const char *name, const sg_buffer_t **content,
+                            sg_buffer_t *packed, sg_error_t *error)
+{
+    const char *const ending = strrchr(name, '.');
+    if (ending && strcmp(ending, ".gz") == 0) {
+        SG_TRY(pack(*content, packed, error));
+        *content = packed;
+    }
+    return SG_OK;
+}
+
 sg_status_t sg_write_file(const sg_host_t *host, const char *name,
                           const sg_buffer_t *content, sg_error_t *error)
 {
-    const char *const ending = strrchr(name, '.');
-    if (!ending || strcmp(ending, ".gz") != 0) {
-        return host->write_file(host, name, content->data, content->bytes,
-                                error);
-    }
     sg_buffer_t packed = {0};
-    sg_status_t status = pack(content, &packed, error);
+    sg_status_t status = pack_for(name, &content, &packed, error);
     if (status == SG_OK) {
-        status = host->write_file(host, name, packed.data, packed.bytes, error);
+        status =
+            host->write_file(host, name, content->data, content->bytes, error);
+    }
+    free(packed.data);
+    return status;
+}
+
+sg_status_t sg_write_part(const sg_host_t *host, const char *name,
+                          const sg_buffer_t *content, uint32_t flags,
+                          sg_error_t *error)
+{
+    const sg_parts_t *parts = host->extension(host, SG_PARTS);
+    sg_buffer_t packed = {0};
+    sg_status_t status = pack_for(name, &content, &packed, error);
+    if (status == SG_OK) {
+        status = parts->write(host, name, content->data, content->bytes, flags,
+                              error);
     }
     free(packed.data);
     return status;

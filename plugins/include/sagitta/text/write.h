@@ -31,6 +31,12 @@ typedef struct {
 sg_status_t sg_csv_format(sg_buffer_t *text, const sg_csv_output_t *columns,
                           uint32_t n_columns, size_t n_rows, sg_error_t *error);
 
+/* The rows alone. */
+sg_status_t sg_csv_format_rows(sg_buffer_t *text,
+                               const sg_csv_output_t *columns,
+                               uint32_t n_columns, size_t n_rows,
+                               sg_error_t *error);
+
 /* Appends any text as one field, which stays text in a spreadsheet. */
 sg_status_t sg_csv_add_text(sg_buffer_t *text, const char *field,
                             sg_error_t *error);
@@ -39,7 +45,12 @@ sg_status_t sg_csv_add_text(sg_buffer_t *text, const char *field,
 sg_status_t sg_write_file(const sg_host_t *host, const char *name,
                           const sg_buffer_t *content, sg_error_t *error);
 
-/* The same for the file eventNNNNNNNNN-SUFFIX of the batch's event. */
+/* The same for a part of a file; see SG_PARTS, which the host must have. */
+sg_status_t sg_write_part(const sg_host_t *host, const char *name,
+                          const sg_buffer_t *content, uint32_t flags,
+                          sg_error_t *error);
+
+/* sg_write_file for the file eventNNNNNNNNN-SUFFIX of the batch's event. */
 sg_status_t sg_write_event_file(const sg_batch_t *batch, const char *suffix,
                                 const sg_buffer_t *content, sg_error_t *error);
 

@@ -1,4 +1,4 @@
-#include "hits.h"
+#include "acts_hits.h"
 
 #define BARE_SHARE 0.3 /* of the hits may stay under the threshold */
 #define NEARBY 2.0f    /* mm, between a hit and what it caused */
@@ -39,7 +39,7 @@ static sg_status_t add_hit(void *data, const sg_csv_row_t *row,
     return sg_buffer_add(&hits->rows, &hit, sizeof hit, error);
 }
 
-sg_status_t read_hits(hits_t *hits, const char *path, sg_error_t *error)
+sg_status_t sg_acts_read_hits(hits_t *hits, const char *path, sg_error_t *error)
 {
     hits->path = path;
     SG_TRY(sg_csv_read(path, hit_columns, SG_COUNT(hit_columns), add_hit, hits,
@@ -151,8 +151,8 @@ static sg_status_t check_whole(const hits_t *hits, const char *path,
                : SG_OK;
 }
 
-sg_status_t read_map(hits_t *hits, const char *path, bool cells,
-                     sg_error_t *error)
+sg_status_t sg_acts_read_map(hits_t *hits, const char *path, bool cells,
+                             sg_error_t *error)
 {
     sg_event_t *const event = hits->event;
     map_t map = {.hits = hits};

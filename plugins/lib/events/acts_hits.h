@@ -1,8 +1,8 @@
 /* ACTS's true hits, and the map that ties them to measurements or cells. */
-#ifndef ACTS_EVENTS_HITS_H
-#define ACTS_EVENTS_HITS_H
+#ifndef SAGITTA_EVENTS_ACTS_HITS_H
+#define SAGITTA_EVENTS_ACTS_HITS_H
 
-#include "events/particles.h"
+#include "particles.h"
 
 typedef struct {
     sg_true_hit_t truth;       /* its hit id is its row */
@@ -22,11 +22,12 @@ typedef struct {
 } hits_t;
 
 /* After the particles. */
-sg_status_t read_hits(hits_t *hits, const char *path, sg_error_t *error);
+sg_status_t sg_acts_read_hits(hits_t *hits, const char *path,
+                              sg_error_t *error);
 
 /* Makes the truth of the event's sightings, which are of cells or else of
  * measurements. */
-sg_status_t read_map(hits_t *hits, const char *path, bool cells,
-                     sg_error_t *error);
+sg_status_t sg_acts_read_map(hits_t *hits, const char *path, bool cells,
+                             sg_error_t *error);
 
 #endif
