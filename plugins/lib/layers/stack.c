@@ -13,9 +13,9 @@ typedef struct {
     bool has_tiles, meets_axis;
 } stacking_t;
 
-static sg_frame_t frame_of(const sg_placement_t *at)
+static sg_plane_frame_t frame_of(const sg_placement_t *at)
 {
-    sg_frame_t frame;
+    sg_plane_frame_t frame;
     for (int i = 0; i < 3; i++) {
         frame.centre[i] = (float)at->centre[i];
         frame.u[i] = (float)at->u[i];

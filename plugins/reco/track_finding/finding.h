@@ -15,12 +15,7 @@
 #ifndef TRACK_FINDING_H
 #define TRACK_FINDING_H
 
-#include <sagitta/physics/beam.h>
-#include <sagitta/physics/candidates.h>
-#include <sagitta/physics/field.h>
-#include <sagitta/physics/layers.h>
-#include <sagitta/physics/real.h>
-#include <sagitta/physics/search_region.h>
+#include "ports.h"
 
 #define MAX_MEASUREMENTS 160
 #define MAX_BRANCHES 8
@@ -35,67 +30,6 @@
  * dense as on its layer. */
 #define NOISY_HITS 2000
 #define NOISY_RATIO 8
-
-#define HIT_INPUT(X)                                                           \
-    X(ROWS, rows, "", "one row per measurement, in any order")                 \
-    X(U64, geometry_id, "", "the source of a sensitive surface")               \
-    X(F32, local0, "mm", "position on the surface")                            \
-    X(F32, local1, "mm", "position on the surface")                            \
-    X(F32, var_local0, "mm^2", "variance of local0")                           \
-    X(F32, var_local1, "mm^2", "variance of local1")                           \
-    X(U8, dimensions, "?", "1 on strips; 2 if absent")                         \
-    X(U8, subspace, "?", "the coordinate that a strip measures; 0 if absent")
-SG_COLLECTION(hit_input, HIT_INPUT)
-
-#define SHAPE_INPUT(X)                                                         \
-    X(ROWS, rows, "", "one row per measurement, or none")                      \
-    X(F32, length0, "mm", "the cluster's extent along local 0")                \
-    X(F32, length1, "mm", "the same along local 1")
-SG_COLLECTION(shape_input, SHAPE_INPUT)
-
-#define SEED_POINTS(X)                                                         \
-    X(ROWS, rows, "", "one row per point")                                     \
-    X(INDEX, measurement, "measurements", "the point's measurement")
-SG_COLLECTION(seed_points, SEED_POINTS)
-
-#define SEED_TRIPLES(X)                                                        \
-    X(ROWS, rows, "", "one row per seed")                                      \
-    X(INDEX, bottom, "spacepoints", "the innermost point")                     \
-    X(INDEX, middle, "spacepoints", "the point in between")                    \
-    X(INDEX, top, "spacepoints", "the outermost point")
-SG_COLLECTION(seed_triples, SEED_TRIPLES)
-
-#define SEED_VERDICTS(X)                                                       \
-    X(ROWS, rows, "", "one row per seed")                                      \
-    X(U8, rejected, "?", "not 0 for a seed to leave out")
-SG_COLLECTION(seed_verdicts, SEED_VERDICTS)
-
-#define PORTS(X)                                                               \
-    X(INPUT, input, "measurements", hit_input, "pixel and strip measurements") \
-    X(OPTIONAL_INPUT, shapes, "cluster_shapes", shape_input,                   \
-      "the lengths of the clusters")                                           \
-    X(CONDITIONS, layers, SG_LAYERS_PORT(SG_INPUT))                            \
-    X(CONDITIONS, field, SG_BFIELD_PORT(SG_INPUT))                             \
-    X(CONDITIONS, beam, SG_BEAM_PORT(SG_INPUT | SG_OPTIONAL))                  \
-    X(CONDITIONS, region, SG_REGION_PORT(SG_INPUT | SG_OPTIONAL))              \
-    X(OPTIONAL_INPUT, given, "seeds", seed_triples,                            \
-      "triples of points to follow, in place of the finder's own")             \
-    X(OPTIONAL_INPUT, given_points, "spacepoints", seed_points,                \
-      "the points that those refer to")                                        \
-    X(OPTIONAL_INPUT, verdicts, "params", seed_verdicts,                       \
-      "which of those to leave out")                                           \
-    X(OUTPUT, out, "candidates", sg_track_candidates,                          \
-      "by the layer and azimuth of their first hits")                          \
-    X(OPTIONAL_OUTPUT, report, "passes", sg_passes, "what each pass did")
-
-enum {
-    FAULT_UNKNOWN_SURFACE,
-    FAULT_BAD_HIT,
-    FAULT_SEED_INDEX,
-    FAULT_SEED_PARAMS,
-    FAULT_TOO_MANY,
-    FAULT_TOO_DENSE
-};
 
 /* A measurement as a point with an axis for each of its errors. */
 enum {

@@ -72,7 +72,7 @@ SG_FN void project_errors(hit_t *hit)
 /* What a strip does not measure is anywhere on its sensor. */
 SG_FN hit_t hit_from(const finding_t *a, uint32_t event, uint32_t row)
 {
-    const hit_input_const_t *in = &a->input;
+    const sg_hit_input_const_t *in = &a->input;
     const sg_layer_sensor_t *sensor = &a->layers.sensors[a->sensors[row]];
     const bool is_strip = in->dimensions && in->dimensions[row] == 1;
     const bool is_swapped = is_strip && in->subspace && in->subspace[row];
@@ -121,7 +121,7 @@ SG_FN point_t point_of(const hit_t *hit, uint32_t index)
     return point;
 }
 
-SG_FN bool is_sound(const hit_input_const_t *in, uint32_t row)
+SG_FN bool is_sound(const sg_hit_input_const_t *in, uint32_t row)
 {
     const bool is_strip = in->dimensions && in->dimensions[row] == 1;
     const uint32_t measured = in->subspace && in->subspace[row];
@@ -150,7 +150,8 @@ SG_FN void count_hit(sg_ctx_t ctx, const finding_t *a, uint32_t row)
     const uint32_t sensor = a->sensors[row] = sg_layer_sensor(&a->layers, id);
     if (sensor == SG_NONE || !is_sound(&a->input, row)) {
         sg_fault(ctx, event, row - a->input.rows.offsets[event],
-                 sensor == SG_NONE ? FAULT_UNKNOWN_SURFACE : FAULT_BAD_HIT);
+                 sensor == SG_NONE ? SG_FAULT_UNKNOWN_SURFACE
+                                   : SG_FAULT_BAD_HIT);
         return;
     }
     const hit_t hit = hit_from(a, event, row);

@@ -76,4 +76,8 @@ typedef struct {
 void plan_search(const settings_t *s, const facts_t *facts, finding_t *a,
                  pass_t passes[MAX_PASSES]);
 
+/* The whole search, for a detector that is a stack of planes. */
+sg_status_t search_stack(const settings_t *s, sg_batch_t *batch,
+                         sg_error_t *error);
+
 #endif

@@ -7,10 +7,7 @@
 SG_PORT_TABLE(ports, PORTS)
 
 static const char *const faults[] = {
-    [FAULT_UNKNOWN_SURFACE] = "the measurement's geometry id is not that of a "
-                              "sensitive surface of the detector",
-    [FAULT_BAD_HIT] = "the measurement has a position that is not finite, or "
-                      "a variance that is not between 1e-12 and 1e9",
+    SG_HIT_FAULT_TEXTS,
     [FAULT_SEED_INDEX] = "the seed refers to a spacepoint, or that to a "
                          "measurement, which its event lacks",
     [FAULT_SEED_PARAMS] = "the seed has no row in `params`",
@@ -18,6 +15,9 @@ static const char *const faults[] = {
         "the event has more measurements than the limit of 16777215",
     [FAULT_TOO_DENSE] = "the event is too dense: its seeding has passed the "
                         "limit of `max_pairs` pairs of hits",
+    [FAULT_CROWDED_PLANES] =
+        "the event is too dense: the measurement has more choices of partners "
+        "than the limit of 100000, or of 20000 on strips",
 };
 
 static sg_status_t check(const void *settings, sg_error_t *error)
@@ -212,6 +212,11 @@ static void write_tracks(sg_batch_t *batch, const finding_t *a)
 static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
 {
     const sg_conditions_t *const *conditions = batch->conditions;
+    const sg_conditions_t *planes = conditions[PORT_planes];
+    if (planes && ((const sg_planes_t *)planes->host)->n_planes &&
+        !batch->tables[PORT_given]) {
+        return search_stack(self, batch, error);
+    }
     const sg_bfield_t *field = conditions[PORT_field]->host;
     finding_t a = {
         .layers = sg_layers_view(conditions[PORT_layers],

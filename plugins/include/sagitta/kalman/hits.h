@@ -5,27 +5,7 @@
 #define SAGITTA_KALMAN_HITS_H
 
 #include <sagitta/kalman/types.h>
-
-#define SG_HIT_FIELDS(X)                                                       \
-    X(ROWS, rows, "", "one row per measurement, in any order")                 \
-    X(U64, geometry_id, "", "the source of a sensitive surface")               \
-    X(F32, local0, "mm", "position on the surface")                            \
-    X(F32, local1, "mm", "position on the surface")                            \
-    X(F32, var_local0, "mm^2", "variance of local0")                           \
-    X(F32, var_local1, "mm^2", "variance of local1")                           \
-    X(U8, dimensions, "?", "1 on strips; 2 if absent")                         \
-    X(U8, subspace, "?", "the coordinate that a strip measures; 0 if absent")
-SG_COLLECTION(sg_hit_input, SG_HIT_FIELDS)
-
-enum { SG_FAULT_UNKNOWN_SURFACE, SG_FAULT_BAD_HIT, SG_HIT_FAULTS };
-
-#define SG_HIT_FAULT_TEXTS                                                     \
-    [SG_FAULT_UNKNOWN_SURFACE] =                                               \
-        "the measurement's geometry id is not that of "                        \
-        "a sensitive surface of the detector",                                 \
-    [SG_FAULT_BAD_HIT] =                                                       \
-        "the measurement has a position that is not finite, or "               \
-        "a variance that is not between 1e-12 and 1e9"
+#include <sagitta/physics/measurements.h>
 
 typedef struct {
     sg_hit_input_const_t input;

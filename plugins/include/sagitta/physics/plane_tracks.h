@@ -24,7 +24,8 @@
     X(F32, chi2, "", "of the whole fit")                                       \
     X(I32, ndf, "", "measured coordinates less fitted parameters")             \
     X(U32, n_measurements, "", "its rows of `track_hits`")                     \
-    X(U32, n_holes, "", "planes crossed between measurements without one")
+    X(U32, n_holes, "", "planes crossed between measurements without one")     \
+    X(U8, status, "", "0 fitted; 3 if the hits do not fix a track")
 SG_COLLECTION(sg_plane_tracks, SG_PLANE_TRACKS)
 
 #define SG_PLANE_HITS(X)                                                       \

@@ -28,7 +28,7 @@ SG_INLINE uint64_t sg_plane_id(uint32_t plane)
 
 typedef struct {
     float centre[3], u[3], v[3], w[3];
-} sg_frame_t;
+} sg_plane_frame_t;
 
 enum {
     SG_PLANE_PASSIVE, /* material alone, or sensors that are all dead */
@@ -37,10 +37,10 @@ enum {
 };
 
 typedef struct {
-    sg_frame_t frame;      /* of its first sensor */
-    float low[2], high[2]; /* the ranges of its sensors in that frame */
-    float pitch[2];        /* of that sensor */
-    float x0;              /* radiation lengths along z */
+    sg_plane_frame_t frame; /* of its first sensor */
+    float low[2], high[2];  /* the ranges of its sensors in that frame */
+    float pitch[2];         /* of that sensor */
+    float x0;               /* radiation lengths along z */
     /* As files name it: the layer of its geometry ids or, if planes share
      * those, its place among the planes with sensors. SG_NONE without any. */
     uint32_t number;
@@ -50,7 +50,7 @@ typedef struct {
 
 typedef struct {
     uint64_t id;
-    sg_frame_t frame;
+    sg_plane_frame_t frame;
     uint32_t plane; /* the index of its plane */
     uint32_t reserved;
 } sg_plane_sensor_t;

@@ -1,0 +1,147 @@
+/* Prepares the planes, places the hits, and sorts those that are free. */
+#include "windows.h"
+
+SG_FN bool is_tracking(const sg_plane_t *plane)
+{
+    return plane->kind != SG_PLANE_PASSIVE && !plane->is_under_test;
+}
+
+/* Planes stand on two sides if the next is off by a quarter of their size. */
+SG_FN extent_t shared_with(extent_t own, extent_t other)
+{
+    extent_t both;
+    bool is_aside = false;
+    for (int i = 0; i < 2; i++) {
+        const float quarter = (own.high[i] - own.low[i]) / 4;
+        const float low = other.low[i] - own.low[i];
+        const float high = other.high[i] - own.high[i];
+        is_aside |= sg_min(low, high) > quarter || sg_max(low, high) < -quarter;
+        both.low[i] = sg_max(own.low[i], other.low[i]);
+        both.high[i] = sg_min(own.high[i], other.high[i]);
+    }
+    both.high[0] = is_aside ? both.high[0] : -SG_FAR;
+    return both;
+}
+
+SG_FN void lay_links(const model_t *m, uint32_t index, int way, uint16_t *links)
+{
+    uint32_t count = 0;
+    for (uint32_t p = index + (uint32_t)way;
+         p < m->n_planes && count < MAX_REACH; p += (uint32_t)way) {
+        if (is_tracking(&m->planes[p]) &&
+            m->planes[p].kind == SG_PLANE_PIXELS &&
+            sg_absf(m->planes[p].frame.centre[2] -
+                    m->planes[index].frame.centre[2]) > 0.1f) {
+            links[count++] = (uint16_t)p;
+        }
+    }
+    for (; count < MAX_REACH; count++) {
+        links[count] = NO_PLANE;
+    }
+}
+
+SG_FN void lay_station(sg_ctx_t ctx, const search_t *a, uint32_t index)
+{
+    (void)ctx;
+    const model_t *m = &a->model;
+    const sg_plane_t *plane = &m->planes[index];
+    station_t *s = &a->stations[index];
+    const float size[2] = {plane->high[0] - plane->low[0],
+                           plane->high[1] - plane->low[1]};
+    s->box = box_of(plane);
+    s->z = plane->frame.centre[2];
+    s->depth = DEEPEST + size[0] * sg_absf(plane->frame.u[2]) +
+               size[1] * sg_absf(plane->frame.v[2]);
+    s->kick = kick_of(plane) * a->scattering_scale;
+    s->per_area = 1 / (size[0] * size[1] * sg_absf(plane->frame.w[2]));
+    s->per_width = 1 / size[plane->pitch[0] < plane->pitch[1] ? 0 : 1];
+    s->is_tracking = is_tracking(plane);
+    s->is_tilted = sg_absf(plane->frame.w[2]) < 0.9999f;
+    lay_links(m, index, -1, s->links[0]);
+    lay_links(m, index, 1, s->links[1]);
+    const uint32_t next =
+        s->links[1][0] != NO_PLANE ? s->links[1][0] : s->links[0][0];
+    s->shared = shared_with(
+        s->box, next == NO_PLANE ? s->box : box_of(&m->planes[next]));
+
+    line_t axis = {{0, 0, 0, 0, 0}, m->planes[0].frame.centre[2]};
+    step_t step = no_step();
+    advance(m, &axis, s->z, &step);
+    s->bend[0] = step.bend[X];
+    s->bend[1] = step.bend[Y];
+}
+SG_ITEM_KERNEL(lay_station, search_t, 64, 1)
+
+SG_FN void enter(const search_t *a, uint32_t row, uint32_t cell)
+{
+    a->slots[row] = sg_atomic_add(&a->first_spots[cell], 1);
+    a->bids[row] = 0;
+}
+
+/* It also counts the spots of the first pass. */
+SG_FN void place_spot(sg_ctx_t ctx, const search_t *a, uint32_t row)
+{
+    const sg_const_rows_t rows = a->input.rows;
+    const uint32_t event = SG_EVENT_OF(rows, row);
+    const sg_plane_sensor_t *sensor =
+        sg_plane_sensor(a->model.block, a->input.geometry_id[row]);
+    if (!sensor) {
+        sg_fault(ctx, event, row - rows.offsets[event],
+                 SG_FAULT_UNKNOWN_SURFACE);
+        return;
+    }
+    const plane_hit_t hit = plane_hit(sensor, &a->input, row,
+                                      depth_of(&a->depths, rows, event, row));
+    if (!is_sound(&hit, &a->input, row)) {
+        sg_fault(ctx, event, row - rows.offsets[event], SG_FAULT_BAD_HIT);
+        return;
+    }
+    const spot_t spot = {hit.x,
+                         hit.y,
+                         hit.z,
+                         key_of(a, hit.x, hit.y),
+                         {hit.variance[0], hit.variance[1]},
+                         row,
+                         (uint32_t)(sensor - sg_plane_sensors(a->model.block))};
+    const uint32_t cell =
+        (event * a->model.n_planes + sensor->plane) * a->n_bins +
+        (uint32_t)(spot.key * ((float)a->n_bins / TURN));
+    a->all[row] = spot;
+    a->cells[row] = cell;
+    a->owners[row] = SG_NONE;
+    a->slots[row] = SG_NONE;
+    if (a->stations[sensor->plane].is_tracking) {
+        enter(a, row, cell);
+    }
+    const uint32_t nearness = ~sg_float_bits(radius2(a, hit.x, hit.y));
+    if (a->model.has_collisions &&
+        nearness > sg_atomic_load(&a->events[event].nearness)) {
+        sg_atomic_max(&a->events[event].nearness, nearness);
+    }
+}
+SG_ITEM_KERNEL(place_spot, search_t, 256, 4)
+
+SG_FN void count_spot(sg_ctx_t ctx, const search_t *a, uint32_t row)
+{
+    (void)ctx;
+    if (a->slots[row] == SG_NONE) {
+        return;
+    }
+    if (a->owners[row] != SG_NONE ||
+        (a->pass.is_repeat &&
+         a->events[event_of(a, row)].n_passes < a->pass_index)) {
+        a->slots[row] = SG_NONE;
+    } else {
+        enter(a, row, a->cells[row]);
+    }
+}
+SG_ITEM_KERNEL(count_spot, search_t, 256, 4)
+
+SG_FN void sort_spot(sg_ctx_t ctx, const search_t *a, uint32_t row)
+{
+    (void)ctx;
+    if (a->slots[row] != SG_NONE) {
+        a->spots[a->first_spots[a->cells[row]] + a->slots[row]] = a->all[row];
+    }
+}
+SG_ITEM_KERNEL(sort_spot, search_t, 256, 4)
