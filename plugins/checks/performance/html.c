@@ -1,67 +1,11 @@
 /* The figures as one page, with nothing to fetch. */
 #include "plots.h"
 
+#include "drawing/report.h"
+
 #include <inttypes.h>
 #include <sagitta/extensions.h>
 #include <sagitta/plugin.h>
-
-static const char *const style[] = {
-    ":root{color-scheme:light dark;--ink:#1c2430;--faint:#5b6675;"
-    "--line:#dde2e9;--paper:#fff;--tracks:#1565c0;--seeds:#d9730d}"
-    "@media(prefers-color-scheme:dark){:root{--ink:#e6eaf0;--faint:#a0abba;"
-    "--line:#323b49;--paper:#161b24;--tracks:#64b0ff;--seeds:#ffa94d}}"
-    "body{font:15px/1.45 system-ui,sans-serif;color:var(--ink);"
-    "background:var(--paper);max-width:1200px;margin:auto;padding:16px 24px}"
-    "h1{font-size:26px;margin:8px 0 0;overflow-wrap:anywhere}"
-    "h2{font-size:19px;margin:32px 0 4px}p{color:var(--faint);margin:4px 0 "
-    "12px}"
-    "#summary{display:flex;flex-wrap:wrap;gap:12px;margin:16px 0}"
-    "#summary div{flex:1 0 130px;border:1px solid var(--line);"
-    "border-radius:8px;padding:8px 14px}dt,small{color:var(--faint)}"
-    "dd{margin:0}dd b{display:block;font-size:26px;font-weight:600}",
-
-    ".plots{display:grid;gap:8px 16px;grid-template-columns:repeat(3,1fr)}"
-    ".five{grid-template-columns:repeat(5,1fr);gap:8px 4px}figure{margin:0}"
-    ".four{grid-template-columns:repeat(4,1fr)}"
-    ".six{grid-template-columns:repeat(6,1fr);gap:8px 4px}"
-    "figcaption{text-align:center;font-size:14px}svg{display:block;width:100%}"
-    "text{font-size:15px;fill:var(--faint)}"
-    "[stroke='#333']{stroke:var(--faint);stroke-width:.6}.tracks{color:var(--"
-    "tracks)}"
-    ".seeds{color:var(--seeds)}.point{stroke:currentColor;fill:currentColor}"
-    ".point.seeds{fill:var(--paper)}"
-    ".bars{stroke:var(--tracks);fill:var(--tracks);fill-opacity:.25}"
-    ".normal{stroke:var(--seeds);stroke-width:1.5;fill:none}"
-    ".key i{font-style:normal;margin-left:14px;white-space:nowrap}"
-    ".key i:before{content:'';display:inline-block;width:18px;"
-    "margin:0 5px 4px 0;border-top:3px solid var(--hue,currentColor)}",
-
-    "#display{background:#0d1522;color:#dfe8f5;border-radius:8px;padding:12px;"
-    "--faint:#a0abba}#display svg{height:560px;cursor:grab;touch-action:none}"
-    "#display p{min-height:1.45em;margin:6px 0 0}button{font:inherit}"
-    ".sensors{fill:none;stroke:#7d8ea6;stroke-width:.5;opacity:.55}"
-    ".area{fill:currentColor;fill-opacity:.25;stroke:currentColor}"
-    ".soft{--hue:#3d78c4;opacity:.75}.medium{--hue:#2fc9b2}.hard{--hue:#f5c542}"
-    ".fake{--hue:#ff5470}.key i.soft{opacity:1}"
-    ".track{fill:none;stroke:var(--hue);stroke-width:.7}"
-    ".track:hover,.chosen{stroke:#fff;stroke-width:2.5}"
-    ".hits{stroke:#dfe8f5;stroke-width:1.2;stroke-linecap:round;opacity:.6;"
-    "pointer-events:none}#times,#classes{overflow-x:auto}"
-    "table{border-collapse:collapse;width:100%}td,th{text-align:left;"
-    "padding:3px 12px 3px 0;border-bottom:1px solid var(--line)}"
-    ".number{text-align:right;font-variant-numeric:tabular-nums}"
-    "#times td:last-child{width:40%}td "
-    "div{height:10px;background:var(--tracks)}"
-    "@media(max-width:760px){.plots{grid-template-columns:1fr}"
-    ".five,.six{grid-template-columns:1fr 1fr}}"};
-
-/* Users' text stays text. HTML, unlike XML, bears bytes that are not UTF-8. */
-static void add_text(page_t *page, const char *text)
-{
-    for (; text && *text; text++) {
-        page_add(page, strchr("<>&\"'", *text) ? "&#%d;" : "%c", *text);
-    }
-}
 
 static void add_ratio(page_t *page, const char *subject, const char *name,
                       ratio_t ratio)
@@ -254,7 +198,7 @@ static void add_times(page_t *page, const figures_t *figures,
         page_add(page, "<tr>");
         for (uint32_t k = 0; k < SG_COUNT(texts); k++) {
             page_add(page, "<td>");
-            add_text(page, texts[k]);
+            report_text(page, texts[k]);
         }
         page_add(
             page,
@@ -267,17 +211,7 @@ static void add_times(page_t *page, const figures_t *figures,
 
 void figures_as_html(const figures_t *figures, page_t *page)
 {
-    page_add(page, "<!DOCTYPE html>\n<html lang=\"en\"><meta charset=\"utf-8\">"
-                   "<meta name=\"viewport\" content=\"width=device-width\">"
-                   "<link rel=\"icon\" href=\"data:,\">\n<title>");
-    add_text(page, figures->settings->title);
-    page_add(page, "</title>\n<style>\n");
-    for (uint32_t i = 0; i < SG_COUNT(style); i++) {
-        page_add(page, "%s\n", style[i]);
-    }
-    page_add(page, "</style>\n<h1>");
-    add_text(page, figures->settings->title);
-    page_add(page, "</h1>\n");
+    report_open(page, figures->settings->title);
     add_summary(page, figures);
     display_as_html(&figures->display, page);
     if (figures->n_with_truth) {
@@ -297,5 +231,4 @@ void figures_as_html(const figures_t *figures, page_t *page)
     if (times && figures->n_events) {
         add_times(page, figures, times);
     }
-    page_add(page, "</html>\n");
 }

@@ -1,6 +1,7 @@
 /* The `performance` sink: its ports and parameters, and its files. */
 #include "event.h"
 
+#include "drawing/report.h"
 #include "sensors/by_volume.h"
 
 #include <sagitta/extensions.h>
@@ -240,10 +241,7 @@ static sg_status_t finish(void *self, sg_error_t *error)
     page_t page = {0};
     figures_as_html(figures, &page);
     (void)snprintf(name, sizeof name, "%s.html", figures->settings->name);
-    status = page.failed ? SG_NO_MEMORY(error)
-                         : host->write_file(host, name, page.text.data,
-                                            page.text.bytes, error);
-    free(page.text.data);
+    status = report_write(&page, host, name, error);
     if (status == SG_OK) {
         summarise(figures, name);
     }

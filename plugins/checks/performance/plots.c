@@ -1,6 +1,6 @@
 #include "plots.h"
 
-#include "drawing/chart.h"
+#include "drawing/report.h"
 #include "shapes/vector.h"
 
 #include <inttypes.h>
@@ -103,12 +103,7 @@ static void add_histogram(page_t *page, const spread_t *spread, double scale,
     chart_t chart = {
         .x = axis,
         .y = {"", 0, 1.12 * most, axis.pixels > 220 ? 252 : 170, false}};
-    chart_path(&chart, "<path class=\"bars\" d=\"M", axis.low, 0);
-    for (int i = 0; i < HISTOGRAM_BINS; i++) {
-        chart_path(&chart, "L", axis.low + i * step, bins[i]);
-        chart_path(&chart, "L", axis.low + (i + 1) * step, bins[i]);
-    }
-    chart_path(&chart, "L", axis.high, 0);
+    chart_bars(&chart, (bins_t){axis.low, axis.high, HISTOGRAM_BINS}, bins);
     for (int i = -50; normal && i <= 50; i++) {
         const double x = limit * i / 50;
         chart_path(&chart, i == -50 ? "\"/><path class=\"normal\" d=\"M" : "L",
