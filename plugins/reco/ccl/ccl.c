@@ -180,6 +180,7 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
         .detector = batch->conditions[PORT_modules]->device,
         .min_cell_charge = (float)settings->min_cell_charge,
         .min_cluster_charge = (float)settings->min_cluster_charge,
+        .has_mask = sg_channel_masks(batch->conditions[PORT_modules]->host),
         .diameter_strategy = settings->diameter_strategy,
         .centroid_error = settings->errors == ERRORS_CENTROID
                               ? (float)settings->centroid_error

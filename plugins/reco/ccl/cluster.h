@@ -4,6 +4,7 @@
 
 #include "label.h"
 #include "load.h"
+#include "masked.h"
 #include "measure.h"
 #include "members.h"
 #include "rows.h"
@@ -127,7 +128,7 @@ SG_FN void place_clusters(sg_ctx_t ctx, const piece_t *p, range_t mine,
 }
 
 /* For a piece with cells. See find_target for `tries`. */
-SG_FN void cluster_piece(sg_ctx_t ctx, const piece_t *p, uint32_t tries)
+SG_FN void cluster_piece(sg_ctx_t ctx, piece_t *p, uint32_t tries)
 {
     const ccl_args_t *a = p->args;
     ROLLED
@@ -135,6 +136,15 @@ SG_FN void cluster_piece(sg_ctx_t ctx, const piece_t *p, uint32_t tries)
         ((uint32_t *)p->counters)[i] = 0;
     }
     const bool in_order = load_cells(ctx, p);
+    if (a->has_mask && mark_masked(ctx, p)) {
+        p->n_cells = drop_masked(ctx, p);
+    }
+    if (p->n_cells == 0) {
+        if (ctx.lane == 0) {
+            report(a, p->index, 0);
+        }
+        return;
+    }
     grow_trees(ctx, p);
     uint32_t n_clusters;
     const uint32_t first_of_warp =

@@ -19,6 +19,11 @@ SG_FN void put_cell(writer_t *writer, uint32_t channel0, uint32_t channel1,
                     double value, uint64_t hit_id)
 {
     const simulate_args_t *a = writer->a;
+    if (sg_is_masked(a->modules,
+                     (uint32_t)(writer->sensor - sg_sensors(a->modules)),
+                     channel0, channel1)) {
+        return;
+    }
     const uint32_t row = writer->next++;
     if (a->counting) {
         return;

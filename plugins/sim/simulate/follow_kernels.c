@@ -154,7 +154,8 @@ SG_FN void meet_surface(sg_ctx_t ctx, const simulate_args_t *a,
                                           geometry->surface_volumes[index],
                                           index))
             : SG_NONE;
-    if (sg_uniform(&random->loss) > a->efficiency) {
+    if (sg_uniform(&random->loss) > a->efficiency ||
+        (hit->sensor != SG_NONE && sg_is_dead(a->modules, hit->sensor))) {
         hit->sensor = SG_NONE;
     }
     if (hit->sensor != SG_NONE) {

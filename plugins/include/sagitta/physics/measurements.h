@@ -45,10 +45,11 @@ enum { SG_FAULT_UNKNOWN_SURFACE, SG_FAULT_BAD_HIT, SG_HIT_FAULTS };
         "a variance that is not between 1e-12 and 1e9"
 
 /* The rows of one measurement lie together and ascend by cell. Measurements
- * ascend, and cells that a threshold left out lie between them. */
+ * ascend, and cells that a mask or threshold left out lie between them. */
 #define SG_CLUSTERS(X)                                                         \
     X(ROWS, rows, "", "one row per input cell, grouped by measurement")        \
-    X(INDEX, measurement, "measurements", "none if under a threshold")         \
+    X(INDEX, measurement, "measurements",                                      \
+      "none if masked or under a threshold")                                   \
     X(INDEX, cell, "cells", "the cell's row in the input")
 SG_COLLECTION(sg_clusters, SG_CLUSTERS)
 
@@ -67,7 +68,7 @@ SG_COLLECTION(sg_cluster_shapes, SG_CLUSTER_SHAPES)
 
 #define SG_CELL_LABELS(X)                                                      \
     X(ROWS, rows, "", "one row per input cell, in the input's order")          \
-    X(INDEX, measurement, "measurements", "none if under a threshold")
+    X(INDEX, measurement, "measurements", "none if masked or under a threshold")
 SG_COLLECTION(sg_cell_labels, SG_CELL_LABELS)
 
 #endif
