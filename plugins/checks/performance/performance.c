@@ -217,13 +217,7 @@ static void summarise(const figures_t *figures, const char *page)
                             figures->score / (double)figures->n_scored);
     }
     summarise_vertices(&figures->vertices, host);
-    const sg_step_times_t *times = host->extension(host, SG_STEP_TIMES);
-    const char *folder = times ? times->output_folder(host) : NULL;
-    char *path = NULL;
-    if (folder && asprintf(&path, "%s/%s", folder, page) >= 0) {
-        host->report_text(host, "report", path);
-        free(path);
-    }
+    report_tell(host, page);
 }
 
 static sg_status_t finish(void *self, sg_error_t *error)

@@ -2,6 +2,7 @@
 
 #include "shapes/vector.h"
 
+#include <sagitta/extensions.h>
 #include <sagitta/text/write.h>
 
 static const char *const style[] = {
@@ -90,6 +91,17 @@ sg_status_t report_write(page_t *page, const sg_host_t *host, const char *name,
     free(page->text.data);
     *page = (page_t){0};
     return status;
+}
+
+void report_tell(const sg_host_t *host, const char *page)
+{
+    const sg_step_times_t *times = host->extension(host, SG_STEP_TIMES);
+    const char *folder = times ? times->output_folder(host) : NULL;
+    char *path = NULL;
+    if (folder && asprintf(&path, "%s/%s", folder, page) >= 0) {
+        host->report_text(host, "report", path);
+        free(path);
+    }
 }
 
 void chart_bars(chart_t *chart, bins_t bins, const double *values)

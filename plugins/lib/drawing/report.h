@@ -13,6 +13,8 @@ void report_text(page_t *page, const char *text);
 /* Ends the page, writes it as a file of the whole job, and frees it. */
 sg_status_t report_write(page_t *page, const sg_host_t *host, const char *name,
                          sg_error_t *error);
+/* Names that file in the step's summary. */
+void report_tell(const sg_host_t *host, const char *page);
 
 /* Opens a path of the class "bars", which the caller closes. */
 void chart_bars(chart_t *chart, bins_t bins, const double *values);
