@@ -130,7 +130,7 @@ SG_FN void try_pairs(const search_t *a, seeding_t *s, uint32_t link)
         const float var_at = (s->var_x + s->var_y) / 2;
         const float var_slope =
             (var_at + (d.var_x + d.var_y) / 2) * per_dz2 + d.kick;
-        d.odds = slope_density(a, &line, var_at, var_slope) * per_dz2 *
+        d.odds = slope_density(a, &line, var_at, var_slope, 1) * per_dz2 *
                  room_at(a, d.plane, count, other->x, other->y) *
                  odds_of_link(a, link);
         if (d.odds < a->pass.min_pair_odds || t2 > MAX_SLOPE) {

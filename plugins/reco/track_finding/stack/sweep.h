@@ -7,13 +7,16 @@
 
 #define EDGE 1.0f /* mm beyond a plane's box in which hits are looked for */
 #define FORGET                                                                 \
-    100.0f          /* widens the covariance from which the way back starts    \
-                     */
-#define TRUST 4.0f  /* the assumed scattering counts as so many residuals */
-#define WIDEST 3.0f /* times chi2_max, for a hit that is alone far and wide */
+    100.0f         /* widens the covariance from which the way back starts     \
+                    */
+#define TRUST 4.0f /* the assumed scattering counts as so many residuals */
+
+/* Times chi2_max, for a hit that the next one bears out. */
+#define WIDEST 4.0f
+#define USUAL_CHI2 12.0f
 
 typedef struct {
-    line_t line; /* at the latest hit, as is */
+    line_t line; /* at the latest sure hit, as is */
     float cov[N_PAIRS];
     float softness;    /* as assumed */
     float excess, ndf; /* sums that tell how much more it scatters */
@@ -138,27 +141,51 @@ SG_FN void update(line_t *l, float cov[N_PAIRS], const plane_hit_t *hit)
     }
 }
 
-SG_FN void take(const search_t *a, walker_t *w, const line_t *l,
-                const float cov[N_PAIRS], choice_t choice)
+/* What a sweep has added since its last sure hit. */
+typedef struct {
+    float score, chi2;
+    uint32_t n_hits, n_holes, n_measured;
+} pending_t;
+
+/* A hit far off means a hard scatter, which loosens the track. */
+SG_FN void take(const search_t *a, walker_t *w, pending_t *p, line_t *l,
+                float cov[N_PAIRS], choice_t choice)
 {
     const plane_hit_t hit = hit_of(a, &a->spots[choice.spot]);
     const uint32_t n = n_measured_by(hit.variance);
+    const float looser = sg_max(choice.chi2 / USUAL_CHI2, 1);
+    FOR_PARAMS (i, AT(QOP, X)) {
+        cov[i] *= looser;
+    }
+    update(l, cov, &hit);
+    /* The first hits of the way back only repeat the way out. */
+    if (w->n_measured + p->n_measured >= 4) {
+        w->excess += scattering_of(w) * sg_min(choice.chi2, USUAL_CHI2);
+        w->ndf += (float)n;
+    }
+    if (w->members) {
+        w->members[w->n_hits + p->n_hits] = choice.row;
+    }
+    p->chi2 += choice.chi2;
+    p->n_measured += n;
+    p->n_hits++;
+}
+
+SG_FN void confirm(walker_t *w, pending_t *p, const line_t *l,
+                   const float cov[N_PAIRS], uint32_t plane)
+{
+    const pending_t none = {0, 0, 0, 0, 0};
     w->line = *l;
     FOR_PARAMS (i, N_PAIRS) {
         w->cov[i] = cov[i];
     }
-    update(&w->line, w->cov, &hit);
-    /* The first hits of the way back only repeat the way out. */
-    if (w->n_measured >= 4) {
-        w->excess += scattering_of(w) * sg_min(choice.chi2, a->chi2_max);
-        w->ndf += (float)n;
-    }
-    w->chi2 += choice.chi2;
-    w->n_measured += n;
-    if (w->members) {
-        w->members[w->n_hits] = choice.row;
-    }
-    w->n_hits++;
+    w->plane = plane;
+    w->score += p->score;
+    w->chi2 += p->chi2;
+    w->n_hits += p->n_hits;
+    w->n_holes += p->n_holes;
+    w->n_measured += p->n_measured;
+    *p = none;
 }
 
 /* Whether the line has left the stack, or passed the beam on its way in. */
@@ -216,8 +243,9 @@ SG_FN float sweep(const search_t *a, walker_t *w, uint32_t plane, int way,
     FOR_PARAMS (i, N_PAIRS) {
         cov[i] = w->cov[i];
     }
+    pending_t p = {0, 0, 0, 0, 0};
     uint32_t missed = 0;
-    for (; w->n_hits < a->max_hits &&
+    for (; w->n_hits + p.n_hits < a->max_hits &&
            meet_plane(a, &l, cov, &plane, way, is_back);
          plane += (uint32_t)way) {
         const station_t *s = &a->stations[plane];
@@ -229,23 +257,21 @@ SG_FN float sweep(const search_t *a, walker_t *w, uint32_t plane, int way,
             const float gain =
                 sg_ln(choice.odds + SG_TINY) + (float)n_holes * a->hole_score;
             if (gain > sg_max((float)n_without * a->hole_score, a->end_score)) {
-                take(a, w, &l, cov, choice);
-                w->score += gain;
-                w->n_holes += n_holes;
-                w->plane = plane;
+                take(a, w, &p, &l, cov, choice);
+                p.score += gain;
+                p.n_holes += n_holes;
                 missed = 0;
-                l = w->line;
-                FOR_PARAMS (i, N_PAIRS) {
-                    cov[i] = w->cov[i];
+                if (choice.chi2 <= a->chi2_max && p.score > 0) {
+                    confirm(w, &p, &l, cov, plane);
                 }
             } else if (n_without > a->max_consecutive_holes ||
-                       w->n_holes + n_without > a->max_holes) {
+                       w->n_holes + p.n_holes + n_without > a->max_holes) {
                 break;
             }
         }
         scatter(cov, &l, s->kick * w->softness * scattering_of(w));
     }
-    const uint32_t n_holes = missed / 2;
+    const uint32_t n_holes = missed / 2 + p.n_holes + p.n_hits;
     return sg_max((float)n_holes * a->hole_score, a->end_score);
 }
 
@@ -291,7 +317,8 @@ SG_FN bool fit_seed(const search_t *a, const origin_t *origin, walker_t *w)
 
 /* The log of the number of tracks expected within the covariance from which
  * the way back started, whose determinant has the root `volume`. */
-SG_FN float origin_score(const search_t *a, const walker_t *w, float volume)
+SG_FN float origin_score(const search_t *a, const walker_t *w, float volume,
+                         float end)
 {
     const line_t *l = &w->line;
     const float kick =
@@ -299,7 +326,8 @@ SG_FN float origin_score(const search_t *a, const walker_t *w, float volume)
     const float count = spots_in(a, cells_of(a, w->event, w->plane));
     const float density = sg_div(
         slope_density(a, l, (w->cov[AT(X, X)] + w->cov[AT(Y, Y)]) / 2,
-                      (w->cov[AT(TX, TX)] + w->cov[AT(TY, TY)]) / 2 + kick),
+                      (w->cov[AT(TX, TX)] + w->cov[AT(TY, TY)]) / 2 + kick,
+                      sg_expf(end)),
         room_at(a, w->plane, count, l->p[X], l->p[Y]));
     const float of_qop =
         a->model.field ? 2.5f * tails(square(l->p[QOP]) / a->qop_variance, true)
@@ -319,12 +347,12 @@ SG_FN found_t follow_seed(const search_t *a, const origin_t *origin,
     w.event = origin->event;
     w.members = NULL;
     w.score = w.chi2 = 0;
-    w.n_hits = w.n_holes = 0;
+    w.plane = w.n_hits = w.n_holes = 0;
     if (!fit_seed(a, origin, &w)) {
         return found;
     }
     int way = way_of(&a->model, &w.line);
-    float ends = 0, volume = 0;
+    float end = 0, outer_end = 0, volume = 0;
     scatter(w.cov, &w.line,
             a->stations[w.plane].kick * w.softness * scattering_of(&w));
     for (uint32_t leg = 0; leg < 2; leg++) {
@@ -337,18 +365,18 @@ SG_FN found_t follow_seed(const search_t *a, const origin_t *origin,
             }
             volume = invert(inverse);
             way = -way;
+            outer_end = end;
             w.members = members;
             w.score = w.chi2 = 0;
             w.n_hits = w.n_holes = w.n_measured = 0;
         }
-        ends +=
-            sweep(a, &w, w.plane + (leg ? 0 : (uint32_t)way), way, leg != 0);
+        end = sweep(a, &w, w.plane + (leg ? 0 : (uint32_t)way), way, leg != 0);
     }
     if (w.n_hits >= a->min_hits && w.n_measured > (a->model.field ? 5u : 4u)) {
         FOR_PARAMS (k, N_PARAMS) {
             found.p[k] = w.line.p[k];
         }
-        found.score = w.score + ends + origin_score(a, &w, volume);
+        found.score = w.score + outer_end + origin_score(a, &w, volume, end);
         found.z = w.line.z;
         found.chi2 = w.chi2;
         found.n_hits = (uint16_t)w.n_hits;

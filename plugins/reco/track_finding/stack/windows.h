@@ -110,14 +110,15 @@ SG_FN float tails(float chi2, bool is_strip)
 }
 
 /* The density of a track's slopes, given its point. `var_at` and `var_slope`
- * are the errors of both, along any axis. */
+ * are the errors of both, along any axis. `unseen` is the chance that a track
+ * from the beam leaves no hits before this point; a decay needs no excuse. */
 SG_FN float slope_density(const search_t *a, const line_t *l, float var_at,
-                          float var_slope)
+                          float var_slope, float unseen)
 {
     const model_t *m = &a->model;
     const float t2 = slope2(l) + 1e-10f;
     if (!m->has_collisions) {
-        return sg_div(1 / (2 * SG_PI_F * DIVERGENCE_DECADES),
+        return sg_div(unseen / (2 * SG_PI_F * DIVERGENCE_DECADES),
                       t2 + square(LEAST_DIVERGENCE) + var_slope);
     }
     const float x = l->p[X] - m->beam_x, y = l->p[Y] - m->beam_y;
@@ -133,8 +134,9 @@ SG_FN float slope_density(const search_t *a, const line_t *l, float var_at,
                          sg_inverse_root(var_d0) * tails(z2, true);
     const float displaced = sg_div(1 / (2 * IMPACT_DECADES * 3 * SG_PI_F),
                                    (d0 + LEAST_IMPACT) * (1 + z2 / 9));
-    return ((1 - DISPLACED) * prompt + DISPLACED * displaced) * per_z0 *
-           (x * x + y * y) * per_t * square(per_t);
+    return ((1 - DISPLACED) * prompt * unseen +
+            DISPLACED * displaced * sg_max(unseen, 0.5f)) *
+           per_z0 * (x * x + y * y) * per_t * square(per_t);
 }
 
 SG_FN plane_hit_t hit_of(const search_t *a, const spot_t *spot)
