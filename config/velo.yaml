@@ -13,6 +13,6 @@ steps:
     plugin: csv_events
     path: hits.csv
     outputs: {given_measurements: measurements, given_hit_ids: hit_ids}
-  find:     {plugin: track_finding}
+  find:     {plugin: track_finding, min_score: 2}   # odds of 7 to 1, for few ghosts
   fit:      {plugin: plane_fit}
   output:   {plugin: csv_writer, one_file: true, collections: [tracks, track_hits]}

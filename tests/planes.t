@@ -106,6 +106,17 @@ def a_dipole_gives_charge_and_momentum(backend):
 
 
 @test
+def a_spray_from_a_target_is_found_through_a_dipole():
+    zs = [0, 100, 200, 300, 400, 500]
+    write_planes(zs, size=40000)
+    truth, _, _, kept = beam(zs, 600, per_event=60, noise=5, spot=5, divergence=0.1, by=1,
+                             p=np.random.default_rng(2).uniform(1, 10, 600))
+    telescope("cpu", field__by=1, field__bz=0)
+    efficiency, clones, ghosts = stacks.rates(stacks.match("out", truth), with_hits(kept, 6, 60))
+    assert efficiency > 0.99 and clones == 0 and ghosts < 0.01, (efficiency, clones, ghosts)
+
+
+@test
 def a_plane_under_test_is_kept_out_of_the_tracks(backend):
     write_planes(ZS)
     beam(ZS, 400)

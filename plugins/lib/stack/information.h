@@ -9,9 +9,13 @@
 #define N_PAIRS 15
 #define AT(i, j)                                                               \
     ((i) > (j) ? (i) * ((i) + 1) / 2 + (j) : (j) * ((j) + 1) / 2 + (i))
-#define FOR_PARAMS(i, end)                                                     \
-    SG_UNROLL                                                                  \
-    for (int i = 0; (i) < (end); (i)++)
+#define FOR_PARAMS(i, end) UNROLLED for (int i = 0; (i) < (end); (i)++)
+/* So that every index is a constant. */
+#if SG_GPU
+#define UNROLLED SG_UNROLL
+#else
+#define UNROLLED _Pragma("GCC unroll 15")
+#endif
 
 /* Adds `factor` times row and column `from` to row and column `to`. */
 SG_FN void shear(float m[N_PAIRS], int to, int from, float factor)

@@ -12,14 +12,17 @@ enum { PORTS(SG_X_PORT_NUMBER) };
 #define LEAST_MOMENTUM 0.5 /* GeV: in a field, if the user states none */
 
 /* The early ones take only tracks beyond doubt, and their scores count from the
- * user's. */
-static const sweep_pass_t passes[] = {
-    /* reach, all, repeat, partners, sigmas, pair odds, seed odds, score */
-    {2, false, false, 1, 6, 0.3f, 20, 14},
-    {MAX_REACH, false, false, 8, 12, 1e-3f, 0.3f, 8},
-    {MAX_REACH, true, true, 8, 12, 1e-3f, 0.3f, 3},
-    {MAX_REACH, true, true, 8, 12, 1e-3f, 0.3f, 0},
-};
+ * user's. Without collisions to point to, any two hits may be a pair. */
+#define N_PASSES 3
+/* reach, all, repeat, partners, sigmas, pair odds, seed odds, score */
+static const sweep_pass_t from_collisions[N_PASSES] = {
+    {2, false, false, 0.5f, 8, 1, 20, 6},
+    {MAX_REACH, false, false, 2, 8, 3e-2f, 3, 1},
+    {MAX_REACH, true, true, 4, 10, 1e-2f, 3, 0}};
+static const sweep_pass_t from_anywhere[N_PASSES] = {
+    {2, false, false, 2, 8, 0.1f, 20, 14},
+    {MAX_REACH, false, false, 100, 12, 1e-6f, 0.03f, 6},
+    {MAX_REACH, true, true, 100, 12, 1e-6f, 0.03f, 0}};
 
 static sg_status_t refuse_idle(const sg_batch_t *batch, sg_error_t *error)
 {
@@ -184,8 +187,9 @@ sg_status_t search_stack(const settings_t *s, sg_batch_t *batch,
     survey(planes->host, &a);
     take_memory(batch, &a);
     SG_LAUNCH(batch, lay_station, &a, a.model.n_planes, NULL);
-    for (; a.pass_index < SG_COUNT(passes); a.pass_index++) {
-        a.pass = passes[a.pass_index];
+    for (; a.pass_index < N_PASSES; a.pass_index++) {
+        a.pass = (a.model.has_collisions ? from_collisions
+                                         : from_anywhere)[a.pass_index];
         a.pass.min_score += (float)s->min_score;
         run_pass(batch, &a);
     }
