@@ -185,7 +185,7 @@ def an_event_too_dense_is_refused_by_name(backend):
     write_planes(ZS)
     rng = np.random.default_rng(5)
     stacks.write_hits("hits.csv", [(7, p, *rng.normal(size=2) * 0.01, z, None)
-                                   for p, z in enumerate(ZS[:3]) for _ in range(400)])
+                                   for p, z in enumerate(ZS[:3]) for _ in range(1200)])
     expect(telescope(backend, status=1).stderr, "event 7", "too dense")
 
 

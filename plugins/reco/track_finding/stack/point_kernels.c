@@ -1,6 +1,8 @@
 /* Prepares the planes, places the hits, and sorts those that are free. */
 #include "windows.h"
 
+#define MAX_ON_PLANE 10000.0f /* hits */
+
 SG_FN bool is_tracking(const sg_plane_t *plane)
 {
     return plane->kind != SG_PLANE_PASSIVE && !plane->is_under_test;
@@ -53,8 +55,8 @@ SG_FN void lay_station(sg_ctx_t ctx, const search_t *a, uint32_t index)
     s->depth = DEEPEST + size[0] * sg_absf(plane->frame.u[2]) +
                size[1] * sg_absf(plane->frame.v[2]);
     s->kick = kick_of(plane) * a->scattering_scale;
-    s->per_area = 1 / (size[0] * size[1] * sg_absf(plane->frame.w[2]));
-    s->per_width = 1 / size[plane->pitch[0] < plane->pitch[1] ? 0 : 1];
+    s->area = size[0] * size[1] * sg_absf(plane->frame.w[2]);
+    s->width = size[plane->pitch[0] < plane->pitch[1] ? 0 : 1];
     s->is_tracking = is_tracking(plane);
     s->is_tilted = sg_absf(plane->frame.w[2]) < 0.9999f;
     lay_links(m, index, -1, s->links[0]);
@@ -145,3 +147,39 @@ SG_FN void sort_spot(sg_ctx_t ctx, const search_t *a, uint32_t row)
     }
 }
 SG_ITEM_KERNEL(sort_spot, search_t, 256, 4)
+
+/* Around collisions the density of hits falls as the square of the radius. A
+ * beam may fill any part of a plane, so there the second nearest hit tells. */
+SG_FN void weigh_spot(sg_ctx_t ctx, const search_t *a, uint32_t index)
+{
+    const spot_t *spot = &a->spots[index];
+    const uint32_t event = event_of(a, spot->row), plane = plane_of(a, spot);
+    const uint32_t *cells = cells_of(a, event, plane);
+    const float count = spots_in(a, cells), share = sg_div(1, count + 1);
+    if (count > MAX_ON_PLANE) {
+        sg_fault(ctx, event, spot->row - a->input.rows.offsets[event],
+                 FAULT_FULL_PLANE);
+        return;
+    }
+    if (n_measured_by(spot->variance) == 1) {
+        a->rooms[index] = a->stations[plane].width * share;
+        return;
+    }
+    if (a->model.has_collisions) {
+        a->rooms[index] = 2 * SG_PI_F * radius2(a, spot->x, spot->y) * share;
+        return;
+    }
+    float nearest = SG_FAR, second = SG_FAR;
+    for (uint32_t i = cells[0]; count > 2 && i < cells[a->n_bins]; i++) {
+        const float d2 = i == index ? SG_FAR
+                                    : square(a->spots[i].x - spot->x) +
+                                          square(a->spots[i].y - spot->y);
+        second = sg_min(second, sg_max(nearest, d2));
+        nearest = sg_min(nearest, d2);
+    }
+    /* Neighbours that are close by chance do not make a crowd. */
+    const float least = 1000 * (spot->variance[0] + spot->variance[1]);
+    a->rooms[index] =
+        sg_min(a->stations[plane].area * share, SG_PI_F * second / 2 + least);
+}
+SG_ITEM_KERNEL(weigh_spot, search_t, 256, 4)

@@ -90,6 +90,7 @@ static void take_memory(sg_batch_t *batch, search_t *a)
     a->bids = SG_TAKE(batch, uint64_t, n);
     a->places = SG_TAKE(batch, uint16_t, n);
     a->tracks = SG_TAKE(batch, found_t, n);
+    a->rooms = SG_TAKE(batch, float, n);
     a->triplets = SG_TAKE(batch, triplet_t, n);
     a->room = sg_estimate_scratch(batch, "lines", n / 3 + 64);
     a->origins = SG_TAKE(batch, origin_t, a->room.capacity);
@@ -114,6 +115,7 @@ static void run_pass(sg_batch_t *batch, const search_t *a)
     }
     batch->host->scan(batch, a->first_spots, a->first_spots, a->n_cells + 1);
     SG_LAUNCH(batch, sort_spot, a, n, n_rows);
+    SG_LAUNCH(batch, weigh_spot, a, n, n_free);
     if (a->seeds_on_strips) {
         SG_LAUNCH(batch, seed_strips, a, n, n_free);
     } else {

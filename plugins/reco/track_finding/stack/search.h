@@ -43,7 +43,7 @@ typedef struct {
     /* The part of it in which the other side's plane may have the hit, where
      * planes stand by turns on two sides. */
     extent_t shared;
-    float z, kick, per_area, per_width;
+    float z, kick, area, width;
     float depth;   /* how far from `z` its hits may lie */
     float bend[2]; /* of a line along z, from the first plane, at a q/p of 1 */
     /* The next planes of pixels down and up, ending with NO_PLANE. */
@@ -116,6 +116,7 @@ typedef struct {
     /* The free hits by event, plane and bin. */
     uint32_t *first_spots;
     spot_t *spots;
+    float *rooms; /* 1 over the density of free hits there, in mm^2 or mm */
     triplet_t *triplets;
     /* By candidate. */
     sg_extent_t room;
@@ -129,6 +130,7 @@ SG_KERNEL(lay_station, search_t);
 SG_KERNEL(place_spot, search_t);
 SG_KERNEL(count_spot, search_t);
 SG_KERNEL(sort_spot, search_t);
+SG_KERNEL(weigh_spot, search_t);
 SG_KERNEL(seed_spot, search_t);
 SG_KERNEL(pick_triplet, search_t);
 SG_KERNEL(seed_strips, search_t);

@@ -3,7 +3,7 @@
 #include "windows.h"
 
 /* A hit with more pairs and third hits than this is in no real event. */
-#define MAX_TRIES 100000u
+#define MAX_TRIES 1000000u
 /* Of a pair around collisions: the difference in azimuth that is always tried.
  */
 #define LEAST_TURN 0.02f
@@ -90,9 +90,7 @@ SG_FN void try_thirds(const search_t *a, seeding_t *s, const doublet_t *d,
         const float per_root = sg_inverse_root(sxx * syy - xy * xy + SG_TINY);
         const float chi2 = (rx * rx * syy - 2 * rx * ry * xy + ry * ry * sxx) *
                            square(per_root);
-        offer(a, s, d, i,
-              odds * tails(chi2, false) * per_root *
-                  room_at(a, plane, spots_in(a, cells), x, y));
+        offer(a, s, d, i, odds * tails(chi2, false) * per_root * a->rooms[i]);
     }
 }
 
@@ -131,8 +129,7 @@ SG_FN void try_pairs(const search_t *a, seeding_t *s, uint32_t link)
         const float var_slope =
             (var_at + (d.var_x + d.var_y) / 2) * per_dz2 + d.kick;
         d.odds = slope_density(a, &line, var_at, var_slope, 1) * per_dz2 *
-                 room_at(a, d.plane, count, other->x, other->y) *
-                 odds_of_link(a, link);
+                 a->rooms[d.spot] * odds_of_link(a, link);
         if (d.odds < a->pass.min_pair_odds || t2 > MAX_SLOPE) {
             continue;
         }

@@ -20,7 +20,7 @@ typedef struct {
     float cov[N_PAIRS];
     float softness;    /* as assumed */
     float excess, ndf; /* sums that tell how much more it scatters */
-    float score, chi2;
+    float score, chi2, room;
     uint32_t event, plane, n_hits, n_holes, n_measured;
     uint32_t *members; /* or NULL */
 } walker_t;
@@ -89,7 +89,6 @@ SG_FN choice_t choose(const search_t *a, uint32_t event, uint32_t plane,
                       const line_t *l, const float cov[N_PAIRS])
 {
     const sg_plane_t *about = &a->model.planes[plane];
-    const station_t *station = &a->stations[plane];
     const bool is_strips = about->kind == SG_PLANE_STRIPS;
     const float x = l->p[X], y = l->p[Y], most = WIDEST * a->chi2_max;
     const float pitch = sg_max(about->pitch[0], about->pitch[1]);
@@ -118,9 +117,7 @@ SG_FN choice_t choose(const search_t *a, uint32_t event, uint32_t plane,
             best = better;
         }
     }
-    const float count = spots_in(a, cells);
-    best.odds *= is_strips ? sg_div(1, station->per_width * (count + 1))
-                           : room_at(a, plane, count, x, y);
+    best.odds *= best.spot == SG_NONE ? 0 : a->rooms[best.spot];
     return best;
 }
 
@@ -263,6 +260,7 @@ SG_FN float sweep(const search_t *a, walker_t *w, uint32_t plane, int way,
                 missed = 0;
                 if (choice.chi2 <= a->chi2_max && p.score > 0) {
                     confirm(w, &p, &l, cov, plane);
+                    w->room = a->rooms[choice.spot];
                 }
             } else if (n_without > a->max_consecutive_holes ||
                        w->n_holes + p.n_holes + n_without > a->max_holes) {
@@ -328,7 +326,9 @@ SG_FN float origin_score(const search_t *a, const walker_t *w, float volume,
         slope_density(a, l, (w->cov[AT(X, X)] + w->cov[AT(Y, Y)]) / 2,
                       (w->cov[AT(TX, TX)] + w->cov[AT(TY, TY)]) / 2 + kick,
                       sg_expf(end)),
-        room_at(a, w->plane, count, l->p[X], l->p[Y]));
+        a->model.planes[w->plane].kind == SG_PLANE_STRIPS
+            ? sg_div(a->stations[w->plane].area, count + 1)
+            : w->room);
     const float of_qop =
         a->model.field ? 2.5f * tails(square(l->p[QOP]) / a->qop_variance, true)
                        : 1;
@@ -346,7 +346,7 @@ SG_FN found_t follow_seed(const search_t *a, const origin_t *origin,
     walker_t w;
     w.event = origin->event;
     w.members = NULL;
-    w.score = w.chi2 = 0;
+    w.score = w.chi2 = w.room = 0;
     w.plane = w.n_hits = w.n_holes = 0;
     if (!fit_seed(a, origin, &w)) {
         return found;

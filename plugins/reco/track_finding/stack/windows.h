@@ -90,17 +90,6 @@ SG_FN uint32_t next_in(const search_t *a, range_t *r)
     return SG_NONE;
 }
 
-/* 1 over the density of a plane's `count` free hits at a point, in mm^2. Around
- * collisions it falls as the square of the radius. */
-SG_FN float room_at(const search_t *a, uint32_t plane, float count, float x,
-                    float y)
-{
-    return sg_div(a->model.has_collisions
-                      ? 2 * SG_PI_F * radius2(a, x, y)
-                      : sg_div(1, a->stations[plane].per_area),
-                  count + 1);
-}
-
 /* The density of a hit's residuals, but for their errors. Its tails are
  * Student's, with four degrees of freedom. */
 SG_FN float tails(float chi2, bool is_strip)
