@@ -15,11 +15,9 @@ static const char *const faults[] = {
         "the event has more measurements than the limit of 16777215",
     [FAULT_TOO_DENSE] = "the event is too dense: its seeding has passed the "
                         "limit of `max_pairs` pairs of hits",
-    [FAULT_FULL_PLANE] = "the event is too dense: the measurement's plane has "
-                         "more than the limit of 10000",
     [FAULT_CROWDED_PLANES] =
-        "the event is too dense: the measurement has more choices of partners "
-        "than the limit of a million, or of 20000 on strips",
+        "the event is too dense: the limits are 10000 hits on a plane, and for "
+        "each a million choices of partners, or 20000 on strips",
 };
 
 static sg_status_t check(const void *settings, sg_error_t *error)

@@ -157,8 +157,7 @@ SG_FN void weigh_spot(sg_ctx_t ctx, const search_t *a, uint32_t index)
     const uint32_t *cells = cells_of(a, event, plane);
     const float count = spots_in(a, cells), share = sg_div(1, count + 1);
     if (count > MAX_ON_PLANE) {
-        sg_fault(ctx, event, spot->row - a->input.rows.offsets[event],
-                 FAULT_FULL_PLANE);
+        refuse(ctx, a, event);
         return;
     }
     if (n_measured_by(spot->variance) == 1) {

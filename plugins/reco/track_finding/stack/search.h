@@ -79,6 +79,7 @@ typedef struct {
 typedef struct {
     uint32_t nearness; /* the hits' least radius: the complement of its square's
                           bits */
+    uint32_t is_refused;
     uint32_t n_passes; /* up to the last that had a seed */
 } state_t;
 

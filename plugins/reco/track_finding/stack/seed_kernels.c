@@ -154,15 +154,15 @@ SG_FN void seed_spot(sg_ctx_t ctx, const search_t *a, uint32_t spot)
                    {SG_NONE, SG_NONE}};
     const station_t *own = &a->stations[s.plane];
     if (a->model.planes[s.plane].kind == SG_PLANE_PIXELS &&
-        own->links[0][0] != NO_PLANE) {
+        own->links[0][0] != NO_PLANE &&
+        !sg_atomic_load(&a->events[s.event].is_refused)) {
         for (uint32_t k = 0; k < a->pass.reach && own->links[1][k] != NO_PLANE;
              k++) {
             try_pairs(a, &s, k);
         }
     }
     if (s.n_tries > MAX_TRIES) {
-        sg_fault(ctx, s.event, middle->row - a->input.rows.offsets[s.event],
-                 FAULT_CROWDED_PLANES);
+        refuse(ctx, a, s.event);
     }
     a->triplets[spot] = s.best;
 }

@@ -75,12 +75,11 @@ SG_FN void seed_strips(sg_ctx_t ctx, const search_t *a, uint32_t spot)
             n_choices *= spots_in(a, cells);
         }
     }
-    if (basis.rank < 4) {
+    if (basis.rank < 4 || sg_atomic_load(&a->events[event].is_refused)) {
         return;
     }
     if (n_choices > MAX_CHOICES) {
-        sg_fault(ctx, event, row - a->input.rows.offsets[event],
-                 FAULT_CROWDED_PLANES);
+        refuse(ctx, a, event);
         return;
     }
     origin_t origin = {{SG_NONE}, event, row}, best = origin;

@@ -149,6 +149,13 @@ SG_FN uint32_t event_of(const search_t *a, uint32_t row)
     return a->cells[row] / (a->model.n_planes * a->n_bins);
 }
 
+/* The event's other hits then need not find that out again. */
+SG_FN void refuse(sg_ctx_t ctx, const search_t *a, uint32_t event)
+{
+    sg_fault(ctx, event, SG_NONE, FAULT_CROWDED_PLANES);
+    sg_atomic_swap(&a->events[event].is_refused, 1);
+}
+
 SG_FN void enqueue(sg_ctx_t ctx, const search_t *a, const origin_t *origin)
 {
     const uint32_t index = sg_atomic_add(a->n_candidates, 1);
