@@ -1,0 +1,481 @@
+/* Lays a reference track along each candidate, and keeps its rows. */
+#include "alignment.h"
+
+#include <sagitta/kalman/trace.h>
+
+#define MAX_STOPS ((MAX_ROWS - 1) / 2)
+#define TRACKS_AT_ONCE 64
+#define SOFTEST 0.15    /* GeV; outside a stack, softer tracks are left out */
+#define TEST_SIGMAS 5.0 /* a plane under test is searched this far, */
+#define TEST_MARGIN 0.3 /* and this many mm more */
+
+typedef struct {
+    sensor_t *sensor;
+    uint32_t measurement; /* SG_NONE on a plane under test, until attached */
+    /* The reference, and how the fit changes it before any scattering. */
+    sg_frame_t frame;
+    sg_local_t local;
+    vec_t position, direction;
+    double offset[N_TRACK], by_start[N_TRACK][N_TRACK];
+} stop_t;
+
+/* Rows 2 i and 2 i + 1 are those of stop i, and the beam's comes last. Until a
+ * row is known to be measured, its kind is ROW_UNDER_TEST and its variance 0.
+ */
+typedef struct {
+    stop_t stops[MAX_STOPS];
+    uint32_t n_stops, n_rows;
+    row_t rows[MAX_ROWS];
+    double noise[MAX_ROWS * (MAX_ROWS + 1) / 2];
+    float qop;
+    fit_t fit;
+    bool is_good;
+} trace_t;
+
+typedef struct {
+    const job_t *job;
+    const event_t *event;
+    sg_world_t ahead, back;
+    uint32_t first;
+    trace_t *traces;
+} work_t;
+
+static vec_t widened(sg_vec_t v)
+{
+    return vec((double)v.x, (double)v.y, (double)v.z);
+}
+
+static sg_vec_t narrowed(vec_t v)
+{
+    return sg_vec((float)v.x, (float)v.y, (float)v.z);
+}
+
+static const sg_surface_t *surface_of(const work_t *w, const sensor_t *sensor)
+{
+    return &w->ahead.transport.geometry.surfaces[sensor->surface];
+}
+
+/* A point off the sensor's middle is taken there along the track. */
+static sg_hit_t hit_of(const work_t *w, const stop_t *stop, uint32_t row,
+                       sg_vec_t d)
+{
+    sg_hit_t hit = {{0, 0}, {SG_UNMEASURED, SG_UNMEASURED}};
+    if (row == SG_NONE) {
+        return hit;
+    }
+    const sg_measurements_const_t *hits = &w->event->hits;
+    const sg_surface_t *s = surface_of(w, stop->sensor);
+    const float depth = w->event->depths ? w->event->depths[row] : 0;
+    const float path = depth == 0 ? 0 : depth / sg_dot(d, s->w);
+    if (measures(hits, row, 0)) {
+        hit.local[0] = hits->local0[row] - path * sg_dot(d, s->u);
+        hit.variance[0] = hits->var_local0[row];
+    }
+    if (measures(hits, row, 1)) {
+        hit.local[1] = hits->local1[row] - path * sg_dot(d, s->v);
+        hit.variance[1] = hits->var_local1[row];
+    }
+    return hit;
+}
+
+/* Where a straight track meets a flat sensor. */
+static sg_vec_t meeting(const sg_surface_t *s, sg_vec_t r, sg_vec_t d)
+{
+    return sg_along(r, sg_dot(sg_sub(s->centre, r), s->w) / sg_dot(d, s->w), d);
+}
+
+/* Adds the sensors under test that the track meets, in its order. */
+static void add_tested(const work_t *w, trace_t *t, sg_vec_t r, sg_vec_t d)
+{
+    const job_t *job = w->job;
+    for (uint32_t i = 0; i < job->n_sensors && t->n_stops < MAX_STOPS; i++) {
+        sensor_t *const sensor = &job->sensors[i];
+        const sg_surface_t *s = surface_of(w, sensor);
+        if (!job->layers[sensor->layer].is_under_test ||
+            !(sg_surface_excess(&w->ahead.transport.geometry, s,
+                                meeting(s, r, d)) < 1 + 0.1f * s->bound0)) {
+            continue;
+        }
+        uint32_t at = t->n_stops++;
+        for (; at > 0 &&
+               (t->stops[at - 1].sensor->layer > sensor->layer) == (d.z > 0);
+             at--) {
+            t->stops[at] = t->stops[at - 1];
+        }
+        t->stops[at] = (stop_t){.sensor = sensor, .measurement = SG_NONE};
+    }
+}
+
+static float momentum_of(const job_t *job)
+{
+    return (float)(job->beam.momentum > 0 ? job->beam.momentum
+                                          : ASSUMED_MOMENTUM);
+}
+
+/* Lists the stops, and gives the track on the first. */
+static sg_track_t set_out(const work_t *w, uint32_t row, trace_t *t)
+{
+    const sg_track_candidates_const_t *in = &w->event->candidates;
+    t->n_stops = sg_min_u32(in->n_measurements[row], MAX_STOPS);
+    for (uint32_t i = 0; i < t->n_stops; i++) {
+        const uint32_t hit = in->measurement[in->first_member[row] + i];
+        t->stops[i].sensor =
+            sensor_with_id(w->job, w->event->hits.geometry_id[hit]);
+        t->stops[i].measurement = hit;
+    }
+    const sg_vec_t d = sg_direction_of(in->phi[row], in->theta[row]);
+    const sg_local_t local = {in->local0[row], in->local1[row]};
+    sg_vec_t r = sg_global(surface_of(w, t->stops[0].sensor), local, d);
+    if (w->job->has_references) {
+        add_tested(w, t, r, d);
+    }
+    if (t->stops[0].measurement == SG_NONE) {
+        r = meeting(surface_of(w, t->stops[0].sensor), r, d);
+    }
+    const float qop =
+        w->job->has_field ? in->qop[row] : 1 / momentum_of(w->job);
+    t->qop = sg_usable_qop(qop);
+    return sg_track_at(&w->ahead, r, d, qop);
+}
+
+/* Replaces a vector by the leg times it. */
+static void carry(const sg_node_t *node, double *v, size_t stride)
+{
+    double to[N_TRACK] = {0};
+    to[SG_Q_OVER_P] = (double)node->by_qop * v[SG_Q_OVER_P * stride];
+    for (size_t i = 0; i < SG_Q_OVER_P; i++) {
+        for (size_t j = 0; j < N_TRACK; j++) {
+            to[i] += (double)node->leg[i][j] * v[j * stride];
+        }
+    }
+    for (size_t i = 0; i < N_TRACK; i++) {
+        v[i * stride] = to[i];
+    }
+}
+
+/* What scattering has added: to the track's covariance, and to that between
+ * the track and each earlier row. */
+typedef struct {
+    double own[N_TRACK][N_TRACK], with_rows[MAX_ROWS][N_TRACK];
+} scattered_t;
+
+static void pass_leg(const sg_node_t *node, stop_t *stop, uint32_t n_rows,
+                     scattered_t *s)
+{
+    memcpy(stop->offset, stop[-1].offset, sizeof stop->offset);
+    memcpy(stop->by_start, stop[-1].by_start, sizeof stop->by_start);
+    for (int i = 0; i < SG_Q_OVER_P; i++) {
+        stop->offset[i] -= (double)node->change[i];
+    }
+    carry(node, stop->offset, 1);
+    for (int i = 0; i < N_TRACK; i++) {
+        carry(node, &stop->by_start[0][0] + i, N_TRACK);
+        carry(node, &s->own[0][0] + i, N_TRACK);
+    }
+    for (int i = 0; i < N_TRACK; i++) {
+        carry(node, s->own[i], 1);
+        for (int j = 0; j < N_TRACK; j++) {
+            s->own[i][j] += (double)node->noise[sg_element_at(i, j)];
+        }
+    }
+    for (uint32_t i = 0; i < n_rows; i++) {
+        carry(node, s->with_rows[i], 1);
+    }
+}
+
+static void take_hit(const stop_t *stop, const sg_surface_t *surface,
+                     sg_hit_t hit, row_t rows[2])
+{
+    const sg_local_t off = sg_residual_of(surface, hit, stop->local);
+    for (int k = 0; k < 2; k++) {
+        const float scale = stop->frame.scale[k];
+        if (hit.variance[k] < SG_UNMEASURED) {
+            rows[k].residual += (double)(scale * (k ? off.l1 : off.l0));
+            rows[k].variance = scale * scale * hit.variance[k];
+            rows[k].kind =
+                stop->measurement == SG_NONE ? ROW_UNDER_TEST : ROW_HIT;
+        }
+    }
+}
+
+static void add_rows(trace_t *t, const stop_t *stop, scattered_t *s)
+{
+    for (uint8_t k = 0; k < 2; k++) {
+        const double scale = (double)stop->frame.scale[k];
+        const uint32_t n = t->n_rows++;
+        row_t *const row = &t->rows[n];
+        *row = (row_t){.residual = -scale * stop->offset[k],
+                       .body = stop->sensor->body,
+                       .layer = stop->sensor->layer,
+                       .kind = ROW_UNDER_TEST,
+                       .axis = k};
+        for (int j = 0; j < N_TRACK; j++) {
+            row->by_track[j] = (float)(scale * stop->by_start[k][j]);
+            s->with_rows[n][j] = scale * s->own[k][j];
+        }
+        for (uint32_t j = 0; j <= n; j++) {
+            t->noise[n * (n + 1) / 2 + j] = scale * s->with_rows[j][k];
+        }
+    }
+}
+
+/* A track that misses a surface keeps the stops before it. */
+static void follow(const work_t *w, sg_track_t start, trace_t *t)
+{
+    sg_tracer_t tracer = sg_start_tracer(
+        &w->ahead, start, t->stops[0].sensor->surface, SG_START_ANGLE);
+    const sg_track_t *track = &tracer.t.track;
+    scattered_t scattered = {0};
+    t->n_rows = 0;
+    for (uint32_t i = 0; i < t->n_stops; i++) {
+        stop_t *const stop = &t->stops[i];
+        const sg_surface_t *surface = surface_of(w, stop->sensor);
+        const sg_hit_t hit = hit_of(w, stop, stop->measurement, track->d);
+        if (i > 0 &&
+            !sg_go_to(&w->ahead, &tracer, stop->sensor->surface, hit)) {
+            t->n_stops = i;
+            return;
+        }
+        stop->frame = tracer.t.frame;
+        stop->local = sg_local(surface, track->r, track->d);
+        stop->position = widened(track->r);
+        stop->direction = widened(track->d);
+        const sg_node_t node = sg_visit(&w->ahead, &tracer, hit);
+        if (i > 0) {
+            pass_leg(&node, stop, t->n_rows, &scattered);
+        }
+        for (int j = 0; i == 0 && j < N_TRACK * N_TRACK; j++) {
+            stop->offset[j / N_TRACK] = 0;
+            stop->by_start[j / N_TRACK][j % N_TRACK] = j % (N_TRACK + 1) == 0;
+        }
+        add_rows(t, stop, &scattered);
+        take_hit(stop, surface, hit, &t->rows[t->n_rows - 2]);
+    }
+}
+
+static void set_by_body(const job_t *job, row_t *row, vec_t across, vec_t at)
+{
+    const body_t *body = &job->bodies[row->body];
+    double by_moves[N_MOVES];
+    derive_by_moves(across,
+                    vec_sub(at, vec_add(body->pivot, vec_of(body->moved))),
+                    by_moves);
+    for (int i = 0; i < N_MOVES; i++) {
+        row->by_body[i] = (float)by_moves[i];
+    }
+}
+
+/* The beam line measures the track's distance from it as 0. */
+static void add_beam(const work_t *w, sg_track_t start, trace_t *t)
+{
+    const job_t *job = w->job;
+    const body_t *body = &job->bodies[beam_body(job)];
+    const uint32_t first = t->stops[0].sensor->surface;
+    sg_surface_t line = {
+        .centre = narrowed(vec_add(body->pivot, vec_of(body->moved))),
+        .w = sg_unit(narrowed(vec(job->beam.tilt[0] + body->moved[RY],
+                                  job->beam.tilt[1] - body->moved[RX], 1))),
+        .flags = SG_IS_WIRE | SG_IS_ROUND};
+    line.u = sg_unit(sg_across(sg_vec(1, 0, 0), line.w));
+    line.v = sg_cross(line.w, line.u);
+    sg_traveller_t back = sg_start_on(&w->back, start, first);
+    if (!sg_travel(&w->back, &back, first, SG_NONE, &line, 0,
+                   sg_path_limit(start.r, line.centre, true))) {
+        return;
+    }
+    const vec_t across = widened(back.frame.axis[0]);
+    const vec_t width = {across.x * job->beam.sigma[0],
+                         across.y * job->beam.sigma[1], 0};
+    const uint32_t n = t->n_rows++;
+    row_t *const row = &t->rows[n];
+    *row = (row_t){.residual =
+                       -(double)sg_local(&line, back.track.r, back.track.d).l0,
+                   .variance = (float)vec_dot(width, width),
+                   .body = beam_body(job),
+                   .kind = ROW_BEAM};
+    memcpy(row->by_track, back.leg.at[SG_LOCAL0], sizeof row->by_track);
+    set_by_body(job, row, across, widened(back.track.r));
+    memset(&t->noise[n * (n + 1) / 2], 0, n * sizeof *t->noise);
+    t->noise[n * (n + 3) / 2] = (double)back.noise.at[SG_LOCAL0][SG_LOCAL0];
+}
+
+/* The derivatives are those of the fitted start, carried on with no kink. That
+ * is independent of the residuals, so their noise does not bias the result. */
+static void place_stop(const work_t *w, trace_t *t, uint32_t index)
+{
+    stop_t *const stop = &t->stops[index];
+    const sg_frame_t *f = &stop->frame;
+    double e[N_TRACK];
+    for (int i = 0; i < N_TRACK; i++) {
+        e[i] = stop->offset[i];
+        for (int j = 0; j < N_TRACK; j++) {
+            e[i] += stop->by_start[i][j] * t->fit.change[j];
+        }
+    }
+    const vec_t d = stop->direction = vec_unit(
+        vec_along(vec_along(stop->direction, e[SG_SIDEWAYS], widened(f->phi)),
+                  e[SG_POLAR], widened(f->theta)));
+    vec_t r = stop->position;
+    for (int k = 0; k < 2; k++) {
+        r = vec_along(r, e[k] * (double)f->scale[k], widened(f->axis[k]));
+    }
+    const vec_t normal = widened(f->normal);
+    for (uint32_t k = 0; k < 2; k++) {
+        row_t *const row = &t->rows[2 * index + k];
+        const vec_t axis = widened(f->axis[k]);
+        const double slope = vec_dot(axis, d) / vec_dot(normal, d);
+        set_by_body(w->job, row, vec_along(axis, -slope, normal), r);
+        row->incidence = (float)slope;
+        const bool is_stack = w->job->is_stack;
+        row->at[0] = is_stack ? stop->local.l0 : sg_phi_of(narrowed(r));
+        row->at[1] = is_stack
+                         ? stop->local.l1
+                         : (float)(sg_abs(normal.z) < 0.7 ? r.z : vec_rho(r));
+    }
+}
+
+/* Gives a stop under test the nearest hit, if that is near enough. */
+static void attach(const work_t *w, trace_t *t, uint32_t index)
+{
+    const stop_t *stop = &t->stops[index];
+    const sg_measurements_const_t *hits = &w->event->hits;
+    const sg_vec_t d = narrowed(stop->direction);
+    const miss_t misses[2] = {miss_of(w->job, &t->fit, 2 * index),
+                              miss_of(w->job, &t->fit, 2 * index + 1)};
+    uint32_t nearest = SG_NONE;
+    double least = 1;
+    for (uint32_t row = 0; row < SG_SIZE(hits->rows); row++) {
+        if (hits->geometry_id[row] != stop->sensor->start.geometry_id) {
+            continue;
+        }
+        const sg_hit_t hit = hit_of(w, stop, row, d);
+        double distance = 0;
+        for (int k = 0; k < 2; k++) {
+            const float from = k ? stop->local.l1 : stop->local.l0;
+            const double off =
+                misses[k].residual + (double)(hit.local[k] - from);
+            const double reach =
+                TEST_MARGIN + TEST_SIGMAS * sg_sqrt(misses[k].variance +
+                                                    (double)hit.variance[k]);
+            distance += off * off / (reach * reach);
+        }
+        nearest = distance < least ? row : nearest;
+        least = lesser(distance, least);
+    }
+    take_hit(stop, surface_of(w, stop->sensor), hit_of(w, stop, nearest, d),
+             &t->rows[2 * (size_t)index]);
+}
+
+/* To that of the beam's momentum, or else of the fitted one. */
+static bool scale_noise(const work_t *w, trace_t *t)
+{
+    const job_t *job = w->job;
+    const float qop =
+        job->is_stack && (job->beam.momentum > 0 || !job->has_field)
+            ? 1 / momentum_of(job)
+            : t->qop + (float)t->fit.change[SG_Q_OVER_P];
+    const double scale = (double)sg_noise_scale(&w->ahead, t->qop,
+                                                job->has_field ? qop : t->qop);
+    for (uint32_t i = 0; i < t->n_rows * (t->n_rows + 1) / 2; i++) {
+        t->noise[i] *= scale;
+    }
+    return job->is_stack || (double)sg_absf(qop) * SOFTEST < 1;
+}
+
+static bool trace(const work_t *w, uint32_t row, trace_t *t)
+{
+    if (w->event->candidates.n_measurements[row] == 0) {
+        return false;
+    }
+    const sg_track_t start = set_out(w, row, t);
+    follow(w, start, t);
+    if (!w->job->is_stack) {
+        add_beam(w, start, t);
+    }
+    if (!fit_rows(w->job, t->rows, t->n_rows, t->noise, &t->fit) ||
+        !scale_noise(w, t)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < t->n_stops; i++) {
+        place_stop(w, t, i);
+        if (t->stops[i].measurement == SG_NONE) {
+            attach(w, t, i);
+        }
+    }
+    return true;
+}
+
+static void trace_range(void *data, uint32_t begin, uint32_t end)
+{
+    const work_t *w = data;
+    for (uint32_t i = begin; i < end; i++) {
+        w->traces[i].is_good = trace(w, w->first + i, &w->traces[i]);
+    }
+}
+
+static bool is_measured(const row_t *row)
+{
+    return row->kind == ROW_BEAM || row->variance > 0;
+}
+
+static sg_status_t keep(job_t *job, const trace_t *t, sg_error_t *error)
+{
+    const vec_t d = t->stops[0].direction;
+    track_t track = {SG_BUFFER_COUNT(job->rows, row_t),
+                     SG_BUFFER_COUNT(job->noise, double),
+                     0,
+                     {(float)(d.x / d.z), (float)(d.y / d.z)}};
+    for (uint32_t i = 0; i < t->n_rows; i++) {
+        if (!is_measured(&t->rows[i])) {
+            continue;
+        }
+        track.n_rows++;
+        SG_TRY(sg_buffer_add(&job->rows, &t->rows[i], sizeof(row_t), error));
+        for (uint32_t j = 0; j <= i; j++) {
+            if (is_measured(&t->rows[j])) {
+                SG_TRY(sg_buffer_add(&job->noise,
+                                     &t->noise[i * (i + 1) / 2 + j],
+                                     sizeof(double), error));
+            }
+        }
+    }
+    for (size_t i = 0; i < t->n_stops; i++) {
+        if (is_measured(&t->rows[2 * i]) || is_measured(&t->rows[2 * i + 1])) {
+            t->stops[i].sensor->n_hits++;
+            job->bodies[t->stops[i].sensor->body].n_hits++;
+            job->layers[t->stops[i].sensor->layer].n_hits++;
+        }
+    }
+    return sg_buffer_add(&job->tracks, &track, sizeof track, error);
+}
+
+static sg_world_t world_of(const job_t *job, const event_t *event, double sign)
+{
+    sg_conditions_t geometry = *event->geometry, field = *event->field;
+    geometry.device = geometry.host;
+    field.device = field.host;
+    return sg_make_world(&geometry, &field, greater(job->beam.mass, 1e-4), 1000,
+                         sign);
+}
+
+sg_status_t trace_event(job_t *job, const event_t *event, sg_error_t *error)
+{
+    const uint32_t count = SG_SIZE(event->candidates.rows);
+    if (!job->traces) {
+        SG_GOT(job->traces = calloc(TRACKS_AT_ONCE, sizeof(trace_t)));
+    }
+    work_t w = {
+        job, event,      world_of(job, event, 1), world_of(job, event, -1),
+        0,   job->traces};
+    const sg_host_t *host = job->setup->host;
+    for (; w.first < count; w.first += TRACKS_AT_ONCE) {
+        const uint32_t n = sg_min_u32(count - w.first, TRACKS_AT_ONCE);
+        host->parallel_for(host, n, 16, trace_range, &w);
+        for (uint32_t i = 0; i < n; i++) {
+            if (w.traces[i].is_good) {
+                SG_TRY(keep(job, &w.traces[i], error));
+            }
+        }
+    }
+    return SG_OK;
+}
