@@ -104,19 +104,21 @@ static bool stands_out(const judge_t *judge, const tally_entry_t *entry)
         return false;
     }
     look(judge, entry->key, across, MIDDLE, &around);
-    double level = fmax(near, reached_by(&around, across < 0 ? 4 : 2));
+    const double middle = reached_by(&around, across < 0 ? 4 : 2);
     look(judge, entry->key, across, FAR, &around);
-    const bool is_peak = near > PEAK * (reached_by(&around, 2) + 1);
+    const double far = reached_by(&around, 2);
 
-    /* Where most channels never fire, the share of those that do. */
+    /* Where most channels never fire, the share of those that do tells more. */
     look(judge, entry->key, across, WIDE, &around);
-    uint32_t fired = 1;
+    double share = 1.0 / around.count;
     for (uint32_t i = 0; i < around.count; i++) {
-        fired += around.entries[i]->count > 0;
+        share += (around.entries[i]->count > 0) / (double)around.count;
     }
-    level = fmax(level, (double)fired / around.count);
+    /* One stray hit beside a group of hot channels does not make it a peak. */
+    const bool is_peak = fmax(near - 1, middle) > PEAK * (far + 2 * share);
     return is_beyond(judge, entry->count,
-                     level * (is_peak ? EXCESS_ON_PEAK : EXCESS));
+                     fmax(fmax(near, middle), share) *
+                         (is_peak ? EXCESS_ON_PEAK : EXCESS));
 }
 
 /* What one particle adds to a count: 1, unless the same events come many times

@@ -51,7 +51,8 @@ static sg_layer_sensor_t sensor_of(const sg_detector_t *detector,
         .matter = layers_matter_at(
             detector, surface, shape_point(surface->shape, bounds, 0.5, 0.5)),
         .layer = (uint16_t)piece->layer,
-        .shape = surface->shape};
+        .shape = (uint8_t)surface->shape,
+        .is_masked = piece->is_masked};
     store(vec_of(surface->placement.centre), sensor.centre);
     store(vec_of(surface->placement.u), sensor.u);
     store(vec_of(surface->placement.v), sensor.v);

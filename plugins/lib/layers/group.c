@@ -31,7 +31,8 @@ static piece_t piece_of(const layering_t *l, uint32_t index,
         piece.id = sg_sensor_id(s->source, s->volume, index);
         piece.volume = sg_volume_of(piece.id);
         const uint32_t sensor = sg_find_sensor(modules, piece.id);
-        piece.is_live = sensor != SG_NONE && !sg_is_dead(modules, sensor);
+        piece.is_masked = sensor != SG_NONE && sg_is_dead(modules, sensor);
+        piece.is_live = sensor != SG_NONE && !piece.is_masked;
     }
     return piece;
 }

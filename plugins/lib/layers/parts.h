@@ -13,7 +13,7 @@ typedef struct {
     double at;       /* its middle's nominal radius or z */
     uint32_t volume; /* as in sg_layer_t */
     uint32_t layer;
-    bool is_disc, is_live;
+    bool is_disc, is_live, is_masked;
 } piece_t;
 
 #define X_BUFFER(type, name) sg_buffer_t name;

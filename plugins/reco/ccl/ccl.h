@@ -88,6 +88,7 @@ typedef struct __attribute__((aligned(16))) {
 typedef struct {
     uint32_t scattered;  /* 1 unless the cells ascend by module */
     uint32_t full_width; /* 1 if a module has all possible channels in a row */
+    uint32_t start;      /* on a CPU, as a report: the measurements before it */
     uint64_t progress;   /* cells counted << 32 | their measurements */
 } ccl_event_t;
 

@@ -10,6 +10,8 @@
 #include "rows.h"
 #include "thresholds.h"
 
+#define LOOK_BACK 256u /* events */
+
 /* Where a piece's measurements go. */
 typedef struct {
     const ccl_table_t *table;
@@ -29,9 +31,8 @@ SG_FN target_t find_target(sg_ctx_t ctx, const piece_t *p, uint32_t n_kept,
         sg_shared_add(&counters->in_pieces,
                       sum_reports(ctx, a->piece_reports, p->owner.first_piece,
                                   p->index, &tries));
-        sg_shared_add(
-            &counters->in_events,
-            sum_reports(ctx, a->event_reports, 0, p->owner.event, &tries));
+        sg_shared_add(&counters->in_events,
+                      rows_before(ctx, a, p->owner.event, LOOK_BACK, &tries));
     }
     const bool found = !sg_group_any(ctx, tries == 0);
     if (!found) {

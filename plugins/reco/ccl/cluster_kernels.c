@@ -41,7 +41,7 @@ SG_FN void ccl_cluster(sg_ctx_t ctx, const ccl_args_t *a, shared_t *s,
     }
     if (p.n_cells > 0 && p.n_cells <= CCL_ROOM) {
 #if !SG_GPU
-        if (!has_thresholds(a) && !a->has_mask && !p.owner.scattered) {
+        if (!has_thresholds(a) && !p.owner.scattered) {
             sweep_piece(ctx, &p, TRIES);
             return;
         }

@@ -52,8 +52,10 @@ SG_FN void list_by_stems(const stems_t *s, member_t *list)
     }
 }
 
-/* For cells that had to be sorted. Leaves each row's cluster in `next`. */
-SG_FN void list_by_rows(const piece_t *p, const stems_t *s, member_t *list)
+/* For cells that had to be sorted, or are what a mask left of `n_rows`. Leaves
+ * each row's cluster in `next`. */
+SG_FN void list_by_rows(const piece_t *p, const stems_t *s, size_t n_rows,
+                        member_t *list)
 {
     const size_t n_cells = p->n_cells;
     uint32_t *place = p->start;
@@ -61,10 +63,14 @@ SG_FN void list_by_rows(const piece_t *p, const stems_t *s, member_t *list)
          placed += s->size[c++]) {
         place[c] = placed;
     }
+    for (size_t i = 0; n_cells < n_rows && i < n_rows; i++) {
+        place[s->n_clusters] = (uint32_t)n_cells; /* beyond the members */
+        p->next[i] = (cell_t)s->n_clusters;
+    }
     for (size_t i = 0; i < n_cells; i++) {
         p->next[p->row[i] - p->first_place] = s->cluster[i];
     }
-    for (size_t i = 0; i < n_cells; i++) {
+    for (size_t i = 0; i < n_rows; i++) {
         const size_t c = p->next[i];
         list[place[c]++] = make_member(c, i);
     }
@@ -96,13 +102,13 @@ SG_FN void number_members(const member_t *list, size_t count,
 }
 
 SG_FN void list_members(const piece_t *p, const stems_t *s,
-                        uint32_t first_number, bool in_order)
+                        uint32_t first_number, bool in_order, size_t n_rows)
 {
     member_t list[PADDED] __attribute__((aligned(64)));
     if (in_order) {
         list_by_stems(s, list);
     } else {
-        list_by_rows(p, s, list);
+        list_by_rows(p, s, n_rows, list);
     }
     const uint32_t first_place = p->first_place;
     const size_t first = p->owner.first_row + first_place, n_cells = p->n_cells;

@@ -66,4 +66,26 @@ SG_FN uint32_t sum_reports(sg_ctx_t ctx, const uint32_t *reports,
     return sum;
 }
 
+/* This lane's part of the measurements before an event, as sum_reports. A CPU
+ * has no lanes to share thousands of small events among, so it goes back only
+ * to one whose start is known, and gives up after `most`. */
+SG_FN uint32_t rows_before(sg_ctx_t ctx, const ccl_args_t *a, uint32_t event,
+                           uint32_t most, uint32_t *tries)
+{
+    if (SG_GPU) {
+        return sum_reports(ctx, a->event_reports, 0, event, tries);
+    }
+    uint32_t sum = 0, from = event, start = 0;
+    while (from > 0 && !(start = sg_atomic_load(&a->events[from].start))) {
+        const uint32_t word = sg_atomic_load(&a->event_reports[--from]);
+        if (word == 0 || event - from > most) {
+            return *tries = 0;
+        }
+        sum += word - 1;
+    }
+    sum += from > 0 ? start - 1 : 0;
+    sg_atomic_swap(&a->events[event].start, report_of(sum));
+    return sum;
+}
+
 #endif

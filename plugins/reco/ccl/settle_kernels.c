@@ -68,8 +68,10 @@ SG_FN void settle_piece(sg_ctx_t ctx, const ccl_args_t *a,
     const uint32_t count = a->piece_reports[deferred.piece] - 1;
     const uint32_t number = total_of(ctx, a->piece_reports,
                                      piece.owner.first_piece, deferred.piece);
-    const uint32_t row =
-        number + total_of(ctx, a->event_reports, 0, piece.owner.event);
+    uint32_t tries = 1, row;
+    sg_group_scan(
+        ctx, rows_before(ctx, a, piece.owner.event, UINT32_MAX, &tries), &row);
+    row += number;
     if (sg_max_u32(row, deferred.first_staged) + count > a->room) {
         return;
     }

@@ -62,10 +62,59 @@ SG_FN bool load_lightly(sg_ctx_t ctx, const piece_t *p)
     return false;
 }
 
-SG_FN void sweep_piece(sg_ctx_t ctx, const piece_t *p, uint32_t tries)
+/* As mark_masked, module by module, for cells that may have no `row` yet. */
+SG_FN bool mark_by_module(const piece_t *p)
 {
+    const ccl_args_t *a = p->args;
+    uint32_t module = module_of(p, p->first_place);
+    bool any = false;
+    memset(p->bucket, 0, p->n_cells * sizeof *p->bucket);
+    for (size_t begin = 0, end; begin < p->n_cells; begin = end, module++) {
+        const uint32_t sensor = a->readouts[module].sensor;
+        end = begin + a->counts[module];
+        if (!sg_channel_masks(a->detector)[sensor].kinds) {
+            continue;
+        }
+        for (size_t i = begin; i < end; i++) {
+            const bool is_masked =
+                sg_is_masked(a->detector, sensor, key_channel(p->key[i], 0),
+                             key_channel(p->key[i], 1));
+            p->bucket[i] = is_masked;
+            any |= is_masked;
+        }
+    }
+    return any;
+}
+
+/* The later phases go by the modules' counts, so those shrink too. */
+SG_FN uint32_t drop_by_module(sg_ctx_t ctx, const piece_t *p)
+{
+    const uint32_t n_kept = drop_masked(ctx, p), *new_place = p->parent;
+    uint32_t *count = &p->args->counts[module_of(p, p->first_place)];
+    for (uint32_t begin = 0, end; begin < p->n_cells; begin = end) {
+        end = begin + *count;
+        *count++ =
+            (end < p->n_cells ? new_place[end] : n_kept) - new_place[begin];
+    }
+    return n_kept;
+}
+
+SG_FN void sweep_piece(sg_ctx_t ctx, piece_t *p, uint32_t tries)
+{
+    const uint32_t n_rows = p->n_cells;
     memset(p->counters, 0, sizeof *p->counters);
-    const bool in_order = load_lightly(ctx, p);
+    bool in_order = load_lightly(ctx, p);
+    if (p->args->has_mask && mark_by_module(p)) {
+        if (in_order) {
+            load_rest(p);
+        }
+        in_order = false;
+        p->n_cells = drop_by_module(ctx, p);
+    }
+    if (p->n_cells == 0) {
+        report(p->args, p->index, 0);
+        return;
+    }
     grow_trees(ctx, p);
     const uint32_t n_clusters = p->counters->trees[0];
     report(p->args, p->index, n_clusters);
@@ -77,7 +126,7 @@ SG_FN void sweep_piece(sg_ctx_t ctx, const piece_t *p, uint32_t tries)
         write_sizes(p, &s, &target);
     }
     if (p->args->clusters.cell) {
-        list_members(p, &s, target.first_number, in_order);
+        list_members(p, &s, target.first_number, in_order, n_rows);
     }
 }
 

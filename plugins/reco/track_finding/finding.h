@@ -21,9 +21,10 @@
 #define MAX_BRANCHES 8
 #define MAX_PASSES 12
 #define MAX_ROUNDS 7
-#define VOLUME_WORDS 8    /* a bit for each volume of a geometry id */
-#define HIT_BITS 24       /* number the hits of an event */
-#define ORIGIN_BINS 8192u /* over ten standard deviations of the beam */
+#define VOLUME_WORDS 8       /* a bit for each volume of a geometry id */
+#define MASKED (SG_NONE - 1) /* owns the hits of a masked sensor */
+#define HIT_BITS 24          /* number the hits of an event */
+#define ORIGIN_BINS 8192u    /* over ten standard deviations of the beam */
 #define FOLLOW_LANES 64u
 #define FINE_BITS 10 /* of a hit's key, which order it within its cell */
 /* A sensor is noisy with this many hits, if they are also this many times as
@@ -221,7 +222,7 @@ typedef struct {
     point_t *all_points;
     float *densities; /* of free hits around it, per mm^2 */
     uint64_t *bids;
-    uint32_t *owners; /* the first hit of its track, or SG_NONE */
+    uint32_t *owners; /* the first hit of its track, SG_NONE or MASKED */
     uint8_t *places;  /* on that track */
     track_t *tracks;  /* by their first hits */
 

@@ -256,7 +256,8 @@ SG_FN void place_hit(sg_ctx_t ctx, const finding_t *a, uint32_t index)
     a->hits[index] = hit;
     a->all_points[index] = point_of(&hit, index);
     a->hit_of[row] = index;
-    a->owners[index] = SG_NONE;
+    a->owners[index] =
+        a->layers.sensors[hit.sensor].is_masked ? MASKED : SG_NONE;
     a->bids[index] = 0;
 }
 SG_ITEM_KERNEL(place_hit, finding_t, 256, 2)

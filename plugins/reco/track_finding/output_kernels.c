@@ -50,7 +50,7 @@ SG_FN void write_track(sg_ctx_t ctx, const finding_t *a, uint32_t hit)
         a->out.rows.offsets[hit] = a->tracks_before[rows.offsets[hit]];
         a->out.members.offsets[hit] = a->members_before[rows.offsets[hit]];
     }
-    if (hit >= SG_SIZE(rows) || a->owners[hit] == SG_NONE) {
+    if (hit >= SG_SIZE(rows) || a->owners[hit] >= MASKED) {
         return;
     }
     const uint32_t begin = rows.offsets[SG_EVENT_OF(rows, hit)];

@@ -15,7 +15,7 @@ SG_FN void sample_shape(sg_ctx_t ctx, const finding_t *a, uint32_t index)
 {
     (void)ctx;
     const hit_t *hit = &a->hits[index];
-    if (a->owners[index] == SG_NONE || !(hit->length[0] > 0) ||
+    if (a->owners[index] >= MASKED || !(hit->length[0] > 0) ||
         (hit->flags & IS_WIRE)) {
         return;
     }

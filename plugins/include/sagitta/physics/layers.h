@@ -46,7 +46,9 @@ typedef struct {
     float middle[2], reach[2]; /* the range of each local coordinate */
     float area;                /* mm^2 */
     sg_matter_t matter;
-    uint16_t layer, shape;
+    uint16_t layer;
+    uint8_t shape;
+    uint8_t is_masked; /* as a whole, so that its hits are on no track */
 } sg_layer_sensor_t;
 
 /* Straight lines in r and z through a step of a layer cross `layer` if they
