@@ -95,8 +95,8 @@ typedef struct {
 /* Its `noise` is the lower triangle of the rows' covariance from scattering. */
 typedef struct {
     size_t first_row, first_noise;
-    uint32_t n_rows;
-    float slopes[2]; /* dx/dz and dy/dz, in a stack */
+    uint32_t n_rows, n_layers; /* of the latter, those with hits in its fit */
+    float slopes[2];           /* dx/dz and dy/dz, in a stack */
 } track_t;
 
 /* Factors on the hits' variances and on the scattering, and what the beam's
@@ -126,6 +126,7 @@ typedef struct {
     body_t *bodies;  /* the last is the beam line */
     uint32_t n_sensors, n_layers, n_bodies;
     bool is_stack, is_telescope, has_references, has_field;
+    bool wants_complete; /* tracks: those on all planes */
     sg_beam_t beam;
     uint64_t run; /* of the latest event */
 

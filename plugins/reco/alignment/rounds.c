@@ -6,6 +6,7 @@
 #define MOST_MEMBERS 3000000 /* hits on the tracks that a round keeps */
 #define MOST_IN_A_STACK 1000000
 #define LEAST_TRACKS 20
+#define LEAST_COMPLETE 200
 #define MOST_FITTED 0.5 /* of the tracks' degrees of freedom, for constants */
 #define SETTLED 0.3     /* errors by which the constants still change */
 #define PATIENCE 6      /* rounds, after which a whole error will do */
@@ -44,6 +45,15 @@ static sg_status_t check_event(const job_t *job, const event_t *event,
                               "lacks");
 }
 
+static uint32_t n_tracking_layers(const job_t *job)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < job->n_layers; i++) {
+        count += job->layers[i].n_measurements && !job->layers[i].is_under_test;
+    }
+    return count;
+}
+
 static void open_round(job_t *job)
 {
     job->tracks.bytes = job->rows.bytes = job->noise.bytes = 0;
@@ -75,6 +85,28 @@ sg_status_t observe_event(job_t *job, const event_t *event, sg_error_t *error)
         job->layers[sensor->layer].n_measurements++;
     }
     return trace_event(job, event, error);
+}
+
+/* If a telescope has enough tracks on all planes, the rest only add accidents.
+ * A margin keeps the choice from swinging between rounds. */
+static void keep_complete(job_t *job)
+{
+    size_t count = 0;
+    const uint32_t n_layers = n_tracking_layers(job);
+    for (size_t i = 0; i < N_TRACKS(job); i++) {
+        count += TRACKS(job)[i].n_layers >= n_layers;
+    }
+    const size_t margin = job->wants_complete ? 2 : 1;
+    job->wants_complete =
+        margin * count >= LEAST_COMPLETE && 5 * margin * count >= N_TRACKS(job);
+    if (job->wants_complete) {
+        count = 0;
+        for (size_t i = 0; i < N_TRACKS(job); i++) {
+            TRACKS(job)[count] = TRACKS(job)[i];
+            count += TRACKS(job)[i].n_layers >= n_layers;
+        }
+        job->tracks.bytes = count * sizeof(track_t);
+    }
 }
 
 #define GIVE_UP(job, ...)                                                      \
@@ -117,10 +149,7 @@ static void judge_links(job_t *job, uint8_t link)
 
 static void explain_no_tracks(job_t *job, const round_t *round)
 {
-    uint32_t n_hit = 0;
-    for (uint32_t i = 0; i < job->n_layers; i++) {
-        n_hit += job->layers[i].n_measurements && !job->layers[i].is_under_test;
-    }
+    const uint32_t n_hit = n_tracking_layers(job);
     if (n_hit < 3) {
         GIVE_UP(job,
                 "found hits on %u %s that can make tracks, expected 3 or more",
@@ -253,6 +282,9 @@ static sg_status_t fit_round(job_t *job, round_t *round, bool *settled,
 sg_status_t conclude_round(job_t *job, bool *settled, sg_error_t *error)
 {
     round_t *const round = &job->rounds[job->n_rounds++];
+    if (job->is_telescope) {
+        keep_complete(job);
+    }
     round->n_used = N_TRACKS(job);
     *settled = false;
     if (job->n_rounds == 1 && job->is_telescope) {

@@ -424,6 +424,7 @@ static sg_status_t keep(job_t *job, const trace_t *t, sg_error_t *error)
     track_t track = {SG_BUFFER_COUNT(job->rows, row_t),
                      SG_BUFFER_COUNT(job->noise, double),
                      0,
+                     0,
                      {(float)(d.x / d.z), (float)(d.y / d.z)}};
     for (uint32_t i = 0; i < t->n_rows; i++) {
         if (!is_measured(&t->rows[i])) {
@@ -441,6 +442,10 @@ static sg_status_t keep(job_t *job, const trace_t *t, sg_error_t *error)
     }
     for (size_t i = 0; i < t->n_stops; i++) {
         if (is_measured(&t->rows[2 * i]) || is_measured(&t->rows[2 * i + 1])) {
+            const stop_t *stop = &t->stops[i];
+            track.n_layers +=
+                stop->measurement != SG_NONE &&
+                (i == 0 || stop[-1].sensor->layer != stop->sensor->layer);
             t->stops[i].sensor->n_hits++;
             job->bodies[t->stops[i].sensor->body].n_hits++;
             job->layers[t->stops[i].sensor->layer].n_hits++;

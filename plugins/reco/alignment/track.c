@@ -138,7 +138,10 @@ bool fit_rows(const job_t *job, const row_t *rows, uint32_t n_rows,
         }
     }
     const double most = typical * (fit->ndf + FARTHEST * sg_sqrt(2 * fit->ndf));
-    fit->trust = fit->chi2 > most ? most * most / (fit->chi2 * fit->chi2) : 1;
+    const double share = most / greater(fit->chi2, most);
+    /* Among a beam's tracks an outlier has mostly scattered, and keeps its say.
+     */
+    fit->trust = job->wants_complete ? sg_sqrt(share) : share * share;
     return true;
 }
 
