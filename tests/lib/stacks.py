@@ -80,3 +80,22 @@ def velo_truth(folder):
     particles = [p for p in read_csv(folder / "particles.csv.gz") if abs(int(p["pdg"])) != 11]
     return truth, *({(int(p["event"]), int(p["particle_id"])) for p in particles if p[kind] == "1"}
                     for kind in ("is_long", "is_velo"))
+
+
+def straight_residuals(folder, n_planes):
+    """Of the tracks on all planes: each hit less the plain line through the others, as [track][plane][axis]."""
+    points = np.array([[[float(hit[axis]) for axis in "xyz"] for hit in hits]
+                       for hits in hits_by_track(folder).values() if len(hits) == n_planes])
+    residuals = []
+    for plane in range(n_planes):
+        others = np.delete(points, plane, axis=1)
+        middle = others.mean(axis=1)
+        offsets = others - middle[:, None]
+        slopes = (offsets * offsets[:, :, 2:]).sum(axis=1) / (offsets[:, :, 2:] ** 2).sum(axis=1)
+        residuals.append((points[:, plane] - middle - slopes * (points[:, plane] - middle)[:, 2:])[:, :2])
+    return np.stack(residuals, axis=1)
+
+
+def widths(residuals):
+    """Half the interval that holds the central 68.27%."""
+    return np.diff(np.percentile(residuals, [15.865, 84.135], axis=0), axis=0)[0] / 2

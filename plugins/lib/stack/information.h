@@ -7,6 +7,7 @@
 
 /* A symmetric matrix, by its lower triangle. */
 #define N_PAIRS 15
+#define N_FREE_PAIRS (N_FREE * (N_FREE + 1) / 2)
 #define AT(i, j)                                                               \
     ((i) > (j) ? (i) * ((i) + 1) / 2 + (j) : (j) * ((j) + 1) / 2 + (i))
 #define FOR_PARAMS(i, end) UNROLLED for (int i = 0; (i) < (end); (i)++)
@@ -22,7 +23,7 @@ SG_FN void shear(float m[N_PAIRS], int to, int from, float factor)
 {
     m[AT(to, to)] +=
         factor * (2 * m[AT(to, from)] + factor * m[AT(from, from)]);
-    FOR_PARAMS (k, N_PARAMS) {
+    FOR_PARAMS (k, N_FREE) {
         if (k != to) {
             m[AT(to, k)] += factor * m[AT(from, k)];
         }
@@ -33,7 +34,7 @@ SG_FN void shear(float m[N_PAIRS], int to, int from, float factor)
 SG_FN void project(const float m[N_PAIRS], int first, const float h[2],
                    float g[N_PARAMS])
 {
-    FOR_PARAMS (k, N_PARAMS) {
+    FOR_PARAMS (k, N_FREE) {
         g[k] = h[0] * m[AT(first, k)] + h[1] * m[AT(first + 1, k)];
     }
 }
@@ -48,7 +49,7 @@ SG_FN float between(const float m[N_PAIRS], const float g[2], const float h[2])
 SG_FN void subtract_outer(float m[N_PAIRS], const float g[N_PARAMS],
                           float factor)
 {
-    FOR_PARAMS (i, N_PARAMS) {
+    FOR_PARAMS (i, N_FREE) {
         FOR_PARAMS (j, i + 1) {
             m[AT(i, j)] -= factor * g[i] * g[j];
         }
@@ -60,25 +61,26 @@ SG_FN void subtract_outer(float m[N_PAIRS], const float g[N_PARAMS],
 SG_FN float invert(float m[N_PAIRS])
 {
     float root = 1, diagonal[N_PARAMS];
-    FOR_PARAMS (k, N_PARAMS) {
+    FOR_PARAMS (k, N_FREE) {
         diagonal[k] = m[AT(k, k)];
     }
-    /* Each sweep exchanges one variable, and all five leave minus the inverse.
+    /* Each sweep exchanges one variable, and all of them leave minus the
+     * inverse.
      */
-    FOR_PARAMS (k, N_PARAMS) {
+    FOR_PARAMS (k, N_FREE) {
         const bool is_sound = m[AT(k, k)] > 1e-6f * diagonal[k];
         const float pivot = is_sound ? m[AT(k, k)] : 1, per = sg_div(1, pivot);
         float g[N_PARAMS];
         root *= is_sound ? sg_root(pivot) : 0;
-        FOR_PARAMS (i, N_PARAMS) {
+        FOR_PARAMS (i, N_FREE) {
             g[i] = m[AT(i, k)];
         }
         subtract_outer(m, g, per);
-        FOR_PARAMS (i, N_PARAMS) {
+        FOR_PARAMS (i, N_FREE) {
             m[AT(i, k)] = i == k ? -per : g[i] * per;
         }
     }
-    FOR_PARAMS (i, N_PAIRS) {
+    FOR_PARAMS (i, N_FREE_PAIRS) {
         m[i] = -m[i];
     }
     return root;
@@ -106,7 +108,7 @@ SG_FN void carry_information(const model_t *m, information_t *info,
         shear(info->weight, TX + axis, X + axis, -step->dz);
         info->pull[TX + axis] -= step->dz * info->pull[X + axis];
     }
-    if (m->field) {
+    if (has_field(m)) {
         FOR_PARAMS (k, QOP) {
             shear(info->weight, QOP, k, -step->bend[k]);
             info->pull[QOP] -= step->bend[k] * info->pull[k];
@@ -123,7 +125,7 @@ SG_FN void blur(information_t *info, float tx, float ty, float variance)
         sg_div(variance, 1 + variance * (tx * g[TX] + ty * g[TY]));
     const float pull = tx * info->pull[TX] + ty * info->pull[TY];
     subtract_outer(info->weight, g, factor);
-    FOR_PARAMS (k, N_PARAMS) {
+    FOR_PARAMS (k, N_FREE) {
         info->pull[k] -= factor * pull * g[k];
     }
     info->chi2 -= factor * pull * pull;
@@ -163,9 +165,9 @@ SG_FN bool solve(information_t *info, line_t *reference)
     if (!(invert(info->weight) > 0)) {
         return false;
     }
-    FOR_PARAMS (i, N_PARAMS) {
+    FOR_PARAMS (i, N_FREE) {
         float offset = 0;
-        FOR_PARAMS (k, N_PARAMS) {
+        FOR_PARAMS (k, N_FREE) {
             offset += info->weight[AT(i, k)] * info->pull[k];
         }
         reference->p[i] += offset;

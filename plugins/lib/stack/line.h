@@ -14,6 +14,21 @@
 
 enum { X, Y, TX, TY, QOP, N_PARAMS };
 
+/* A file that defines STRAIGHT first gets code for no field, which leaves q/p
+ * out of all sums and takes a third less time. */
+#ifdef STRAIGHT
+#define N_FREE QOP
+#define FOR_FIELD(name) name##_straight
+#else
+#define N_FREE N_PARAMS
+#define FOR_FIELD(name) name##_bent
+#endif
+
+SG_FN bool has_field(const model_t *m)
+{
+    return N_FREE == N_PARAMS && m->field;
+}
+
 typedef struct {
     float p[N_PARAMS], z;
 } line_t;
@@ -72,7 +87,7 @@ SG_FN void step_in_field(const sg_bfield_t *field, line_t *l, step_t *step)
 SG_FN void advance(const model_t *m, line_t *l, float z, step_t *step)
 {
     const float dz = z - l->z;
-    if (m->field) {
+    if (has_field(m)) {
         const float before = step->dz;
         step->dz = dz;
         step_in_field(m->field, l, step);

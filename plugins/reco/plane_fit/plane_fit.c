@@ -21,7 +21,11 @@ static void find_residuals(sg_batch_t *batch, plane_fit_t *a)
                       batch->n_events * n_planes * sizeof(span_t));
     SG_LAUNCH(batch, span_plane, a, SG_CAPACITY(a->input.rows),
               SG_SIZE_AT(a->input.rows));
-    SG_LAUNCH(batch, cross_planes, a, n + 1, NULL);
+    if (a->model.field) {
+        SG_LAUNCH(batch, cross_bent, a, n + 1, NULL);
+    } else {
+        SG_LAUNCH(batch, cross_straight, a, n + 1, NULL);
+    }
     batch->host->scan(batch, a->before, a->before, n + 1);
     SG_LAUNCH(batch, write_residuals, a, n + batch->n_events + 1, NULL);
 }
@@ -42,7 +46,11 @@ static sg_status_t run(SG_UNUSED const void *self, sg_batch_t *batch,
     SG_RESERVE(batch, a, tracks, rows, n);
     SG_RESERVE(batch, a, hits, rows, SG_CAPACITY(a.candidates.members));
     a.softness = SG_TAKE(batch, float, n);
-    SG_LAUNCH(batch, fit_line, &a, n + batch->n_events + 1, NULL);
+    if (a.model.field) {
+        SG_LAUNCH(batch, fit_bent, &a, n + batch->n_events + 1, NULL);
+    } else {
+        SG_LAUNCH(batch, fit_straight, &a, n + batch->n_events + 1, NULL);
+    }
     if (batch->tables[PORT_residuals]) {
         find_residuals(batch, &a);
     }

@@ -51,9 +51,11 @@ typedef struct {
     uint32_t *before; /* by track: the rows of residuals */
 } plane_fit_t;
 
-SG_KERNEL(fit_line, plane_fit_t);
+SG_KERNEL(fit_straight, plane_fit_t);
+SG_KERNEL(fit_bent, plane_fit_t);
 SG_KERNEL(span_plane, plane_fit_t);
-SG_KERNEL(cross_planes, plane_fit_t);
+SG_KERNEL(cross_straight, plane_fit_t);
+SG_KERNEL(cross_bent, plane_fit_t);
 SG_KERNEL(write_residuals, plane_fit_t);
 
 #endif

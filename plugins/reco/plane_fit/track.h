@@ -52,7 +52,7 @@ SG_FN bool is_on(const sg_plane_t *plane, const line_t *l)
 SG_FN void advance_to_plane(const model_t *m, line_t *l,
                             const sg_plane_frame_t *f, step_t *step)
 {
-    if (m->field) {
+    if (has_field(m)) {
         advance(m, l, f->centre[2], step);
     }
     advance(m, l, z_on(l, f), step);

@@ -20,7 +20,7 @@ static const sweep_pass_t from_collisions[N_PASSES] = {
     {MAX_REACH, false, false, 2, 8, 3e-2f, 3, 1},
     {MAX_REACH, true, true, 4, 10, 1e-2f, 3, 0}};
 static const sweep_pass_t from_anywhere[N_PASSES] = {
-    {2, false, false, 2, 8, 0.1f, 20, 14},
+    {1, false, false, 2, 8, 2, 20, 14},
     {MAX_REACH, false, false, 100, 12, 1e-6f, 0.03f, 6},
     {MAX_REACH, true, true, 100, 12, 1e-6f, 0.03f, 0}};
 
@@ -122,7 +122,11 @@ static void run_pass(sg_batch_t *batch, const search_t *a)
         SG_LAUNCH(batch, seed_spot, a, n, n_free);
         SG_LAUNCH(batch, pick_triplet, a, n, n_free);
     }
-    SG_LAUNCH(batch, follow_line, a, a->room.capacity, a->n_candidates);
+    if (a->model.field) {
+        SG_LAUNCH(batch, follow_bent, a, a->room.capacity, a->n_candidates);
+    } else {
+        SG_LAUNCH(batch, follow_straight, a, a->room.capacity, a->n_candidates);
+    }
     SG_LAUNCH(batch, settle_line, a, a->room.capacity, a->n_candidates);
 }
 

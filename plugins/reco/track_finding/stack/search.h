@@ -5,7 +5,8 @@
  *   point_kernels.c   sorts them on each plane
  *   seed_kernels.c    finds each hit's likeliest triplet
  *   strip_kernels.c   does that for a stack of strips
- *   track_kernels.c   follows those, and lets the candidates bid for their hits
+ *   sweep.h           follows those, and lets the candidates bid for their hits
+ *   track_kernels.c   gives the hits to the winners
  *
  * Scores are as in ../finding.h. Bins and queues fill in any order, so ties are
  * broken by the measurements' rows, and no result depends on the bins. */
@@ -135,7 +136,8 @@ SG_KERNEL(weigh_spot, search_t);
 SG_KERNEL(seed_spot, search_t);
 SG_KERNEL(pick_triplet, search_t);
 SG_KERNEL(seed_strips, search_t);
-SG_KERNEL(follow_line, search_t);
+SG_KERNEL(follow_straight, search_t);
+SG_KERNEL(follow_bent, search_t);
 SG_KERNEL(settle_line, search_t);
 SG_KERNEL(count_line, search_t);
 SG_KERNEL(write_line, search_t);

@@ -50,6 +50,10 @@ SG_FN void offer(const search_t *a, seeding_t *s, const doublet_t *d,
 SG_FN void try_thirds(const search_t *a, seeding_t *s, const doublet_t *d,
                       uint32_t plane, float odds)
 {
+    const uint32_t *cells = cells_of(a, s->event, plane);
+    if (cells[0] == cells[a->n_bins]) {
+        return;
+    }
     const station_t *station = &a->stations[plane];
     const line_t *l = &d->line;
     const float dz = station->z - l->z, f = dz * d->per_dz;
@@ -74,7 +78,6 @@ SG_FN void try_thirds(const search_t *a, seeding_t *s, const doublet_t *d,
     const float reach =
         a->pass.sigmas * sg_root(sg_max(xx, yy) + pitch * pitch / 12) +
         station->depth * sg_root(slope2(l));
-    const uint32_t *cells = cells_of(a, s->event, plane);
     range_t range =
         range_around(a, cells, key_of(a, x, y), key_reach(a, x, y, reach));
     for (uint32_t i; (i = next_in(a, &range)) != SG_NONE;) {
@@ -108,6 +111,9 @@ SG_FN void try_pairs(const search_t *a, seeding_t *s, uint32_t link)
     d.plane = own->links[1][link];
     const uint32_t *cells = cells_of(a, s->event, d.plane);
     const float count = spots_in(a, cells);
+    if (count == 0) {
+        return;
+    }
     range_t range =
         range_around(a, cells, m->key,
                      sg_max(sg_div(a->pass.partners, count + 1), LEAST_TURN));
@@ -140,6 +146,17 @@ SG_FN void try_pairs(const search_t *a, seeding_t *s, uint32_t link)
     }
 }
 
+SG_FN bool has_thirds(const search_t *a, const seeding_t *s)
+{
+    const uint16_t *links = a->stations[s->plane].links[0];
+    bool has_any = false;
+    for (uint32_t k = 0; k < a->pass.reach && links[k] != NO_PLANE; k++) {
+        const uint32_t *cells = cells_of(a, s->event, links[k]);
+        has_any |= cells[0] < cells[a->n_bins];
+    }
+    return has_any;
+}
+
 SG_FN void seed_spot(sg_ctx_t ctx, const search_t *a, uint32_t spot)
 {
     const spot_t *middle = &a->spots[spot];
@@ -153,8 +170,7 @@ SG_FN void seed_spot(sg_ctx_t ctx, const search_t *a, uint32_t spot)
                    0,
                    {SG_NONE, SG_NONE}};
     const station_t *own = &a->stations[s.plane];
-    if (a->model.planes[s.plane].kind == SG_PLANE_PIXELS &&
-        own->links[0][0] != NO_PLANE &&
+    if (a->model.planes[s.plane].kind == SG_PLANE_PIXELS && has_thirds(a, &s) &&
         !sg_atomic_load(&a->events[s.event].is_refused)) {
         for (uint32_t k = 0; k < a->pass.reach && own->links[1][k] != NO_PLANE;
              k++) {

@@ -35,7 +35,7 @@ SG_FN void carry_covariance(const model_t *m, float cov[N_PAIRS],
 {
     shear(cov, X, TX, step->dz);
     shear(cov, Y, TY, step->dz);
-    if (m->field) {
+    if (has_field(m)) {
         FOR_PARAMS (k, QOP) {
             shear(cov, k, QOP, step->bend[k]);
         }
@@ -88,18 +88,21 @@ SG_FN float judge(const line_t *l, const float cov[N_PAIRS],
 SG_FN choice_t choose(const search_t *a, uint32_t event, uint32_t plane,
                       const line_t *l, const float cov[N_PAIRS])
 {
+    const uint32_t *cells = cells_of(a, event, plane);
+    choice_t best = {SG_NONE, SG_NONE, 0, 0};
+    if (cells[0] == cells[a->n_bins]) {
+        return best;
+    }
     const sg_plane_t *about = &a->model.planes[plane];
     const bool is_strips = about->kind == SG_PLANE_STRIPS;
     const float x = l->p[X], y = l->p[Y], most = WIDEST * a->chi2_max;
     const float pitch = sg_max(about->pitch[0], about->pitch[1]);
     const float reach = sg_root(
         most * (sg_max(cov[AT(X, X)], cov[AT(Y, Y)]) + pitch * pitch / 12));
-    const uint32_t *cells = cells_of(a, event, plane);
     range_t range = range_around(
         a, cells, key_of(a, x, y),
         is_strips ? TURN
                   : key_reach(a, x, y, reach + DEEPEST * sg_root(slope2(l))));
-    choice_t best = {SG_NONE, SG_NONE, 0, 0};
     for (uint32_t i; (i = next_in(a, &range)) != SG_NONE;) {
         const spot_t *spot = &a->spots[i];
         const float dz = spot->z - l->z;
@@ -131,7 +134,7 @@ SG_FN void update(line_t *l, float cov[N_PAIRS], const plane_hit_t *hit)
             hit->variance[axis] > 0
                 ? sg_div(1, h[0] * g[X] + h[1] * g[Y] + hit->variance[axis])
                 : 0;
-        FOR_PARAMS (k, N_PARAMS) {
+        FOR_PARAMS (k, N_FREE) {
             l->p[k] += g[k] * per * r;
         }
         subtract_outer(cov, g, per);
@@ -173,7 +176,7 @@ SG_FN void confirm(walker_t *w, pending_t *p, const line_t *l,
 {
     const pending_t none = {0, 0, 0, 0, 0};
     w->line = *l;
-    FOR_PARAMS (i, N_PAIRS) {
+    FOR_PARAMS (i, N_FREE_PAIRS) {
         w->cov[i] = cov[i];
     }
     w->plane = plane;
@@ -237,7 +240,7 @@ SG_FN float sweep(const search_t *a, walker_t *w, uint32_t plane, int way,
                              : 0;
     line_t l = w->line;
     float cov[N_PAIRS];
-    FOR_PARAMS (i, N_PAIRS) {
+    FOR_PARAMS (i, N_FREE_PAIRS) {
         cov[i] = w->cov[i];
     }
     pending_t p = {0, 0, 0, 0, 0};
@@ -252,7 +255,9 @@ SG_FN float sweep(const search_t *a, walker_t *w, uint32_t plane, int way,
             missed += missed_at(a, s, &l, hollow);
             const uint32_t n_without = missed / 2;
             const float gain =
-                sg_ln(choice.odds + SG_TINY) + (float)n_holes * a->hole_score;
+                choice.odds > SG_TINY
+                    ? sg_ln(choice.odds) + (float)n_holes * a->hole_score
+                    : -SG_FAR;
             if (gain > sg_max((float)n_without * a->hole_score, a->end_score)) {
                 take(a, w, &p, &l, cov, choice);
                 p.score += gain;
@@ -283,7 +288,8 @@ SG_FN bool fit_seed(const search_t *a, const origin_t *origin, walker_t *w)
     line_t l = {{first->x, first->y, (third->x - first->x) * per_dz,
                  (third->y - first->y) * per_dz, 0},
                 first->z};
-    for (int left = is_triplet && !a->model.field ? 1 : 2; left > 0; left--) {
+    for (int left = is_triplet && !has_field(&a->model) ? 1 : 2; left > 0;
+         left--) {
         information_t info = no_information(&l, 1 / a->qop_variance);
         w->softness = usual_softness(&a->model, slope2(&l));
         w->n_measured = 0;
@@ -303,10 +309,11 @@ SG_FN bool fit_seed(const search_t *a, const origin_t *origin, walker_t *w)
         if (!solve(&info, &l)) {
             return false;
         }
-        FOR_PARAMS (i, N_PAIRS) {
+        FOR_PARAMS (i, N_FREE_PAIRS) {
             w->cov[i] = info.weight[i];
         }
-        w->ndf = sg_max((float)w->n_measured - (a->model.field ? 5 : 4), 0);
+        w->ndf =
+            sg_max((float)w->n_measured - (has_field(&a->model) ? 5 : 4), 0);
         w->excess = w->ndf > 0 ? info.chi2 : 0;
     }
     w->line = l;
@@ -330,11 +337,12 @@ SG_FN float origin_score(const search_t *a, const walker_t *w, float volume,
             ? sg_div(a->stations[w->plane].area, count + 1)
             : w->room);
     const float of_qop =
-        a->model.field ? 2.5f * tails(square(l->p[QOP]) / a->qop_variance, true)
-                       : 1;
-    return sg_ln(sg_max(square(2 * SG_PI_F) * volume * density * of_qop *
-                            sg_inverse_root(a->qop_variance),
-                        SG_TINY));
+        has_field(&a->model)
+            ? 2.5f * tails(square(l->p[QOP]) / a->qop_variance, true)
+            : 1;
+    const float per_qop = N_FREE > QOP ? sg_inverse_root(a->qop_variance) : 1;
+    return sg_ln(sg_max(
+        square(2 * SG_PI_F) * volume * density * of_qop * per_qop, SG_TINY));
 }
 
 /* Lists the rows of its hits in `members`, unless that is NULL. A seed that
@@ -359,8 +367,8 @@ SG_FN found_t follow_seed(const search_t *a, const origin_t *origin,
         if (leg) {
             /* Without a field q/p keeps its prior, which then cancels. */
             float inverse[N_PAIRS];
-            FOR_PARAMS (i, N_PAIRS) {
-                const bool stays = i == AT(QOP, QOP) && !a->model.field;
+            FOR_PARAMS (i, N_FREE_PAIRS) {
+                const bool stays = i == AT(QOP, QOP) && !has_field(&a->model);
                 inverse[i] = w.cov[i] *= stays ? 1 : FORGET;
             }
             volume = invert(inverse);
@@ -372,8 +380,9 @@ SG_FN found_t follow_seed(const search_t *a, const origin_t *origin,
         }
         end = sweep(a, &w, w.plane + (leg ? 0 : (uint32_t)way), way, leg != 0);
     }
-    if (w.n_hits >= a->min_hits && w.n_measured > (a->model.field ? 5u : 4u)) {
-        FOR_PARAMS (k, N_PARAMS) {
+    if (w.n_hits >= a->min_hits &&
+        w.n_measured > (has_field(&a->model) ? 5u : 4u)) {
+        FOR_PARAMS (k, N_FREE) {
             found.p[k] = w.line.p[k];
         }
         found.score = w.score + outer_end + origin_score(a, &w, volume, end);
@@ -383,6 +392,20 @@ SG_FN found_t follow_seed(const search_t *a, const origin_t *origin,
         found.n_holes = (uint16_t)w.n_holes;
     }
     return found;
+}
+
+/* Follows a seed, and bids its score on its hits. */
+SG_FN void FOR_FIELD(follow)(sg_ctx_t ctx, const search_t *a, uint32_t index)
+{
+    (void)ctx;
+    uint32_t *members = a->members + (uint64_t)index * a->max_hits;
+    found_t found = follow_seed(a, &a->origins[index], members);
+    found.n_hits = found.score >= a->pass.min_score ? found.n_hits : 0;
+    a->candidates[index] = found;
+    const uint64_t bid = bid_of(a, index);
+    for (uint32_t i = 0; i < found.n_hits; i++) {
+        sg_atomic_max64(&a->bids[members[i]], bid);
+    }
 }
 
 #endif

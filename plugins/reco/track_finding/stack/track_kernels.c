@@ -1,31 +1,10 @@
-/* Follows the seeds, lets them compete for their hits, and writes the winners
+/* Gives the hits to the highest bidders, and writes the winners
  * in the order of their first hits. */
-#include "sweep.h"
+#include "windows.h"
 
 /* A candidate that has lost more of its hits than this waits for the next pass.
  */
 #define MOST_LOST 0.3f
-
-SG_FN uint64_t bid_of(const search_t *a, uint32_t index)
-{
-    const uint32_t bits = sg_float_bits(a->candidates[index].score);
-    const uint32_t rank = bits >> 31 ? ~bits : bits | 1u << 31;
-    return (uint64_t)rank << 32 | ~a->origins[index].row;
-}
-
-SG_FN void follow_line(sg_ctx_t ctx, const search_t *a, uint32_t index)
-{
-    (void)ctx;
-    uint32_t *members = a->members + (uint64_t)index * a->max_hits;
-    found_t found = follow_seed(a, &a->origins[index], members);
-    found.n_hits = found.score >= a->pass.min_score ? found.n_hits : 0;
-    a->candidates[index] = found;
-    const uint64_t bid = bid_of(a, index);
-    for (uint32_t i = 0; i < found.n_hits; i++) {
-        sg_atomic_max64(&a->bids[members[i]], bid);
-    }
-}
-SG_ITEM_KERNEL(follow_line, search_t, 128, 4)
 
 SG_FN void settle_line(sg_ctx_t ctx, const search_t *a, uint32_t index)
 {

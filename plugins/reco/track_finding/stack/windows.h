@@ -149,6 +149,13 @@ SG_FN uint32_t event_of(const search_t *a, uint32_t row)
     return a->cells[row] / (a->model.n_planes * a->n_bins);
 }
 
+SG_FN uint64_t bid_of(const search_t *a, uint32_t index)
+{
+    const uint32_t bits = sg_float_bits(a->candidates[index].score);
+    const uint32_t rank = bits >> 31 ? ~bits : bits | 1u << 31;
+    return (uint64_t)rank << 32 | ~a->origins[index].row;
+}
+
 /* The event's other hits then need not find that out again. */
 SG_FN void refuse(sg_ctx_t ctx, const search_t *a, uint32_t event)
 {

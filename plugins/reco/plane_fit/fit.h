@@ -1,4 +1,7 @@
 /* Fits each candidate from its last hit to its first, and lists its hits. */
+#ifndef PLANE_FIT_FIT_H
+#define PLANE_FIT_FIT_H
+
 #include "track.h"
 
 #include <sagitta/physics/fitted_tracks.h>
@@ -50,7 +53,7 @@ SG_FN line_t start_of(const plane_fit_t *a, uint32_t index,
     const line_t l = {{f->centre[0] + u * f->u[0] + v * f->v[0],
                        f->centre[1] + u * f->u[1] + v * f->v[1],
                        slope * cos_phi, slope * sin_phi,
-                       a->model.field ? *way * c->qop[index] : 0},
+                       has_field(&a->model) ? *way * c->qop[index] : 0},
                       f->centre[2] + u * f->u[2] + v * f->v[2]};
     return l;
 }
@@ -68,7 +71,7 @@ SG_FN bool fit(const plane_fit_t *a, const track_t *t, line_t *l,
             return false;
         }
         const float variance = info->weight[AT(QOP, QOP)];
-        if (!m->field ||
+        if (!has_field(m) ||
             (i > 0 && square(l->p[QOP] - qop) < 0.01f * variance)) {
             break;
         }
@@ -133,7 +136,7 @@ SG_FN void slide_along_strips(const plane_fit_t *a, const track_t *t, line_t l)
     }
 }
 
-SG_FN void fit_line(sg_ctx_t ctx, const plane_fit_t *a, uint32_t index)
+SG_FN void FOR_FIELD(fit)(sg_ctx_t ctx, const plane_fit_t *a, uint32_t index)
 {
     const sg_track_candidates_const_t *c = &a->candidates;
     const sg_plane_tracks_t *out = &a->tracks;
@@ -162,11 +165,11 @@ SG_FN void fit_line(sg_ctx_t ctx, const plane_fit_t *a, uint32_t index)
     if (is_fitted && n_measured < 2 * (int32_t)(t.end - t.begin)) {
         slide_along_strips(a, &t, l);
     }
-    FOR_PARAMS (i, N_PAIRS) {
+    FOR_PARAMS (i, N_FREE_PAIRS) {
         info.weight[i] = is_fitted ? info.weight[i] : 0;
     }
     /* A field that hardly bends the track fits no parameter. */
-    const float var_qop = a->model.field ? info.weight[AT(QOP, QOP)] : 0;
+    const float var_qop = has_field(&a->model) ? info.weight[AT(QOP, QOP)] : 0;
     const bool is_bent =
         var_qop > 0 &&
         var_qop * open_fit(&a->model, &l).weight[AT(QOP, QOP)] < 0.5f;
@@ -176,7 +179,7 @@ SG_FN void fit_line(sg_ctx_t ctx, const plane_fit_t *a, uint32_t index)
     out->z[index] = l.z;
     out->tx[index] = l.p[TX];
     out->ty[index] = l.p[TY];
-    out->qop[index] = a->model.field ? way * l.p[QOP] : 0;
+    out->qop[index] = has_field(&a->model) ? way * l.p[QOP] : 0;
     out->way[index] = (int8_t)way;
     out->var_x[index] = info.weight[AT(X, X)];
     out->var_y[index] = info.weight[AT(Y, Y)];
@@ -191,4 +194,5 @@ SG_FN void fit_line(sg_ctx_t ctx, const plane_fit_t *a, uint32_t index)
     out->n_holes[index] = c->n_holes[index];
     out->status[index] = is_fitted ? SG_FIT_DONE : SG_FIT_BROKEN;
 }
-SG_ITEM_KERNEL(fit_line, plane_fit_t, 128, 4)
+
+#endif
