@@ -6,12 +6,6 @@
 
 #include <sagitta/physics/measurements.h>
 
-typedef struct {
-    float x, y, z;
-    float variance[2]; /* along u and v; 0 where it measures nothing */
-    const sg_plane_sensor_t *sensor;
-} plane_hit_t;
-
 SG_FN uint32_t n_measured_by(const float variance[2])
 {
     return variance[0] > 0 && variance[1] > 0 ? 2 : 1;

@@ -25,6 +25,13 @@ typedef struct {
     float mass2;
 } model_t;
 
+/* A measurement as a point. */
+typedef struct {
+    float x, y, z;
+    float variance[2]; /* along u and v; 0 where it measures nothing */
+    const sg_plane_sensor_t *sensor;
+} plane_hit_t;
+
 /* `field` may be NULL. */
 SG_HOST_INLINE model_t model_of(const sg_conditions_t *planes,
                                 const sg_conditions_t *field, sg_beam_t beam)

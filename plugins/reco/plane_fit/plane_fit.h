@@ -32,6 +32,8 @@ enum { FAULT_MEMBER = SG_HIT_FAULTS, FAULT_IDS };
 typedef struct {
     float weight[15], pull[5]; /* what the planes below tell */
     float local[2], variance[2], residual[2];
+    plane_hit_t own;
+    float kick;       /* 0 if the track passes by */
     uint32_t hit;     /* the track's own, as a row of the batch, or SG_NONE */
     uint32_t nearest; /* that, or else the nearest of the plane */
     uint32_t is_met;

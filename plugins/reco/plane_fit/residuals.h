@@ -26,21 +26,20 @@ SG_FN float residuals_on(const sg_plane_frame_t *f, const line_t *l,
 SG_FN void find_nearest(const plane_fit_t *a, uint32_t event, uint32_t plane,
                         const line_t *l, node_t *node)
 {
+    const sg_plane_frame_t *f = &a->model.planes[plane].frame;
+    node->nearest = node->hit;
+    if (node->hit != SG_NONE) {
+        (void)residuals_on(f, l, &node->own, node->residual);
+        return;
+    }
     const span_t span = a->spans[event * a->model.n_planes + plane];
-    const bool is_own = node->hit != SG_NONE;
-    const uint32_t end = is_own ? node->hit + 1 : span.end;
     float least = SG_FAR;
-    node->nearest = SG_NONE;
     node->residual[0] = node->residual[1] = 0;
-    for (uint32_t row = is_own ? node->hit : ~span.not_begin; row < end;
-         row++) {
+    for (uint32_t row = ~span.not_begin; row < span.end; row++) {
         const plane_hit_t hit = hit_at(a, event, row);
-        float r[2] = {0, 0};
-        const float distance =
-            hit.sensor->plane == plane
-                ? residuals_on(&a->model.planes[plane].frame, l, &hit, r)
-                : SG_FAR;
-        if (distance < least) {
+        float r[2];
+        const float distance = residuals_on(f, l, &hit, r);
+        if (hit.sensor->plane == plane && distance < least) {
             least = distance;
             node->nearest = row;
             node->residual[0] = r[0];
@@ -79,6 +78,21 @@ SG_FN bool predict(const plane_fit_t *a, uint32_t event, uint32_t plane,
     return true;
 }
 
+SG_FN void carry_to(const model_t *m, information_t *info, line_t *l,
+                    const sg_plane_t *plane)
+{
+    step_t step = no_step();
+    advance_to_plane(m, l, &plane->frame, &step);
+    carry_information(m, info, &step);
+}
+
+SG_FN void add_own(information_t *info, const line_t *l, const node_t *node)
+{
+    if (node->hit != SG_NONE) {
+        add_hit(info, l, &node->own);
+    }
+}
+
 SG_FN uint32_t cross(const plane_fit_t *a, uint32_t index, node_t *nodes)
 {
     const model_t *m = &a->model;
@@ -87,46 +101,47 @@ SG_FN uint32_t cross(const plane_fit_t *a, uint32_t index, node_t *nodes)
     const int way = (int)fitted->way[index];
     for (uint32_t i = t.begin; i < t.end; i++) {
         const uint32_t row = row_of(a, &t, i);
-        nodes[hit_at(a, t.event, row).sensor->plane].hit = row;
+        const plane_hit_t hit = hit_at(a, t.event, row);
+        nodes[hit.sensor->plane].hit = row;
+        nodes[hit.sensor->plane].own = hit;
     }
     line_t l = {{fitted->x[index], fitted->y[index], fitted->tx[index],
                  fitted->ty[index], (float)way * fitted->qop[index]},
                 fitted->z[index]};
-    information_t info;
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < 2 * m->n_planes; i++) {
-        const bool is_up = i < m->n_planes;
-        const uint32_t plane = is_up ? i : 2 * m->n_planes - 1 - i;
+    information_t info = open_fit(m, &l);
+    for (uint32_t plane = 0; plane < m->n_planes; plane++) {
         const sg_plane_t *about = &m->planes[plane];
         node_t *node = &nodes[plane];
-        step_t step = no_step();
-        advance_to_plane(m, &l, &about->frame, &step);
-        if (i == 0 || i == m->n_planes) {
-            info = open_fit(m, &l);
-        } else {
-            carry_information(m, &info, &step);
+        carry_to(m, &info, &l, about);
+        FOR_PARAMS (k, N_FREE_PAIRS) {
+            node->weight[k] = info.weight[k];
         }
-        const bool has_hit = node->hit != SG_NONE;
-        const bool is_ahead = has_hit || way_of(m, &l) == way;
-        if (is_up) {
-            FOR_PARAMS (k, N_FREE_PAIRS) {
-                node->weight[k] = info.weight[k];
-            }
-            FOR_PARAMS (k, N_FREE) {
-                node->pull[k] = info.pull[k];
-            }
+        FOR_PARAMS (k, N_FREE) {
+            node->pull[k] = info.pull[k];
         }
-        if (has_hit || is_on(about, &l)) {
-            scatter_information(&info, &l, kick_of(about) * a->softness[index]);
+        node->kick = node->hit != SG_NONE || is_on(about, &l)
+                         ? kick_of(about) * a->softness[index]
+                         : 0;
+        if (plane + 1 < m->n_planes) {
+            scatter_information(&info, &l, node->kick);
+            add_own(&info, &l, node);
         }
-        if (!is_up && is_ahead && about->kind != SG_PLANE_PASSIVE) {
+    }
+    uint32_t count = 0;
+    info = open_fit(m, &l);
+    for (uint32_t plane = m->n_planes; plane-- > 0;) {
+        const sg_plane_t *about = &m->planes[plane];
+        node_t *node = &nodes[plane];
+        if (plane + 1 < m->n_planes) {
+            carry_to(m, &info, &l, about);
+            scatter_information(&info, &l, node->kick);
+        }
+        if (about->kind != SG_PLANE_PASSIVE &&
+            (node->hit != SG_NONE || way_of(m, &l) == way)) {
             node->is_met = predict(a, t.event, plane, info, l, node);
             count += node->is_met;
         }
-        if (has_hit) {
-            const plane_hit_t hit = hit_at(a, t.event, node->hit);
-            add_hit(&info, &l, &hit);
-        }
+        add_own(&info, &l, node);
     }
     return count;
 }
