@@ -60,6 +60,16 @@ def rows_may_come_in_any_order_and_batch(backend):
 
 
 @test
+def small_events_go_in_large_batches():
+    read(PIXELS, many_pixels(3000), "--threads", 1, "--report", "report.json")
+    assert json.loads(Path("report.json").read_text())["batch"] > 500
+    assert Path("out/sagitta-log.txt").read_text().count("\n") == 3000 + 3
+    sagitta("bench", "w.yaml", "--backend", "cpu", "--threads", 1, "--report", "report.json")
+    report = json.loads(Path("report.json").read_text())
+    assert report["batch"] > 500 and report["events"] == 3000
+
+
+@test
 def runs_order_the_events_and_get_a_column():
     read("run,event,plane,column,row", [(2, 1, 2, 0, 0), (0, 2**40, 4, 79, 39), (2, 0, 6, 40, 20)])
     assert places() == [(2**40, 4, 19.75, 19.5), (0, 6, 0.25, 0.5), (1, 2, -19.75, -19.5)]
@@ -102,6 +112,13 @@ def hits_keep_their_ids_and_depths():
     assert abs(float(read_csv("out/measurements.csv")[0]["var_local1"]) - 1 / 12) < 1e-6
     read(HITS, [(3, 4, 1, 2, 50), (3, 2, 0, 0, 0)])
     assert [row["hit_id"] for row in read_csv("out/hit_ids.csv")] == ["1", "0"]
+
+
+@test
+def hits_move_with_an_alignment():
+    write_csv("alignment.csv", "plane,dx,dy,dz,rx,ry,rz", [(4, 0.5, -1, 0.1, 0, 0, 0.01)])
+    read(HITS, [(0, 4, 1, 2, 50.25)], "--set", "detector.alignment=alignment.csv")
+    assert places() == [(0, 4, 1, 2)] and read_csv("out/depths.csv")[0]["depth"] == "0.25"
 
 
 @test

@@ -176,7 +176,7 @@ static sg_status_t stage_events(slot_t *slot, const sg_feed_t *feed,
     for (uint32_t e = 0; e < feed->n_events; e++) {
         event_t *event = &slot->claimed[e];
         event->id = feed->events ? feed->events[e] : (sg_event_id_t){0, e};
-        if (!event->calls) {
+        if (!event->staged) {
             SG_TRY(event_create(slot, event, error));
         }
         SG_TRY(e ? SG_OK : conditions_take(slot, event->id, error));

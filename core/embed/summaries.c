@@ -45,7 +45,7 @@ sg_status_t summaries_add(slot_t *slot, sg_error_t *error)
     for (uint32_t i = 0; i < job->n_steps; i++) {
         step_t *step = &job->steps[i];
         for (uint32_t e = 0; is_kept_sink(step) && e < slot->n_events; e++) {
-            call_t *call = &slot->events[e]->calls[i];
+            call_t *call = event_call(slot, 0, slot->events[e], step);
             call_bind_event(call, e);
             call_begin(call, error);
             const sg_status_t status = step->module.vtable.write(
@@ -54,6 +54,7 @@ sg_status_t summaries_add(slot_t *slot, sg_error_t *error)
                       "%s: ", sg_event_name(slot->ids[e]).text);
         }
     }
+    calls_settle(slot, 0);
     if (job->options.progress && !job->inputs_step) {
         job->options.progress(job->options.progress_data, job->next_event,
                               job->n_events);

@@ -10,6 +10,9 @@ enum {
     GPU_STREAMS = 4,
     GPU_BATCH = 16,
     LARGEST_BATCH = 256,
+    /* Cells or hits, where a source tells the size of its events. */
+    DISTINCT_ROWS = 1 << 19,
+    GPU_BATCH_ROWS = 1 << 22,
     MAX_SLOTS = 256,
     WINDOWS = 5,
     MIN_SAMPLES = 5,
@@ -173,9 +176,11 @@ static void choose_copies(bench_t *bench, uint64_t bytes)
                    : on_cpu             ? job->options.threads
                                         : GPU_STREAMS;
     job->batch = within(copies / job->streams + 1, GPU_BATCH, LARGEST_BATCH);
-    job->batch = job->options.batch
-                     ? job->options.batch
-                     : within(on_cpu ? 1 : fitting, 1, job->batch);
+    job->batch = on_cpu
+                     ? events_holding(job, CPU_BATCH_ROWS, 1)
+                     : within(fitting, 1,
+                              events_holding(job, GPU_BATCH_ROWS, job->batch));
+    job->batch = job->options.batch ? job->options.batch : job->batch;
     bench->n_threads = job->streams * job->n_replicas;
     bench->n_slots =
         bench->n_threads * within(copies / job->batch / job->streams + 1, 1,
@@ -272,9 +277,10 @@ static sg_status_t measure(bench_t *bench, sg_error_t *error)
     for (uint32_t i = 0; i < bench->job->n_replicas; i++) {
         program_keep_inputs(&bench->job->replicas[i], bench->first);
     }
-    SG_TRY(
-        slot_create(&bench->alone, bench->job, 0, 1, DISTINCT_EVENTS, error));
-    SG_TRY(events_load(&bench->alone, DISTINCT_EVENTS, error));
+    const uint32_t distinct =
+        events_holding(bench->job, DISTINCT_ROWS, DISTINCT_EVENTS);
+    SG_TRY(slot_create(&bench->alone, bench->job, 0, 1, distinct, error));
+    SG_TRY(events_load(&bench->alone, distinct, error));
     sg_json_count(bench->job->results, "events", bench->alone.n_claimed);
     SG_TRY(time_alone(bench, error));
     return time_full(bench, error);

@@ -24,6 +24,9 @@
 
 enum { MAX_BATCH = 4096, MAX_REPLICAS = 16, MAX_DEVICES = 8, HOST = 0 };
 
+/* Cells or hits that a cpu's batch of small events holds, within its cache. */
+enum { CPU_BATCH_ROWS = 4096 };
+
 /* Of one block in one batch. */
 #define MAX_ROWS 0x80000000u
 
@@ -189,8 +192,10 @@ struct sg_job {
     pthread_mutex_t claim_lock;
     uint64_t next_event;
 
+    uint64_t n_done, n_resumed; /* by the slot whose turn it is */
+
     pthread_mutex_t lock; /* guards the rest */
-    uint64_t n_done, n_resumed, n_replays, n_skipped;
+    uint64_t n_replays, n_skipped;
     uint64_t memory[MAX_DEVICES], peak_memory[MAX_DEVICES];
     double started;
     json_object *results, *skipped, *timeline;
@@ -292,6 +297,9 @@ uint32_t program_result_space(const replica_t *replica,
 bool program_reads(const replica_t *replica, uint32_t buffer, uint32_t first);
 /* Keeps what operations from `first` on read, so that they can be repeated. */
 void program_keep_inputs(replica_t *replica, uint32_t first);
+/* How many events hold about so many cells or hits, if the sources can tell;
+ * from `least` to MAX_BATCH. */
+uint32_t events_holding(const sg_job_t *job, double rows, uint32_t least);
 /* Those of its shard. */
 uint64_t own_events(const sg_job_t *job);
 /* Sets `streams` and `batch`, and gives the events that the job takes. */

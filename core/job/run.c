@@ -31,7 +31,7 @@ static void process(run_t *run, slot_t *slot, event_t *events, uint32_t count)
             events->error = error;
         }
         mention_batch(count, &events->error);
-        hand_over_event(run, slot, events, SG_NONE);
+        hand_over_event(run, slot, events);
     }
 }
 

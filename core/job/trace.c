@@ -28,8 +28,10 @@ void step_spent(step_t *step, double begin)
     const double end = sg_now();
     pthread_mutex_lock(&step->job->lock);
     step->seconds += end - begin;
-    trace_span(step->job, THREAD_ROWS, (uint32_t)gettid(), step->name, begin,
-               end);
+    if (step->job->timeline) {
+        trace_span(step->job, THREAD_ROWS, (uint32_t)gettid(), step->name,
+                   begin, end);
+    }
     pthread_mutex_unlock(&step->job->lock);
 }
 

@@ -237,6 +237,7 @@ sg_status_t output_close(sg_job_t *job, sg_status_t status, sg_error_t *error)
         }
     }
     free(output->earlier.data);
+    free(output->lines.data);
     job->output = NULL;
     return status;
 }

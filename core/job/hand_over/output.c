@@ -130,13 +130,14 @@ sg_status_t output_place(const output_t *output, const char *name,
     return SG_OK;
 }
 
-static sg_status_t log_line(sg_job_t *job, const char *line, sg_error_t *error)
+static sg_status_t log_line(sg_job_t *job, const char *line, size_t bytes,
+                            sg_error_t *error)
 {
     output_t *output = job->output;
     sg_status_t status = SG_OK;
     pthread_mutex_lock(&job->lock);
-    if (write_all(output->log, line, strlen(line))) {
-        output->log_bytes += strlen(line);
+    if (write_all(output->log, line, bytes)) {
+        output->log_bytes += bytes;
     } else {
         status =
             folder_failed(output->folder,
@@ -153,7 +154,7 @@ static sg_status_t commit_summary(sg_job_t *job, const char *name,
 {
     char line[PATH_MAX];
     (void)snprintf(line, sizeof line, "summary\t%s\n", name);
-    SG_TRY(log_line(job, line, error));
+    SG_TRY(log_line(job, line, strlen(line), error));
     (void)fdatasync(job->output->log);
     return move_in(job->output, name, error);
 }
@@ -295,27 +296,62 @@ void output_discard(sg_job_t *job, event_t *event)
     sg_heap_free(&event->heap);
 }
 
+/* For a line of each of millions of events, printf is too slow. */
+static inline char *put_number(char *to, uint64_t value, uint32_t base,
+                               int least, char after)
+{
+    char digits[20];
+    int count = 0;
+    for (; value || count < least; value /= base) {
+        digits[count++] = "0123456789abcdef"[value % base];
+    }
+    while (count) {
+        *to++ = digits[--count];
+    }
+    *to = after;
+    return to + (after != 0);
+}
+
 /* Run, event, and then the checksums of input and output and the files, or why
  * there are none; separated by tabs. */
 static sg_status_t log_event(sg_job_t *job, event_t *event, sg_error_t *error)
 {
     sg_heap_t *heap = &event->heap;
+    sg_buffer_t *lines = &job->output->lines;
     const bool is_kept = event->status == KEPT;
-    const char *line, *files = is_kept ? event->earlier->files : "";
+    const char *rest = is_kept ? event->earlier->files : "";
     uint32_t sum = is_kept ? event->earlier->output : 0;
     for (const staged_file_t *file = event->files; file; file = file->next) {
-        SG_PRINT(heap, files, "%s\t%s", files, file->name);
+        SG_PRINT(heap, rest, "%s\t%s", rest, file->name);
         sum += file->sum;
     }
-    if (event->status == SG_OK || is_kept) {
-        SG_PRINT(heap, line, "%08x:%08x%s", event->checksum, sum, files);
-    } else {
-        SG_PRINT(heap, line, "skipped\t%.*s",
+    const bool is_done = event->status == SG_OK || is_kept;
+    if (!is_done) {
+        SG_PRINT(heap, rest, "skipped\t%.*s",
                  (int)strcspn(event->error.text, "\t\n"), event->error.text);
     }
-    SG_PRINT(heap, line, "%" PRIu64 "\t%" PRIu64 "\t%s\n", event->id.run,
-             event->id.event, line);
-    return log_line(job, line, error);
+    SG_TRY(sg_buffer_reserve(lines, 64 + strlen(rest), error));
+    char *to =
+        put_number(lines->data + lines->bytes, event->id.run, 10, 1, '\t');
+    to = put_number(to, event->id.event, 10, 1, '\t');
+    if (is_done) {
+        to = put_number(put_number(to, event->checksum, 16, 8, ':'), sum, 16, 8,
+                        0);
+    }
+    to = stpcpy(to, rest);
+    *to++ = '\n';
+    lines->bytes = (size_t)(to - lines->data);
+    return SG_OK;
+}
+
+sg_status_t output_flush(sg_job_t *job, sg_error_t *error)
+{
+    const size_t bytes = job->output ? job->output->lines.bytes : 0;
+    if (!bytes) {
+        return SG_OK;
+    }
+    job->output->lines.bytes = 0;
+    return log_line(job, job->output->lines.data, bytes, error);
 }
 
 /* The log comes first, so that it names every file in the folder. */
@@ -331,6 +367,7 @@ sg_status_t output_commit(sg_job_t *job, event_t *event, sg_error_t *error)
         output_remove(job, output->folder, name.text);
     }
     SG_TRY(log_event(job, event, error));
+    SG_TRY(event->files ? output_flush(job, error) : SG_OK);
     for (const staged_file_t *file = event->files; file; file = file->next) {
         if (move_in(output, file->name, error) != SG_OK) {
             for (const staged_file_t *in = event->files; in != file;

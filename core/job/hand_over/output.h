@@ -28,6 +28,7 @@ typedef struct output {
     int claim;    /* the log at home, locked while the run lasts */
     int log;      /* the log in `folder` */
     uint64_t log_bytes;
+    sg_buffer_t lines; /* of events, on their way into the log */
     bool made_home;
     bool continuing;     /* an earlier attempt at the same job was here */
     sg_buffer_t earlier; /* its lines, sorted */
@@ -66,6 +67,8 @@ bool is_whole(folder_t folder, const logged_t *line);
 bool has_summing_sink(const sg_job_t *job);
 /* Moves an event's files in, or with a failed event logs that it is skipped. */
 sg_status_t output_commit(sg_job_t *job, event_t *event, sg_error_t *error);
+/* Logs the events without files that were committed since. */
+sg_status_t output_flush(sg_job_t *job, sg_error_t *error);
 void output_discard(sg_job_t *job, event_t *event);
 /* Removes a result, unless the job reads it. */
 void output_remove(const sg_job_t *job, folder_t folder, const char *name);

@@ -18,17 +18,14 @@ static bool await_turn(run_t *run, const event_t *event)
     return going;
 }
 
+/* `event` is the last that was handed over, or the one that failed. */
 static void end_turn(run_t *run, const event_t *event, sg_status_t status,
                      const sg_error_t *error)
 {
-    const sg_options_t *options = &run->job->options;
-    if (status == SG_OK && options->progress) {
-        options->progress(options->progress_data,
-                          event->index / options->n_shards + 1, run->total);
-    }
     pthread_mutex_lock(&run->lock);
+    run->turn = event->index;
     if (status == SG_OK) {
-        run->turn += options->n_shards;
+        run->turn += run->job->options.n_shards;
     } else {
         run->status = SG_FAIL(run->error, status, "%s: %.4000s",
                               sg_event_name(event->id).text, error->text);
@@ -54,7 +51,8 @@ static void call_sinks(slot_t *slot, uint32_t index, sinks_t which)
         step_t *step = &job->steps[i];
         if (step_kind(step) == SG_KIND_SINK && !step->rests &&
             sinks_of(step) == which) {
-            call_t *call = &event->calls[i];
+            call_t *call =
+                event_call(slot, which == AT_ONCE ? index : 0, event, step);
             call_bind_event(call, index);
             call_begin(call, &event->error);
             const sg_status_t status =
@@ -102,7 +100,6 @@ static void count_event(slot_t *slot, const event_t *event, uint32_t index)
         note_skipped(job, event->id, event->error.text);
         return;
     }
-    pthread_mutex_lock(&job->lock);
     if (event->status == KEPT) {
         job->n_resumed++;
     } else {
@@ -114,7 +111,6 @@ static void count_event(slot_t *slot, const event_t *event, uint32_t index)
             product->rows += offsets ? offsets[index + 1] - offsets[index] : 1;
         }
     }
-    pthread_mutex_unlock(&job->lock);
 }
 
 static sg_status_t commit(run_t *run, event_t *event, sg_error_t *error)
@@ -130,43 +126,74 @@ static sg_status_t commit(run_t *run, event_t *event, sg_error_t *error)
     return output_commit(job, event, error);
 }
 
-void hand_over_event(run_t *run, slot_t *slot, event_t *event, uint32_t index)
+static sg_status_t take_event(run_t *run, slot_t *slot, event_t *event,
+                              uint32_t index, sg_error_t *error)
 {
     sg_job_t *job = run->job;
-    if (await_turn(run, event)) {
-        sg_error_t error;
-        if (event->status == SG_OK) {
-            call_sinks(slot, index, IN_TURN);
+    if (event->status == SG_OK) {
+        call_sinks(slot, index, IN_TURN);
+        if (job->group > 1) {
             call_sinks(slot, index, GROUPED);
-            run->sinks_failed = event->status != SG_OK;
         }
+        run->sinks_failed = event->status != SG_OK;
+    }
+    if (event->status != SG_OK) {
+        output_discard(job, event);
         const bool skip =
             index == SG_NONE
                 ? is_skipped(slot, event->status)
                 : job->on_error == SKIP && event->status == SG_ERROR_INPUT;
-        sg_status_t status = event->status;
-        if (status != SG_OK) {
-            output_discard(job, event);
-            error = event->error;
+        if (!skip && event->status != KEPT) {
+            *error = event->error;
+            return event->status;
         }
-        if (job->learner) {
-            status = skip ? SG_OK : status;
-        } else if (status == SG_OK || skip || status == KEPT) {
-            status = commit(run, event, &error);
-            run->sinks_failed = status != SG_OK;
-        }
-        if (status == SG_OK && !job->learner) {
-            count_event(slot, event, index);
-        }
-        end_turn(run, event, status, &error);
     }
-    output_discard(job, event);
+    if (!job->learner) {
+        const sg_status_t status = commit(run, event, error);
+        run->sinks_failed = status != SG_OK;
+        SG_TRY(status);
+        count_event(slot, event, index);
+    }
+    if (job->options.progress) {
+        job->options.progress(job->options.progress_data,
+                              event->index / job->options.n_shards + 1,
+                              run->total);
+    }
+    return SG_OK;
+}
+
+/* They take one turn together. */
+static void hand_over(run_t *run, slot_t *slot, event_t *const *events,
+                      uint32_t count, bool are_computed)
+{
+    if (await_turn(run, events[0])) {
+        sg_error_t error, later;
+        sg_status_t status = SG_OK;
+        uint32_t n = 0;
+        for (; n < count && status == SG_OK; n++) {
+            status = take_event(run, slot, events[n],
+                                are_computed ? n : SG_NONE, &error);
+        }
+        if (output_flush(run->job, status == SG_OK ? &error : &later) !=
+                SG_OK &&
+            status == SG_OK) {
+            status = SG_ERROR_IO;
+        }
+        calls_settle(slot, 0);
+        end_turn(run, events[n - 1], status, &error);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        output_discard(run->job, events[i]);
+    }
+}
+
+void hand_over_event(run_t *run, slot_t *slot, event_t *event)
+{
+    hand_over(run, slot, &event, 1, false);
 }
 
 void hand_over_batch(run_t *run, slot_t *slot)
 {
-    sg_pool_for(run->job->pool, slot->n_events, 1, write_some, slot);
-    for (uint32_t i = 0; i < slot->n_events; i++) {
-        hand_over_event(run, slot, slot->events[i], i);
-    }
+    events_for(slot, slot->n_events, write_some);
+    hand_over(run, slot, slot->events, slot->n_events, true);
 }

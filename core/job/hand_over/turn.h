@@ -19,8 +19,7 @@ typedef struct {
 } run_t;
 
 void hand_over_batch(run_t *run, slot_t *slot);
-/* `index` is the event's place in the slot's batch, or SG_NONE if it has not
- * been computed. */
-void hand_over_event(run_t *run, slot_t *slot, event_t *event, uint32_t index);
+/* For one that has not been computed. */
+void hand_over_event(run_t *run, slot_t *slot, event_t *event);
 
 #endif

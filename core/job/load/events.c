@@ -40,23 +40,58 @@ static bool is_staged(const product_t *product)
 sg_status_t event_create(slot_t *slot, event_t *event, sg_error_t *error)
 {
     sg_job_t *job = slot->job;
-    call_t *calls;
-    SG_NEW(&slot->heap, event->staged, job->n_products);
+    if ((event - slot->claimed) % slot->piece == 0) {
+        call_t *calls;
+        SG_NEW(&slot->heap, calls, job->n_steps);
+        for (uint32_t i = 0; i < job->n_steps; i++) {
+            SG_TRY(call_create(&slot->heap, &calls[i], &job->steps[i], slot,
+                               error));
+        }
+        event->calls = calls;
+    }
+    staged_t **staged;
+    SG_NEW(&slot->heap, staged, job->n_products);
     for (uint32_t i = 0; i < job->n_products; i++) {
         if (is_staged(&job->products[i])) {
-            SG_NEW(&slot->heap, event->staged[i],
-                   job->products[i].schema->n_fields);
+            SG_NEW(&slot->heap, staged[i], job->products[i].schema->n_fields);
         }
     }
-    SG_NEW(&slot->heap, calls, job->n_steps);
-    for (uint32_t i = 0; i < job->n_steps; i++) {
-        SG_TRY(
-            call_create(&slot->heap, &calls[i], &job->steps[i], slot, error));
-        calls[i].event = event;
-        calls[i].batch.events = &event->id;
-    }
-    event->calls = calls;
+    event->staged = staged;
     return SG_OK;
+}
+
+call_t *event_call(const slot_t *slot, uint32_t place, event_t *event,
+                   const step_t *step)
+{
+    call_t *call =
+        &slot->claimed[place - place % slot->piece].calls[step_index(step)];
+    call->event = event;
+    call->batch.events = &event->id;
+    return call;
+}
+
+typedef struct {
+    slot_t *slot;
+    uint32_t count;
+    sg_range_fn *fn;
+} pieces_t;
+
+static void do_pieces(void *data, uint32_t begin, uint32_t end)
+{
+    const pieces_t *pieces = data;
+    const uint32_t piece = pieces->slot->piece;
+    for (uint32_t at = begin * piece; at < end * piece; at += piece) {
+        pieces->fn(pieces->slot, at,
+                   at + piece < pieces->count ? at + piece : pieces->count);
+        calls_settle(pieces->slot, at);
+    }
+}
+
+void events_for(slot_t *slot, uint32_t count, sg_range_fn *fn)
+{
+    pieces_t pieces = {slot, count, fn};
+    sg_pool_for(slot->job->pool, (count + slot->piece - 1) / slot->piece, 1,
+                do_pieces, &pieces);
 }
 
 void event_free(const sg_job_t *job, event_t *event)
@@ -105,7 +140,7 @@ static void claim(slot_t *slot, uint32_t most)
         if (slot->n_claimed && !conditions_hold(slot, event->id)) {
             return;
         }
-        if (event->status == SG_OK && !event->calls) {
+        if (event->status == SG_OK && !event->staged) {
             event->status = event_create(slot, event, error);
         }
         if (event->status == SG_OK && slot->n_claimed == 0) {
@@ -142,7 +177,8 @@ static sg_status_t resize_block(const product_t *product, staged_t *fields,
             const uint32_t room = rows < SG_NONE - more ? rows + more : rows;
             void *data = realloc(field->data, room * width);
             SG_GOT(data);
-            *field = (staged_t){data, field->rows, room, false};
+            *field =
+                (staged_t){.data = data, .rows = field->rows, .room = room};
         }
         if (width && rows > field->rows) {
             memset((char *)field->data + field->rows * width, 0,
@@ -179,7 +215,7 @@ sg_status_t events_resize(sg_batch_t *batch, uint32_t port, const char *block,
     const sg_status_t status =
         resize_block(product, call->event->staged[product->index], field,
                      (uint32_t)rows, error);
-    call_bind_staged(call);
+    call_bind_staged(call, port);
     return status;
 }
 
@@ -189,27 +225,40 @@ static sg_status_t clear(const product_t *product, staged_t *fields,
 {
     for (uint32_t i = 0; i < product->schema->n_fields; i++) {
         const uint32_t type = product->schema->fields[i].type;
-        if (sg_field_is_block(type)) {
+        const bool is_clear =
+            type == SG_FIELD_ROWS && fields[i].is_cleared && !fields[i].rows;
+        if (sg_field_is_block(type) && !is_clear) {
             SG_TRY(resize_block(product, fields, i, 0, error));
             SG_TRY(resize_block(product, fields, i, type == SG_FIELD_EVENTS,
                                 error));
+            fields[i].is_cleared = true;
         }
     }
     return SG_OK;
 }
 
+/* Short columns are joined first: zlib takes the ends of each byte by byte. */
 static uint32_t checksum(const sg_job_t *job, const event_t *event)
 {
+    Bytef joined[4096];
+    size_t used = 0;
     uLong sum = 0;
     for (uint32_t i = 0; i < job->n_products; i++) {
         const sg_schema_t *schema = job->products[i].schema;
         for (uint32_t k = 0; event->staged[i] && k < schema->n_fields; k++) {
             const staged_t *field = &event->staged[i][k];
-            const size_t width = sg_field_width(schema->fields[k].type);
-            sum = width ? crc32_z(sum, field->data, field->rows * width) : sum;
+            const size_t bytes =
+                (size_t)field->rows * sg_field_width(schema->fields[k].type);
+            if (used + bytes > sizeof joined) {
+                sum = crc32_z(crc32_z(sum, joined, used), field->data, bytes);
+                used = 0;
+            } else if (bytes) {
+                memcpy(joined + used, field->data, bytes);
+                used += bytes;
+            }
         }
     }
-    return (uint32_t)sum;
+    return (uint32_t)crc32_z(sum, joined, used);
 }
 
 static sg_status_t read_event(slot_t *slot, event_t *event, sg_error_t *error)
@@ -224,10 +273,13 @@ static sg_status_t read_event(slot_t *slot, event_t *event, sg_error_t *error)
         job->options.flags & SG_EMPTY_EVENTS && event->index % 2 == 0;
     for (uint32_t i = 0; i < job->n_steps && !empty; i++) {
         step_t *step = &job->steps[i];
-        call_t *call = &event->calls[i];
         if (step_kind(step) == SG_KIND_SOURCE && !step->rests) {
+            call_t *call = event_call(slot, (uint32_t)(event - slot->claimed),
+                                      event, step);
             call_bind_conditions(call);
-            call_bind_staged(call);
+            for (uint32_t k = 0; k < step->n_made; k++) {
+                call_bind_staged(call, step->made[k].port);
+            }
             call_begin(call, error);
             const sg_status_t status = step->module.vtable.read(
                 step_self(step, 0), event->index, &call->batch, error);
@@ -251,7 +303,7 @@ static void read_some(void *data, uint32_t begin, uint32_t end)
 
 void events_read(slot_t *slot)
 {
-    sg_pool_for(slot->job->pool, slot->n_claimed, 1, read_some, slot);
+    events_for(slot, slot->n_claimed, read_some);
 }
 
 sg_status_t events_load(slot_t *slot, uint32_t most, sg_error_t *error)
@@ -292,7 +344,10 @@ static void gather_some(void *data, uint32_t begin, uint32_t end)
                 sg_field_width(product->schema->fields[k].type);
             const uint32_t *offsets = slot_offsets(slot, product, k, HOST);
             char *column = slot_column(slot, product, k, HOST);
-            for (uint32_t e = begin; width && e < end; e++) {
+            if (!width || (offsets && offsets[begin] == offsets[end])) {
+                continue;
+            }
+            for (uint32_t e = begin; e < end; e++) {
                 const staged_t *field =
                     &slot->events[e]->staged[product->index][k];
                 char *to = column + (offsets ? offsets[e] : e) * width;
@@ -335,7 +390,8 @@ static sg_status_t fetch(slot_t *slot, const product_t *product,
 
 sg_status_t events_gather(slot_t *slot, sg_error_t *error)
 {
-    sg_pool_for(slot->job->pool, slot->n_events, 1, gather_some, slot);
+    sg_pool_for(slot->job->pool, slot->n_events, slot->piece, gather_some,
+                slot);
     for (uint32_t i = 0; i < slot->replica->n_inputs; i++) {
         const product_t *product = slot->replica->buffers[i].product;
         SG_TRY(blame_copy(product, fetch(slot, product, error), error));

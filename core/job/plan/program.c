@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { GPU_STREAMS = 4, GPU_BATCH = 8 };
+enum { GPU_STREAMS = 4, GPU_BATCH = 8, GPU_BATCH_ROWS = 1 << 20 };
 
 static uint32_t add_buffer(replica_t *replica, const product_t *product,
                            const step_t *step, uint32_t space)
@@ -167,13 +167,33 @@ static uint32_t clamp(uint64_t value, uint32_t most)
     return value < 1 ? 1 : value < most ? (uint32_t)value : most;
 }
 
+uint32_t events_holding(const sg_job_t *job, double rows, uint32_t least)
+{
+    double each = 0;
+    for (const step_t *step = job->steps; step < job->steps + job->n_steps;
+         step++) {
+        const sg_vtable_t *vtable = &step->module.vtable;
+        if (step_kind(step) == SG_KIND_SOURCE) {
+            const sg_sizing_t *sizing =
+                vtable->extension ? vtable->extension(SG_SIZING) : NULL;
+            const double own = sizing ? sizing->rows(step_self(step, 0)) : 0;
+            each += own > 0 ? own : rows;
+        }
+    }
+    const double count = each > 0 ? rows / each : 0;
+    return count < least       ? least
+           : count < MAX_BATCH ? (uint32_t)count
+                               : MAX_BATCH;
+}
+
 uint64_t own_events(const sg_job_t *job)
 {
     const uint32_t n_shards = job->options.n_shards;
     return pieces(job->n_events + n_shards - job->options.shard, n_shards) - 1;
 }
 
-/* The cpu back end does best with an event per thread. */
+/* The cpu back end does best with an event per thread, unless they are small.
+ */
 uint64_t choose_batches(sg_job_t *job)
 {
     const sg_options_t *options = &job->options;
@@ -183,8 +203,11 @@ uint64_t choose_batches(sg_job_t *job)
     const uint32_t streams = options->streams ? options->streams
                              : on_cpu         ? options->threads
                                               : GPU_STREAMS;
+    const uint32_t most = on_cpu
+                              ? events_holding(job, CPU_BATCH_ROWS, 1)
+                              : events_holding(job, GPU_BATCH_ROWS, GPU_BATCH);
     job->batch = options->batch ? clamp(total, options->batch)
-                                : clamp(each / streams, on_cpu ? 1 : GPU_BATCH);
+                                : clamp(each / streams, most);
     job->streams = clamp(pieces(each, job->batch), streams);
     return total;
 }

@@ -68,29 +68,8 @@ void call_bind_conditions(call_t *call)
     }
 }
 
-/* Binds field `to` of a port to field `from` of its product. */
-typedef void bind_fn(call_t *call, binding_t *binding, uint32_t to,
-                     const product_t *product, uint32_t from, uint32_t which);
-
-static void bind_fields(call_t *call, bind_fn *bind, uint32_t which)
-{
-    for (uint32_t i = 0; i < call->step->n_links; i++) {
-        const link_t *link = &call->step->links[i];
-        if (!call->tables[i]) {
-            continue;
-        }
-        call->bindings[i].table.n_events = call->batch.n_events;
-        for (uint32_t k = 0; k < link->port.schema->n_fields; k++) {
-            if (link->field_of[k] != SG_NONE) {
-                bind(call, &call->bindings[i], k, link->product,
-                     link->field_of[k], which);
-            }
-        }
-    }
-}
-
 static void bind_whole(call_t *call, binding_t *binding, uint32_t to,
-                       const product_t *product, uint32_t from, uint32_t space)
+                       const product_t *product, uint32_t from)
 {
     const slot_t *slot = call->slot;
     const shape_t *shape = &slot->shapes[product->index];
@@ -101,9 +80,9 @@ static void bind_whole(call_t *call, binding_t *binding, uint32_t to,
         /* Only to tell an optional field that is there from one that is not. */
         binding->data[to] = binding->offsets;
     } else if (block == from) {
-        binding->data[to] = slot_offsets(slot, product, from, space);
+        binding->data[to] = slot_offsets(slot, product, from, call->space);
     } else {
-        binding->data[to] = slot_column(slot, product, from, space);
+        binding->data[to] = slot_column(slot, product, from, call->space);
     }
 }
 
@@ -111,49 +90,75 @@ void call_bind_batch(call_t *call)
 {
     call->batch.n_events = call->slot->n_events;
     call->batch.events = call->slot->ids;
-    bind_fields(call, bind_whole, call->space);
+    for (uint32_t i = 0; i < call->step->n_links; i++) {
+        const link_t *link = &call->step->links[i];
+        call->bindings[i].table.n_events = call->batch.n_events;
+        for (uint32_t k = 0; call->tables[i] && k < link->port.schema->n_fields;
+             k++) {
+            if (link->field_of[k] != SG_NONE) {
+                bind_whole(call, &call->bindings[i], k, link->product,
+                           link->field_of[k]);
+            }
+        }
+    }
     call_bind_conditions(call);
 }
 
-static void bind_rows(binding_t *binding, uint32_t to, uint32_t type,
-                      void *values, uint32_t rows)
+static void bind_block(binding_t *binding, uint32_t field, uint32_t type,
+                       uint32_t rows)
 {
-    binding->capacity[to] = binding->offsets[to][1] = rows;
-    binding->data[to] = type == SG_FIELD_ROWS     ? binding->offsets[to]
-                        : type == SG_FIELD_EVENTS ? NULL
-                                                  : values;
+    binding->capacity[field] = binding->offsets[field][1] = rows;
+    binding->data[field] =
+        type == SG_FIELD_ROWS ? binding->offsets[field] : NULL;
 }
 
-static void bind_one(call_t *call, binding_t *binding, uint32_t to,
-                     const product_t *product, uint32_t from, uint32_t event)
+/* A port's columns follow their block, as the product's do. */
+static void bind_event(const slot_t *slot, binding_t *binding,
+                       const link_t *link, uint32_t event)
 {
-    const uint32_t *offsets = slot_offsets(call->slot, product, from, HOST);
-    const uint32_t type = product->schema->fields[from].type;
-    const size_t first = offsets ? offsets[event] : event;
-    bind_rows(binding, to, type,
-              slot_column(call->slot, product, from, HOST) +
-                  first * sg_field_width(type),
-              offsets ? offsets[event + 1] - offsets[event] : 1);
+    const product_t *product = link->product;
+    const sg_schema_t schema = *link->port.schema;
+    const uint64_t *at = slot->shapes[product->index].at;
+    char *const buffer = slot_column(slot, product, 0, HOST) - at[0];
+    size_t first = 0;
+    for (uint32_t k = 0, rows = 0; k < schema.n_fields; k++) {
+        const uint32_t from = link->field_of[k], type = schema.fields[k].type;
+        if (from != SG_NONE && sg_field_is_block(type)) {
+            const uint32_t *offsets = slot_offsets(slot, product, from, HOST);
+            first = offsets ? offsets[event] : event;
+            rows = offsets ? offsets[event + 1] - offsets[event] : 1;
+            bind_block(binding, k, type, rows);
+        } else if (from != SG_NONE) {
+            binding->capacity[k] = rows;
+            binding->data[k] = buffer + at[from] + first * sg_field_width(type);
+        }
+    }
 }
 
 void call_bind_event(call_t *call, uint32_t event)
 {
-    bind_fields(call, bind_one, event);
+    for (uint32_t i = 0; i < call->step->n_links; i++) {
+        if (call->tables[i]) {
+            bind_event(call->slot, &call->bindings[i], &call->step->links[i],
+                       event);
+        }
+    }
     call_bind_conditions(call);
 }
 
-static void bind_staged(call_t *call, binding_t *binding, uint32_t to,
-                        const product_t *product, uint32_t from, uint32_t none)
+void call_bind_staged(call_t *call, uint32_t port)
 {
-    (void)none;
-    const staged_t *staged = &call->event->staged[product->index][from];
-    bind_rows(binding, to, product->schema->fields[from].type, staged->data,
-              staged->rows);
-}
-
-void call_bind_staged(call_t *call)
-{
-    bind_fields(call, bind_staged, 0);
+    const product_t *product = call->step->links[port].product;
+    const staged_t *staged = call->event->staged[product->index];
+    const sg_schema_t schema = *product->schema;
+    binding_t *binding = &call->bindings[port];
+    for (uint32_t k = 0; k < schema.n_fields; k++) {
+        binding->capacity[k] = staged[k].rows;
+        binding->data[k] = staged[k].data;
+        if (sg_field_is_block(schema.fields[k].type)) {
+            bind_block(binding, k, schema.fields[k].type, staged[k].rows);
+        }
+    }
 }
 
 void call_begin(call_t *call, sg_error_t *error)
@@ -174,10 +179,24 @@ sg_status_t call_end(call_t *call, sg_status_t status, sg_error_t *error)
         }
         sg_error_prepend(error, "step '%s': ", call->step->name);
     }
-    if (step_kind(call->step) != SG_KIND_ALGORITHM) {
+    if (call->event && !call->step->job->timeline) {
+        call->seconds += sg_now() - call->begin;
+    } else if (step_kind(call->step) != SG_KIND_ALGORITHM) {
         step_spent(call->step, call->begin);
     }
     return status;
+}
+
+void calls_settle(const slot_t *slot, uint32_t place)
+{
+    sg_job_t *job = slot->job;
+    call_t *calls = slot->claimed[place - place % slot->piece].calls;
+    pthread_mutex_lock(&job->lock);
+    for (uint32_t i = 0; calls && i < job->n_steps; i++) {
+        job->steps[i].seconds += calls[i].seconds;
+        calls[i].seconds = 0;
+    }
+    pthread_mutex_unlock(&job->lock);
 }
 
 sg_status_t blame_copy(const product_t *product, sg_status_t status,

@@ -1,5 +1,7 @@
 #include "job/run/slot.h"
 
+enum { PIECES_PER_THREAD = 8 };
+
 /* Host memory is pinned by the main device, if that has memory of its own. */
 static const device_t *allocator(const slot_t *slot, uint32_t space,
                                  uint32_t *kind)
@@ -154,7 +156,9 @@ sg_status_t slot_create(slot_t *slot, sg_job_t *job, uint32_t index,
                      .replica = &job->replicas[index % job->n_replicas],
                      .index = index,
                      .n_slots = n_slots,
-                     .room = room};
+                     .room = room,
+                     .piece =
+                         room / (PIECES_PER_THREAD * job->options.threads) + 1};
     for (uint32_t i = 0; i < slot->replica->n_devices; i++) {
         SG_TRY(open_device(slot, i, error));
     }

@@ -44,7 +44,7 @@ typedef struct {
     uint64_t scratch_bytes;   /* that `plan` took */
     uint64_t primitive_bytes; /* for scans and sorts, after those */
     uint32_t last_launch;
-    double begin;
+    double begin, seconds; /* on the host, and not yet added to the step's */
     /* The first failure of a service that returns nothing. */
     sg_status_t status;
     sg_error_t *error;
@@ -57,6 +57,7 @@ typedef struct {
     uint32_t
         room; /* 0 if `data` is an embedding program's, or NULL for zeros */
     bool on_device;
+    bool is_cleared; /* of a block: its columns have had memory since */
 } staged_t;
 
 typedef struct {
@@ -68,7 +69,7 @@ struct event {
     sg_event_id_t id;
     sg_status_t status;
     sg_error_t error;
-    call_t *calls;     /* by step */
+    call_t *calls;     /* by step, in the first event of each piece */
     staged_t **staged; /* by product and field */
     uint32_t checksum;
     struct logged *earlier; /* its line in an earlier attempt's log */
@@ -107,6 +108,7 @@ struct slot {
     /* The events that were claimed, and those that are being computed. */
     event_t *claimed;
     uint32_t n_claimed, room;
+    uint32_t piece; /* events that one thread reads or writes in a row */
     event_t **events;
     sg_event_id_t *ids;
     uint32_t n_events;
@@ -203,13 +205,16 @@ void call_bind_conditions(call_t *call);
 void call_bind_batch(call_t *call);
 /* Binds event number `event` of the batch, in host memory. */
 void call_bind_event(call_t *call, uint32_t event);
-/* Binds what a source has staged so far. */
-void call_bind_staged(call_t *call);
+/* Binds what a source has staged so far for a connected output. */
+void call_bind_staged(call_t *call, uint32_t port);
 /* Comes before each call of a plugin. */
 void call_begin(call_t *call, sg_error_t *error);
 /* The call's status: that of a service that failed, or else `status`. The time
- * of a call on the host is added to its step's. */
+ * of a call on the host is added to its step's, for an event by calls_settle.
+ */
 sg_status_t call_end(call_t *call, sg_status_t status, sg_error_t *error);
+/* Of the piece that holds this place among the slot's events. */
+void calls_settle(const slot_t *slot, uint32_t place);
 /* Gives `status`, and if that is a failure, names what was being copied. */
 sg_status_t blame_copy(const product_t *product, sg_status_t status,
                        sg_error_t *error);
@@ -238,6 +243,12 @@ void events_select(slot_t *slot, event_t *events, uint32_t n_events,
                    uint32_t first, uint32_t count);
 /* Joins the batch's staged collections in the host's arena. */
 sg_status_t events_gather(slot_t *slot, sg_error_t *error);
+/* The call of a source or sink for an event, at this place among those that
+ * were claimed or are being computed. */
+call_t *event_call(const slot_t *slot, uint32_t place, event_t *event,
+                   const step_t *step);
+/* Calls `fn` on each piece of `count` events, on the job's threads. */
+void events_for(slot_t *slot, uint32_t count, sg_range_fn *fn);
 sg_status_t event_create(slot_t *slot, event_t *event, sg_error_t *error);
 sg_status_t events_resize(sg_batch_t *batch, uint32_t port, const char *block,
                           uint64_t rows, sg_error_t *error);

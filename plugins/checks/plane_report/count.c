@@ -10,6 +10,7 @@
 #define MASK_SIGMAS 2.0f
 
 enum {
+    SURE_HITS = 4, /* a track with fewer may be chance, and judges no plane */
     MOST_MASK_REACH = 3, /* channels */
     SAMPLED = 200000,    /* residuals, over all planes */
     SAMPLED_TRACKS = 50000,
@@ -167,6 +168,11 @@ static void add_under_test(plane_figures_t *own, const aim_t *aim, bool passed)
     }
 }
 
+static float chi2_per_ndf(const sg_plane_tracks_const_t *tracks, uint32_t row)
+{
+    return tracks->chi2[row] / sg_maxf((float)tracks->ndf[row], 1);
+}
+
 static sg_status_t add_residual(figures_t *figures, const event_t *event,
                                 uint32_t row, uint32_t index, sg_error_t *error)
 {
@@ -177,9 +183,12 @@ static sg_status_t add_residual(figures_t *figures, const event_t *event,
                             r->residual1[row]};
     const bool on_track = r->on_track[row],
                has_hit = r->measurement[row] != SG_NONE;
-    aim_t aim = {
-        .local = {values[0], values[1]},
-        .sigma = {sg_sqrtf(r->var_local0[row]), sg_sqrtf(r->var_local1[row])}};
+    const uint32_t track = r->track_id[row];
+    /* A track that scatters more than the beam should points less well. */
+    const float scale = sg_maxf(chi2_per_ndf(&event->tracks, track), 1);
+    aim_t aim = {.local = {values[0], values[1]},
+                 .sigma = {sg_sqrtf(scale * r->var_local0[row]),
+                           sg_sqrtf(scale * r->var_local1[row])}};
     bool is_near = has_hit;
     for (int i = 0; i < 2; i++) {
         aim.measures[i] = plane_measures(plane, i);
@@ -191,11 +200,12 @@ static sg_status_t add_residual(figures_t *figures, const event_t *event,
     if (plane->is_under_test ? is_near : on_track) {
         SG_TRY(sample_add(&own->matched, values, error));
     }
-    if (!could_be_seen(figures, event, own, &aim)) {
+    const uint32_t others = event->tracks.n_measurements[track] - on_track;
+    const uint32_t most = figures->n_tracking - !plane->is_under_test;
+    if (others < sg_min_u32(most, SURE_HITS) ||
+        !could_be_seen(figures, event, own, &aim)) {
         return SG_OK;
     }
-    const uint32_t others =
-        event->tracks.n_measurements[r->track_id[row]] - on_track;
     ratio_t *ratio = &own->by_others[sg_min_u32(others, MOST_OTHERS)];
     ratio->total++;
     ratio->passed += on_track || is_near;
@@ -218,8 +228,7 @@ sg_status_t figures_add(figures_t *figures, const event_t *event,
     figures->n_events_with_tracks += count > 0;
     SG_TRY(sample_add(&figures->counts, &(float){(float)count}, error));
     for (uint32_t i = 0; i < count; i++) {
-        const float values[] = {t->chi2[i] / sg_maxf((float)t->ndf[i], 1),
-                                t->tx[i], t->ty[i],
+        const float values[] = {chi2_per_ndf(t, i), t->tx[i], t->ty[i],
                                 (float)t->n_measurements[i]};
         SG_TRY(sample_add(&figures->tracks, values, error));
         figures->n_on_all_planes += t->n_measurements[i] >= figures->n_tracking;
@@ -236,22 +245,17 @@ sg_status_t figures_add(figures_t *figures, const event_t *event,
     return SG_OK;
 }
 
-/* A plane is judged by tracks that would have been found without it, and that
- * are unlikely to be chance. */
+/* A plane is judged by tracks that would have been found without it. */
 sg_status_t figures_close(figures_t *figures, sg_error_t *error)
 {
     if (!figures->planes) {
         return SG_OK;
     }
-    figures->least_others =
-        sg_min_u32(sg_max_u32(figures->fewest_hits,
-                              sg_min_u32(4, figures->n_tracking - 1)),
-                   MOST_OTHERS);
+    const uint32_t least = sg_min_u32(figures->fewest_hits, MOST_OTHERS);
     for (uint32_t i = 0; i < figures->hits.n_planes; i++) {
         plane_figures_t *own = &figures->planes[i];
-        for (uint32_t k = figures->hits.planes[i].plane.is_under_test
-                              ? 0
-                              : figures->least_others;
+        for (uint32_t k = figures->hits.planes[i].plane.is_under_test ? 0
+                                                                      : least;
              k <= MOST_OTHERS; k++) {
             own->efficiency.passed += own->by_others[k].passed;
             own->efficiency.total += own->by_others[k].total;

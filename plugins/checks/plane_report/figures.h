@@ -68,7 +68,6 @@ typedef struct {
 
     /* At the end. */
     quantiles_t of_tracks[N_TRACK_COLUMNS], of_counts;
-    uint32_t least_others;
     char reasons[MOST_REASONS][REASON_BYTES];
     uint32_t n_reasons;
 } figures_t;

@@ -146,11 +146,12 @@ static void add_tracks(page_t *page, const figures_t *figures)
     add_plot(page, &figures->tracks,
              whole_numbers(N_HITS, q[N_HITS].high, "hits"), none,
              "<b>Tracks</b>, by their hits");
-    add_plot(
-        page, &figures->tracks,
-        (axis_t){
-            CHI2, 1, {0, greater(q[CHI2].high, 3), BARS}, "&#967;&#178; / ndf"},
-        none, "<b>Tracks</b>, by their fit");
+    add_plot(page, &figures->tracks,
+             (axis_t){CHI2,
+                      1,
+                      {0, greater(8 * q[CHI2].median, 3), BARS},
+                      "&#967;&#178; / ndf"},
+             none, "<b>Tracks</b>, by their fit");
     add_plot(page, &figures->tracks,
              (axis_t){SLOPE, 1e3, slopes(q[SLOPE]), "dx/dz (mrad)"},
              (axis_t){SLOPE + 1, 1e3, slopes(q[SLOPE + 1]), "dy/dz (mrad)"},
