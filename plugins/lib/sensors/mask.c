@@ -39,6 +39,11 @@ static uint32_t kind_of(const sg_channel_t *channel)
                           : SG_MASKS_CHANNELS;
 }
 
+static uint32_t sieve_of(uint32_t channel)
+{
+    return channel == SG_ALL_CHANNELS ? UINT32_MAX : 1u << channel % 32;
+}
+
 /* So far `last_slot` counts a sensor's keys. */
 static sg_status_t add_tables(sg_buffer_t *block, sg_error_t *error)
 {
@@ -76,6 +81,8 @@ sg_status_t sg_append_mask(sg_buffer_t *modules, const sg_channel_t *channels,
         sg_channel_mask_t *mask = mask_for(modules, c);
         if (mask) {
             mask->kinds |= kind_of(c);
+            mask->sieve[0] |= sieve_of(c->channel0);
+            mask->sieve[1] |= sieve_of(c->channel1);
             mask->last_slot++;
         }
     }

@@ -14,6 +14,9 @@ typedef uint16_t cell_t;
 /* A try takes a third of a microsecond, and a whole piece some tens. */
 #define TRIES (SG_GPU ? 256 : 1)
 
+/* Once masked, so few cells do not pay for a CPU's vectors. */
+#define FEW_CELLS 64
+
 /* A CPU wants each array to start a line of its cache. */
 #define ALIGNMENT (SG_GPU ? 4 : 64)
 #define MARGIN (SG_GPU ? CCL_KEY_MARGIN : 16)
@@ -41,7 +44,8 @@ SG_FN void ccl_cluster(sg_ctx_t ctx, const ccl_args_t *a, shared_t *s,
     }
     if (p.n_cells > 0 && p.n_cells <= CCL_ROOM) {
 #if !SG_GPU
-        if (!has_thresholds(a) && !p.owner.scattered) {
+        if ((!a->has_mask || p.n_cells > FEW_CELLS) && !has_thresholds(a) &&
+            !p.owner.scattered) {
             sweep_piece(ctx, &p, TRIES);
             return;
         }

@@ -52,8 +52,8 @@ SG_FN void list_by_stems(const stems_t *s, member_t *list)
     }
 }
 
-/* For cells that had to be sorted, or are what a mask left of `n_rows`. Leaves
- * each row's cluster in `next`. */
+/* For cells that had to be sorted. They are what a mask left of `n_rows`.
+ * Leaves each row's cluster in `next`. */
 SG_FN void list_by_rows(const piece_t *p, const stems_t *s, size_t n_rows,
                         member_t *list)
 {
@@ -115,6 +115,12 @@ SG_FN void list_members(const piece_t *p, const stems_t *s,
     number_members(list, n_cells, in_order ? s->cluster : p->next, first_number,
                    p->args->clusters.measurement + first);
     uint32_t *cells = p->args->clusters.cell + first;
+    if (in_order && n_cells < n_rows) {
+        for (size_t i = 0; i < n_cells; i++) {
+            cells[i] = p->row[list[i] % MEMBER_ROWS];
+        }
+        return;
+    }
     for (size_t i = 0; i < n_cells; i++) {
         cells[i] = first_place + list[i] % MEMBER_ROWS;
     }

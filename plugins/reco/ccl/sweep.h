@@ -6,6 +6,7 @@
 
 #include "blocks.h"
 #include "lists.h"
+#include "sieve.h"
 
 SG_FN bool any_of(const uint32_t *flags, size_t count)
 {
@@ -62,54 +63,17 @@ SG_FN bool load_lightly(sg_ctx_t ctx, const piece_t *p)
     return false;
 }
 
-/* As mark_masked, module by module, for cells that may have no `row` yet. */
-SG_FN bool mark_by_module(const piece_t *p)
-{
-    const ccl_args_t *a = p->args;
-    uint32_t module = module_of(p, p->first_place);
-    bool any = false;
-    memset(p->bucket, 0, p->n_cells * sizeof *p->bucket);
-    for (size_t begin = 0, end; begin < p->n_cells; begin = end, module++) {
-        const uint32_t sensor = a->readouts[module].sensor;
-        end = begin + a->counts[module];
-        if (!sg_channel_masks(a->detector)[sensor].kinds) {
-            continue;
-        }
-        for (size_t i = begin; i < end; i++) {
-            const bool is_masked =
-                sg_is_masked(a->detector, sensor, key_channel(p->key[i], 0),
-                             key_channel(p->key[i], 1));
-            p->bucket[i] = is_masked;
-            any |= is_masked;
-        }
-    }
-    return any;
-}
-
-/* The later phases go by the modules' counts, so those shrink too. */
-SG_FN uint32_t drop_by_module(sg_ctx_t ctx, const piece_t *p)
-{
-    const uint32_t n_kept = drop_masked(ctx, p), *new_place = p->parent;
-    uint32_t *count = &p->args->counts[module_of(p, p->first_place)];
-    for (uint32_t begin = 0, end; begin < p->n_cells; begin = end) {
-        end = begin + *count;
-        *count++ =
-            (end < p->n_cells ? new_place[end] : n_kept) - new_place[begin];
-    }
-    return n_kept;
-}
-
 SG_FN void sweep_piece(sg_ctx_t ctx, piece_t *p, uint32_t tries)
 {
     const uint32_t n_rows = p->n_cells;
     memset(p->counters, 0, sizeof *p->counters);
-    bool in_order = load_lightly(ctx, p);
-    if (p->args->has_mask && mark_by_module(p)) {
+    const bool in_order = load_lightly(ctx, p);
+    const size_t n_masked = p->args->has_mask ? list_masked(p) : 0;
+    if (n_masked) {
         if (in_order) {
             load_rest(p);
         }
-        in_order = false;
-        p->n_cells = drop_by_module(ctx, p);
+        close_up(p, n_masked);
     }
     if (p->n_cells == 0) {
         report(p->args, p->index, 0);
@@ -121,7 +85,7 @@ SG_FN void sweep_piece(sg_ctx_t ctx, piece_t *p, uint32_t tries)
     stems_t s;
     find_stems(p, n_clusters, &s);
     const target_t target = find_target(ctx, p, n_clusters, tries);
-    measure_all(ctx, p, &s, &target, in_order);
+    measure_all(ctx, p, &s, &target, in_order && !n_masked);
     if (target.table->sizes.size) {
         write_sizes(p, &s, &target);
     }

@@ -134,6 +134,7 @@ typedef struct {
     uint32_t kinds;     /* SG_MASKS_; 0 if it has none */
     uint32_t keys_at;   /* bytes from the start of the block */
     uint32_t last_slot; /* one less than a power of two */
+    uint32_t sieve[2];  /* by axis, a bit for each masked channel modulo 32 */
 } sg_channel_mask_t;
 
 /* By sensor, or NULL if no channel is masked. */
@@ -143,6 +144,13 @@ SG_INLINE const sg_channel_mask_t *sg_channel_masks(const sg_modules_t *modules)
                ? NULL
                : (const sg_channel_mask_t *)((const char *)modules +
                                              modules->masks_at);
+}
+
+/* 0 for most channels that are not masked, if few are. */
+SG_INLINE uint32_t sg_may_be_masked(sg_channel_mask_t mask, uint32_t channel0,
+                                    uint32_t channel1)
+{
+    return mask.sieve[0] >> channel0 % 32 & mask.sieve[1] >> channel1 % 32 & 1;
 }
 
 SG_INLINE uint64_t sg_channel_key(uint32_t channel0, uint32_t channel1)
@@ -157,10 +165,14 @@ SG_INLINE const uint64_t *sg_mask_slot(const sg_modules_t *modules,
     const uint64_t *keys =
         (const uint64_t *)((const char *)modules + mask.keys_at);
     uint32_t slot = (uint32_t)(key * 0x9e3779b97f4a7c15ull >> 32);
-    while (keys[slot &= mask.last_slot] && keys[slot] != key) {
-        slot++;
+    for (;; slot++) {
+        const uint64_t held = keys[slot &= mask.last_slot];
+        const uint64_t unlike = held ^ key;
+        /* One branch for both ends of the search, which a CPU can foresee. */
+        if ((held < unlike ? held : unlike) == 0) {
+            return keys + slot;
+        }
     }
-    return keys + slot;
 }
 
 SG_INLINE bool sg_mask_has(const sg_modules_t *modules, sg_channel_mask_t mask,
@@ -175,15 +187,17 @@ SG_INLINE bool sg_is_masked(const sg_modules_t *modules, uint32_t sensor,
                             uint32_t channel0, uint32_t channel1)
 {
     const sg_channel_mask_t *masks = sg_channel_masks(modules);
-    if (!masks || !masks[sensor].kinds) {
+    if (!masks || !sg_may_be_masked(masks[sensor], channel0, channel1)) {
         return false;
     }
     const sg_channel_mask_t mask = masks[sensor];
-    return mask.kinds & SG_MASKS_SENSOR ||
-           sg_mask_has(modules, mask, channel0, channel1) ||
-           (mask.kinds & SG_MASKS_LINES &&
-            (sg_mask_has(modules, mask, channel0, SG_ALL_CHANNELS) ||
-             sg_mask_has(modules, mask, SG_ALL_CHANNELS, channel1)));
+    const bool has = sg_mask_has(modules, mask, channel0, channel1);
+    if (mask.kinds == SG_MASKS_CHANNELS) {
+        return has;
+    }
+    return has || mask.kinds & SG_MASKS_SENSOR ||
+           sg_mask_has(modules, mask, channel0, SG_ALL_CHANNELS) ||
+           sg_mask_has(modules, mask, SG_ALL_CHANNELS, channel1);
 }
 
 /* Whether it is masked as a whole. */
