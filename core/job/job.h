@@ -161,7 +161,7 @@ struct sg_job {
     const char *path;
     enum { STOP, SKIP } on_error;
     sg_ints_t device; /* those that the workflow names, if any */
-    bool used;
+    bool used, has_learnt;
     bool is_complete; /* it ran to its end, and its files are in place */
     uint32_t cpu_level;
     sg_pool_t *pool;
@@ -171,7 +171,6 @@ struct sg_job {
     /* The steps that stand for an embedding program, if there is one. */
     const step_t *inputs_step, *results_step;
     step_t *learner; /* the sink whose round it is, or NULL */
-    bool has_learnt;
     product_t *products;
     uint32_t n_products, n_offsets;
     replica_t *replicas;

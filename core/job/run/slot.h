@@ -111,8 +111,8 @@ struct slot {
     uint32_t piece; /* events that one thread reads or writes in a row */
     event_t **events;
     sg_event_id_t *ids;
-    uint32_t n_events;
     uint64_t input_bytes;
+    uint32_t n_events;
     uint32_t faulty; /* the event that made the batch fail, or SG_NONE */
 
     call_t *calls;   /* by step */

@@ -59,7 +59,8 @@ static void add_table(page_t *page, const figures_t *figures)
                    "the core is half the range that holds the middle 68%%. "
                    "Efficiency is the share of tracks "
                    "with a hit nearby, without those that point at the edge or "
-                   "at masked channels.</p>\n"
+                   "at masked channels. It is too low where an outline is only "
+                   "a box.</p>\n"
                    "<div class=\"wide\"><table><tr><th>plane" HEAD "z (mm)" HEAD
                    "hits per event" HEAD "on tracks" HEAD "efficiency (%%)" HEAD
                    "mean 0" HEAD "core 0" HEAD "mean 1" HEAD "core 1\n");

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 
 #define FEW_ON_TRACKS 0.05 /* of the hits */
-#define WEAK_PLANE 0.3     /* its efficiency */
+#define WEAK_PLANE 0.3     /* of the tracks, and of its hits */
 #define LEAST_OFFSET 0.05  /* mm, beyond a pitch */
 #define ALIGN "run align.yaml, and give its alignment.csv as detector.alignment"
 
@@ -60,10 +60,15 @@ static uint32_t tell_empty(figures_t *figures)
     return n_filled;
 }
 
-static bool is_weak(const plane_figures_t *own)
+/* It misses the tracks, and they miss its hits. Alone, the first may be a rough
+ * outline and the second noise. */
+static bool is_weak(const figures_t *figures, uint32_t index)
 {
+    const plane_figures_t *own = &figures->planes[index];
     return own->efficiency.total >= ENOUGH_TRACKS &&
-           ratio_value(own->efficiency) < WEAK_PLANE;
+           ratio_value(own->efficiency) < WEAK_PLANE &&
+           (double)own->matched.n_seen <
+               WEAK_PLANE * (double)figures->hits.planes[index].n_hits;
 }
 
 /* What the correlations say of all planes. */
@@ -155,7 +160,7 @@ static void tell_correlations(figures_t *figures, bool few)
     for (uint32_t i = 0;
          i < sg_min_u32(figures->hits.n_planes, MOST_CORRELATED); i++) {
         if (!is_related[i] && figures->hits.planes[i].n_hits &&
-            (few || is_weak(&figures->planes[i]))) {
+            (few || is_weak(figures, i))) {
             name(&survey.unrelated, &figures->hits.planes[i]);
         }
     }
@@ -207,7 +212,7 @@ void find_reasons(figures_t *figures)
         const plane_hits_t *own = &figures->hits.planes[i];
         n_hits += own->plane.is_under_test ? 0 : (double)own->n_hits;
         n_on_tracks += (double)figures->planes[i].n_on_tracks;
-        has_weak |= own->n_hits && is_weak(&figures->planes[i]);
+        has_weak |= is_weak(figures, i);
         tell_under_test(figures, i);
     }
     const bool few = n_on_tracks <= FEW_ON_TRACKS * n_hits;

@@ -138,12 +138,13 @@ static sg_status_t fill(const table_t *table, cell_t *cells, uint32_t count,
 }
 
 static sg_status_t make_cells(reading_t *reading, cell_t *cells,
-                              sg_error_t *error)
+                              uint32_t *count, sg_error_t *error)
 {
     for (const stretch_t *s = reading->first; s < reading->end; s++) {
         for (uint32_t i = 0; i < s->count; i++) {
-            SG_TRY(sg_in_line(make_cell(reading, s->first + i, cells++, error),
-                              reading->table->path, s->line + i, error));
+            SG_TRY(sg_in_line(
+                make_cell(reading, s->first + i, &cells[(*count)++], error),
+                reading->table->path, s->line + i, error));
         }
     }
     return SG_OK;
@@ -159,7 +160,8 @@ sg_status_t pixels_deliver(reading_t *reading, sg_error_t *error)
     cell_t *const many = count > FEW ? malloc(count * sizeof *many) : NULL;
     cell_t *const cells = count > FEW ? many : few;
     SG_GOT(cells);
-    sg_status_t status = make_cells(reading, cells, error);
+    count = 0;
+    sg_status_t status = make_cells(reading, cells, &count, error);
     if (status == SG_OK) {
         status =
             fill(reading->table, cells, count, reading->event.batch, error);

@@ -121,7 +121,7 @@ void figure_map(page_t *page, const histogram_t *histogram, map_style_t style,
     const bins_t x = histogram->x, y = histogram->y;
     style.high = is_counts ? usual_most(page, histogram) : style.high;
     chart_t chart = {.x = {style.x, x.low, x.high, 260, false},
-                     .y = {style.y, y.low, y.high, 190, false}};
+                     .y = {style.y, y.low, y.high, 220, false}};
     const pixel_t corner = chart_pixel(&chart, x.low, y.high);
     page_add(&chart.page,
              "<image x=\"%g\" y=\"%g\" width=\"%g\" height=\"%g\" "

@@ -123,7 +123,7 @@ void figure_bars(page_t *page, const histogram_t *histogram, const char *label,
         most = greater(most, histogram->values[i]);
     }
     chart_t chart = {.x = {label, bins.low, bins.high, 284, false},
-                     .y = {"", 0, 1.12 * most, 190, false}};
+                     .y = {"", 0, 1.12 * most, 220, false}};
     chart_bars(&chart, bins, histogram->values);
     page_add(&chart.page, "\"/>");
     page_add(page, "<figure><figcaption>%s</figcaption>", caption);

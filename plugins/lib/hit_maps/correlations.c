@@ -85,9 +85,10 @@ static double add_pairs(pairing_t p, uint32_t lag, histogram_t *into,
     return (double)count;
 }
 
-/* The window, of any width, with the most significant excess. */
+/* The window, of any width, with the most significant excess. Pairs that share
+ * a hit vary together: by `sharing` for each pair in the window. */
 static double find_peak(const histogram_t *same, const double *mixed,
-                        double scale, correlation_t *found)
+                        double scale, double sharing, correlation_t *found)
 {
     double best = 0;
     for (uint32_t width = 3; width <= WIDEST; width *= 3) {
@@ -103,7 +104,8 @@ static double find_peak(const histogram_t *same, const double *mixed,
             }
             const double excess = sum - chance;
             const double significance =
-                excess / sg_sqrt(sum + scale * sg_abs(chance) + 1);
+                excess / sg_sqrt((sum + scale * sg_abs(chance) + 1) *
+                                 (1 + sharing * sum));
             if (significance > best) {
                 best = significance;
                 found->n_pairs = excess;
@@ -130,8 +132,13 @@ static double try_pairing(const hit_maps_t *maps, pairing_t p,
         add_pairs(p, sg_min_u32(maps->n_kept / 4 + 1, 50), &mixed, &ignored);
     *found = (correlation_t){.is_swapped = p.axis != p.other_axis,
                              .is_flipped = p.sign < 0};
+    const size_t n_spots = SG_BUFFER_COUNT(p.plane->spots, spot_t) +
+                           SG_BUFFER_COUNT(p.other->spots, spot_t);
+    const double sharing = (double)n_spots / maps->n_kept / (n_same + 1);
     const double significance =
-        n_mixed ? find_peak(&same, mixed.values, n_same / n_mixed, found) : 0;
+        n_mixed
+            ? find_peak(&same, mixed.values, n_same / n_mixed, sharing, found)
+            : 0;
     found->is_found = significance > BEYOND_CHANCE;
     found->n_pairs /= n_events;
     return significance;

@@ -52,7 +52,7 @@ sg_status_t hit_maps_add(hit_maps_t *maps, const sg_planes_t *planes,
         sg_measurements_const_view(measurements);
     const bool keeps = maps->n_spots < MOST_SPOTS && maps->n_kept < MOST_KEPT;
     const sg_plane_sensor_t *sensor = NULL;
-    for (uint32_t i = 0; i < SG_SIZE(hits.rows); i++) {
+    for (uint32_t i = 0; i < SG_CAPACITY(hits.rows); i++) {
         if (!sensor || sensor->id != hits.geometry_id[i]) {
             sensor = sg_plane_sensor(planes, hits.geometry_id[i]);
         }
