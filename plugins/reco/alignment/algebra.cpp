@@ -27,6 +27,7 @@ namespace
 constexpr int MOST_ITERATIONS = 20000;
 
 using Dense = Eigen::Map<Eigen::MatrixXd>; /* the transpose of the caller's */
+using Moves = Eigen::Matrix<double, N_MOVES, 1>;
 using Block = Eigen::Matrix<double, N_MOVES, N_MOVES, Eigen::RowMajor>;
 
 Eigen::Map<Block> view(block_t &block)
@@ -64,8 +65,14 @@ struct Scaled : Eigen::EigenBase<Scaled> {
         Eigen::VectorXd y = x;
         for (size_t i = matrix->n_rows; i < matrix->n_blocks; i++) {
             block_t &b = matrix->blocks[i];
-            part(y, b.row).noalias() += view(b) * part(x, b.column);
-            part(y, b.column).noalias() += view(b).transpose() * part(x, b.row);
+            const Moves of_row = part(x, b.row), of_column = part(x, b.column);
+            Moves to_row, to_column = Moves::Zero();
+            for (int k = 0; k < N_MOVES; k++) {
+                to_row[k] = view(b).row(k).dot(of_column);
+                to_column += of_row[k] * view(b).row(k).transpose();
+            }
+            part(y, b.row) += to_row;
+            part(y, b.column) += to_column;
         }
         return y;
     }

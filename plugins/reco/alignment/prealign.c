@@ -8,6 +8,7 @@
 #define SIGNIFICANT 6.0 /* standard deviations of a peak */
 #define PARTNERS 3      /* planes that each is tried against */
 #define PASSES 3
+#define THIN 1.0        /* mm, of a beam that shows the planes' places */
 #define PARALLEL 0.9999 /* the cosine between strips that can be compared */
 
 /* A plane's place across the beam, as far as it has been found. */
@@ -26,6 +27,8 @@ typedef struct {
 typedef struct {
     sg_buffer_t pairs[2]; /* of one event, and of two */
     uint32_t n_events;
+    /* A beam too thin to correlate is its own peak, above its two sides. */
+    bool by_spots;
 } work_t;
 
 typedef struct {
@@ -151,9 +154,16 @@ static peak_t find_peak(const work_t *w)
     for (int width = 1; width <= BINS / 2; width += (width + 1) / 2) {
         for (int i = 0; i + width <= BINS; i++) {
             const double same = sums[0][i + width] - sums[0][i];
-            const double mixed = ratio * (sums[1][i + width] - sums[1][i]);
-            const double z = (same - mixed) / sg_sqrt(same + ratio * mixed + 1);
-            if (z > best.significance) {
+            const double sides =
+                sums[0][sg_min_u32((uint32_t)(i + 2 * width), BINS)] -
+                sums[0][i > width ? i - width : 0] - same;
+            const double mixed =
+                w->by_spots ? 2 * sides
+                            : ratio * (sums[1][i + width] - sums[1][i]);
+            const double z =
+                (same - mixed) /
+                sg_sqrt(same + (w->by_spots ? 2 : ratio) * mixed + 1);
+            if (z > best.significance && (!w->by_spots || bin * width < THIN)) {
                 best = (peak_t){z, same - mixed, low + bin * (i + width / 2.0),
                                 bin * width};
             }
@@ -166,7 +176,8 @@ static sg_status_t compare(work_t *w, const place_t *own, const place_t *other,
                            int axis, vec_t read, peak_t *peak,
                            sg_error_t *error)
 {
-    for (uint32_t k = 0; k < 2; k++) {
+    w->pairs[1].bytes = 0;
+    for (uint32_t k = 0; k < (w->by_spots ? 1 : 2); k++) {
         SG_TRY(pair_up(own, other, axis, read, k * (w->n_events / 2),
                        w->n_events, &w->pairs[k], error));
     }
@@ -201,10 +212,14 @@ static void follow_peak(const work_t *w, peak_t peak, const place_t *other,
         mean[j] = (s[0][j] - ratio * s[1][j]) / n;
     }
     const double lever = mean[3] - mean[2] * mean[2];
-    const double weight = lever * n * n / (reach * reach * s[0][0]);
+    /* Accidental pairs add to the noise of the slant, and of the lever. */
+    const double all = s[0][3] + s[1][3] - 2 * mean[2] * (s[0][2] + s[1][2]) +
+                       mean[2] * mean[2] * (s[0][0] + s[1][0]);
+    const double weight = lever * n * lever * n / (reach * reach * all + 1e-30);
     const double slant = (mean[4] - mean[2] * mean[1]) / greater(lever, 1e-9);
     const double before = turn_of(own);
-    if (lever > 0 && slant * slant * weight > 1) {
+    if (!w->by_spots && lever * n > 5 * all / sg_sqrt(s[0][0]) &&
+        slant * slant * weight > 1) {
         own->turns[axis] = before - slant;
         own->weights[axis] = weight;
     }
@@ -223,8 +238,9 @@ static sg_status_t try_link(work_t *w, place_t *own, const place_t *other,
     const vec_t reads[] = {vec_scale(along, -1), left, vec_scale(left, -1)};
     double most = SIGNIFICANT;
     *link = LINK_NONE;
-    for (int i = 0;
-         !own->is_placed[axis] && i < (is_pixels(own->layer) ? 3 : 1); i++) {
+    for (int i = 0; !own->is_placed[axis] && !w->by_spots &&
+                    i < (is_pixels(own->layer) ? 3 : 1);
+         i++) {
         SG_TRY(compare(w, own, other, axis, reads[i], peak, error));
         if (peak->significance > most) {
             most = peak->significance;
@@ -270,7 +286,7 @@ static sg_status_t place_axis(job_t *job, work_t *w, place_t *places,
                 follow_peak(w, peak, &places[at], axis, own);
             }
             own->is_placed[axis] = true;
-            layer->link[axis] = link;
+            layer->link[axis] = w->by_spots ? layer->link[axis] : link;
             layer->n_correlated = peak.excess;
             break;
         }
@@ -310,11 +326,12 @@ static bool is_placed(const place_t *p)
            p->is_placed[1] == p->layer->measures[1];
 }
 
-/* Pixels first, which strips can then lean on; at last, those that failed. */
+/* Pixels first, which strips can then lean on; then again those that failed. */
 static sg_status_t place_all(job_t *job, work_t *w, place_t *places,
                              sg_error_t *error)
 {
-    for (uint32_t i = 0; i < 3 * job->n_layers; i++) {
+    for (uint32_t i = 0; i < 4 * job->n_layers; i++) {
+        w->by_spots = i >= 3 * job->n_layers;
         const uint32_t plane = i % job->n_layers;
         const layer_t *layer = &job->layers[plane];
         const uint32_t pass = layer->is_under_test ? 2 : !is_pixels(layer);

@@ -6,7 +6,7 @@
 #define NARROW 0.03   /* rad: the rms angle of what counts as parallel */
 #define MOST_BLUR 0.1 /* of slopes that tell z */
 #define SINGULAR 1e-8 /* share of a parameter's weight that is its own */
-#define FAR_MISS 16.0 /* chi2 of a hit under test, over the typical */
+#define FAR_MISS 25.0 /* chi2 of a hit under test, over the typical */
 
 /* The largest error at which a parameter is fitted, in mm and rad. */
 static const double largest[N_MOVES] = {1, 1, 0.15, 0.005, 0.005, 0.05};
@@ -16,7 +16,7 @@ typedef struct {
     size_t n;
     double *matrix, *side, *spread, *work, *scratch, *score;
     double *incidences, *counts; /* sums, by body */
-    double *typical_misses;      /* by layer */
+    double *typical_misses;      /* by layer and axis */
     uint32_t *touched, n_touched, *freed, n_freed;
     bool is_narrow;
     double blur; /* the variance of a fitted slope, over that of the beam's */
@@ -54,18 +54,15 @@ static void add_tested(const job_t *job, system_t *s, const fit_t *fit,
 {
     const row_t *row = &fit->rows[index];
     const miss_t miss = miss_of(job, fit, index);
-    const double typical = s->typical_misses[row->layer];
-    const double far =
-        miss.residual * miss.residual / (miss.variance * typical * FAR_MISS);
-    /* Wrong hits lie evenly, so the weight falls to 0 and, as it does, the
-     * slope of the equation is less than the weight. */
-    const double weight = fit->trust / (miss.variance * typical);
-    const double pull = far < 1 ? weight * (1 - far * far) : 0;
-    const double slope = far < 1 ? weight * greater(1 - 5 * far * far, 0) : 0;
-    add_pull(s, row, pull * miss.residual);
-    add_product(s, row, slope, row);
+    const double variance =
+        miss.variance * s->typical_misses[2 * row->layer + row->axis];
+    const double far = miss.residual * miss.residual / (variance * FAR_MISS);
+    /* Wrong hits lie evenly, so their weight falls to 0. */
+    const double weight = fit->trust * greater(1 - far * far, 0) / variance;
+    add_pull(s, row, weight * miss.residual);
+    add_product(s, row, weight, row);
     for (uint32_t j = 0; j < fit->n; j++) {
-        add_product(s, row, -slope * miss.gain[j], &fit->rows[fit->used[j]]);
+        add_product(s, row, -weight * miss.gain[j], &fit->rows[fit->used[j]]);
     }
 }
 
@@ -95,15 +92,15 @@ static void add_track(const job_t *job, system_t *s, const fit_t *fit)
 }
 
 /* The median chi2 of a plane under test, over what it should be. */
-static double typical_miss(const job_t *job, uint32_t layer)
+static double typical_miss(const job_t *job, uint32_t layer, uint32_t axis)
 {
-    double values[2048];
+    double values[1024];
     size_t count = 0;
     fit_t fit;
     for (size_t t = 0; t < N_TRACKS(job) && count < SG_COUNT(values); t++) {
         const uint32_t n = fit_track(job, t, &fit) ? fit.n_rows : 0;
         for (uint32_t i = 0; i < n && count < SG_COUNT(values); i++) {
-            if (fit.rows[i].layer == layer) {
+            if (fit.rows[i].layer == layer && fit.rows[i].axis == axis) {
                 const miss_t miss = miss_of(job, &fit, i);
                 values[count++] = miss.residual * miss.residual / miss.variance;
             }
@@ -114,9 +111,11 @@ static double typical_miss(const job_t *job, uint32_t layer)
 
 static void add_tracks(const job_t *job, system_t *s)
 {
-    for (uint32_t i = 0; i < job->n_layers; i++) {
-        s->typical_misses[i] =
-            job->layers[i].is_under_test ? typical_miss(job, i) : 1;
+    for (uint32_t i = 0; i < 2 * job->n_layers; i++) {
+        const layer_t *layer = &job->layers[i / 2];
+        s->typical_misses[i] = layer->is_under_test && layer->measures[i % 2]
+                                   ? typical_miss(job, i / 2, i % 2)
+                                   : 1;
     }
     double count = 1e-30, sums[2] = {0, 0}, squares = 0, noise = 0;
     fit_t fit;
@@ -164,25 +163,64 @@ static double own_weight(const job_t *job, system_t *s, uint32_t index)
     return left;
 }
 
+/* Whether a shift is the one that runs most along a plane's strips. */
+static bool is_along_strips(const layer_t *layer, int move)
+{
+    const double *along = layer->measures[0] ? layer->frame.v : layer->frame.u;
+    return layer->measures[0] != layer->measures[1] &&
+           move == (sg_abs(along[0]) > sg_abs(along[1]) ? DX : DY);
+}
+
+static bool tells(const job_t *job, const system_t *s, uint32_t body, int move)
+{
+    return s->counts[body] >= LEAST_HITS &&
+           !is_along_strips(&job->layers[job->bodies[body].layer], move);
+}
+
+/* Whether two other planes that measure along `shift` still hold a move. */
+static bool is_framed(const job_t *job, const system_t *s, uint32_t body,
+                      int move, int shift)
+{
+    uint32_t first = SG_NONE;
+    for (uint32_t b = 0; b < beam_body(job); b++) {
+        const uint32_t layer = job->bodies[b].layer;
+        if (b != body && !is_tested(job, b) && tells(job, s, b, shift) &&
+            job->bodies[b].states[move] != IS_FREE) {
+            if (first != SG_NONE && layer != first) {
+                return true;
+            }
+            first = layer;
+        }
+    }
+    return is_tested(job, body) || !tells(job, s, body, shift);
+}
+
+/* Rotated strips, or the spread of a beam's slopes, seem to measure these. */
+static bool is_needed(const job_t *job, const system_t *s, uint32_t body,
+                      int move)
+{
+    return move == RZ ? s->is_narrow && !(is_framed(job, s, body, RZ, DX) &&
+                                          is_framed(job, s, body, RZ, DY))
+                      : move < DZ && !is_framed(job, s, body, move, move);
+}
+
 static uint8_t state_of(const job_t *job, system_t *s, uint32_t body, int move)
 {
-    const uint8_t *states = job->bodies[body].states;
     const uint32_t index = body * N_MOVES + (uint32_t)move;
     const double weight = s->matrix[index * s->n + index];
     /* A margin keeps the choice from swinging between rounds. */
-    const double limit = largest[move] * (states[move] == IS_FREE ? 1.5 : 1);
+    const double limit =
+        largest[move] *
+        (job->n_fitted > 0 && job->bodies[body].moved[move] != 0 ? 1.5 : 1);
     const bool is_square =
         s->incidences[body] < NARROW * NARROW * s->counts[body];
-    const bool is_end =
-        states[DX] == IS_REFERENCE || states[DY] == IS_REFERENCE;
-    if (s->counts[body] < LEAST_HITS || weight * limit * limit < 1 ||
+    if (!tells(job, s, body, move) || weight * limit * limit < 1 ||
         (move == DZ && s->blur > MOST_BLUR) ||
         ((move == RX || move == RY) && is_square)) {
         return IS_UNMEASURED;
     }
     const double left = own_weight(job, s, index);
-    const bool is_fixed_end = states[DX] == IS_FIXED && states[DY] == IS_FIXED;
-    if (move == RZ && s->is_narrow && is_end && !is_fixed_end) {
+    if (is_needed(job, s, body, move)) {
         return IS_REFERENCE;
     }
     if (left < SINGULAR * weight || left * limit * limit < 1) {
@@ -193,10 +231,14 @@ static uint8_t state_of(const job_t *job, system_t *s, uint32_t body, int move)
     return IS_FREE;
 }
 
-/* The layer whose turn it is: the inner ones, then the last, then the first. */
+/* The layer whose turn it is: the inner ones, then the last, then the first. A
+ * field takes a third reference, which is best in the middle. */
 static uint32_t layer_in_turn(const job_t *job, uint32_t turn)
 {
-    const uint32_t left = job->n_layers - 1 - turn;
+    uint32_t left = job->n_layers - 1 - turn;
+    if (job->has_field && left >= 2) {
+        left = left == 2 ? job->n_layers - 1 : left - 1;
+    }
     return left % 2 ? job->n_layers - 1 - left / 2 : left / 2;
 }
 
@@ -204,6 +246,10 @@ static void choose_free(job_t *job, system_t *s)
 {
     static const int order[N_MOVES] = {DX, DY, RZ, DZ, RX, RY};
     s->n_freed = 0;
+    for (size_t i = 0; i < s->n; i++) {
+        uint8_t *const state = &job->bodies[i / N_MOVES].states[i % N_MOVES];
+        *state = *state == IS_FIXED ? IS_FIXED : IS_UNMEASURED;
+    }
     for (uint32_t turn = 0; turn < N_MOVES * job->n_layers; turn++) {
         const int move = order[turn / job->n_layers];
         const uint32_t layer = layer_in_turn(job, turn % job->n_layers);
@@ -278,8 +324,11 @@ static bool shows_z(const job_t *job, const system_t *s, const double *step)
     const double length =
         job->layers[job->n_layers - 1].middle.z - job->layers[0].middle.z;
     for (size_t b = 0; b < beam_body(job); b++) {
-        if (sg_abs(job->bodies[b].moved[DZ] + step[b * N_MOVES + DZ]) >
-            length * s->blur * (job->bodies[b].moved[DZ] == 0 ? 1 : 0.5)) {
+        const body_t *body = &job->bodies[b];
+        const double least =
+            length * s->blur + 3 * sg_sqrt(body->covariance[DZ][DZ]);
+        if (sg_abs(body->moved[DZ] + step[b * N_MOVES + DZ]) >
+            least * (body->moved[DZ] == 0 ? 1 : 0.5)) {
             return true;
         }
     }
@@ -320,7 +369,7 @@ sg_status_t step_by_references(job_t *job, double *step, sg_error_t *error)
     uint32_t touched[MAX_ROWS * N_MOVES], freed[(MAX_REFERENCED + 1) * N_MOVES];
     double score[MAX_ROWS * N_MOVES];
     double *const memory =
-        calloc(3 * n * n + 4 * n + job->n_layers, sizeof(double));
+        calloc(3 * n * n + 4 * n + 2ul * job->n_layers, sizeof(double));
     SG_GOT(memory);
     system_t s = {.n = n,
                   .matrix = memory,

@@ -226,8 +226,9 @@ static void add_score(const job_t *job, const fit_t *fit, score_t *score)
 }
 
 /* Residuals lack the degrees of freedom that the constants have taken. The
- * damping keeps scales in place that the tracks cannot tell apart. */
-static void improve_scales(job_t *job, score_t *score)
+ * damping keeps scales in place that the tracks cannot tell apart. False once
+ * they change by less than their errors. */
+static bool improve_scales(job_t *job, score_t *score)
 {
     static const double least[N_SCALES] = {0.01, 1e-4, 1e-7};
     static const double most[N_SCALES] = {1e6, 1e8, 1e4};
@@ -239,8 +240,9 @@ static void improve_scales(job_t *job, score_t *score)
         score->curvature[s][s] += 0.02 * score->expected[s] + 1e-9;
     }
     if (!invert_positive(&score->curvature[0][0], N_SCALES)) {
-        return;
+        return false;
     }
+    bool is_moving = false;
     for (int s = 0; s < N_SCALES; s++) {
         double step = 0;
         for (int k = 0; k < N_SCALES; k++) {
@@ -249,7 +251,9 @@ static void improve_scales(job_t *job, score_t *score)
         const double factor = sg_exp(greater(-1.5, lesser(step, 1.5)));
         job->scales[s] =
             greater(least[s], lesser(job->scales[s] * factor, most[s]));
+        is_moving |= step * slopes[s] > 2 && job->scales[s] > least[s];
     }
+    return is_moving;
 }
 
 /* Over the median that its degrees of freedom should give. */
@@ -284,7 +288,9 @@ void calibrate(job_t *job)
     for (int i = 0; i < SCORING_STEPS; i++) {
         score_t score = {0};
         sample(job, &score);
-        improve_scales(job, &score);
+        if (!improve_scales(job, &score)) {
+            return;
+        }
     }
     sample(job, NULL);
 }
