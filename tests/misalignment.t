@@ -20,6 +20,12 @@ steps:
   spacepoints: {plugin: spacepoints}
   output: {plugin: csv_writer, collections: [spacepoints]}
 """
+READING = """version: 1
+steps:
+  detector: {plugin: detector}
+  events: {plugin: acts_events, path: events}
+  output: {plugin: csv_writer, collections: [truth, cells, given_measurements]}
+"""
 
 
 def aligned(text, **settings):
@@ -89,15 +95,28 @@ def drawn_constants_are_written_and_give_the_same_events():
 
 
 @test
-def measurements_are_in_the_frame_of_the_moved_sensor():
+def written_hits_show_the_misalignment_and_the_constants_undo_it():
     write_csv("planes.csv", HEADER, TELESCOPE)
-    write_csv("alignment.csv", "plane,dx", [(2, 0.7)])
-    simulate(**BEAM, events__count=1, detector__path="planes.csv", detector__alignment="alignment.csv")
-    pairs = list(zip(read_csv(event_file("hits")), read_csv(event_file("measurements"))))
-    assert len(pairs) == 18
-    for hit, measurement in pairs:
-        shift = 0.7 if int(hit["geometry_id"]) == plane_id(2) else 0
-        assert abs(float(hit["tx"]) - shift - float(measurement["local0"])) < 0.03
+    write_csv("alignment.csv", "plane,dx,rz", [(2, 4, 0), (4, 0, 0.1)])
+    moved = dict(detector__path="planes.csv", detector__alignment="alignment.csv")
+    simulate(**dict(BEAM, events__divergence=0, events__particles=50), events__count=1, **moved,
+             simulate__scattering="false", simulate__readout="cells")
+    starts = {row["particle_id"]: (float(row["vx"]), float(row["vy"])) for row in read_csv(event_file("particles_initial"))}
+
+    def misses(hits):
+        return {int(hit["geometry_id"]) for hit in hits
+                if math.dist(starts[hit["particle_id"]], (float(hit["tx"]), float(hit["ty"]))) > 1e-4}
+
+    assert misses(read_csv(event_file("hits"))) == {plane_id(2), plane_id(4)}
+    Path("read.yaml").write_text(READING)
+    for settings, expected in [(moved, set()), (dict(detector__path="planes.csv"), {plane_id(2), plane_id(4)})]:
+        run("read.yaml", settings=dotted(settings))
+        assert len(result("truth")) == 300 and misses(result("truth")) == expected
+    local = []
+    for settings in (moved, dict(detector__path="planes.csv")):
+        run("read.yaml", settings=dotted(dict(settings, events__from="hits")))
+        local.append(result("given_measurements"))
+    assert local[0] == local[1] and len(local[0]) == 300
 
 
 def crossed(placed, ray):

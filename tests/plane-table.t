@@ -82,6 +82,7 @@ def faults_name_their_line_and_cause():
             (f"{HEADER}\n4096{good[1:]}\n", "'plane'", "4095"),
             (f"{HEADER},rz\n{good},90\n", "[deg]"),
             (f"{HEADER},ry [deg]\n{good},90\n", "90.0 degrees"),
+            (f"{HEADER},angle_z\n{good},0.1\n", "'angle_z'", "rz"),
             (f"{HEADER},flip_rows\n{good},maybe\n", "maybe"),
             (f"{HEADER},x_min,x_max\n{good},-1,1\n", "do not fill"),
             (f"{HEADER},x_min\n{good},-1\n", "x_max")]:

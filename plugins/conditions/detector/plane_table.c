@@ -266,6 +266,55 @@ static sg_status_t add_planes(builder_t *builder, table_t *table,
     return build_cell_portals(builder, &world, 1, 0, error);
 }
 
+static bool is_known(const char *name)
+{
+    for (uint32_t i = 0; i < SG_COUNT(columns); i++) {
+        for (const char *word = columns[i].name; *word;) {
+            const size_t length = strcspn(word, "|");
+            if (strncasecmp(name, word, length) == 0 &&
+                strchr(" _/[(", name[length])) {
+                return true;
+            }
+            word += length + (word[length] == '|');
+        }
+    }
+    return false;
+}
+
+/* Other columns are passed over, but not one that was meant to move a plane. */
+static sg_status_t check_names(const char *path, sg_error_t *error)
+{
+    static const char *const stems[] = {"rot",    "angle", "tilt",  "flip",
+                                        "mirror", "shift", "offset"};
+    sg_buffer_t names = {0};
+    const bool has_names = sg_csv_names(path, &names, error) == SG_OK;
+    const char *odd = NULL;
+    bool is_header = false;
+    for (size_t at = 0; has_names && at < names.bytes;
+         at += strlen(names.data + at) + 1) {
+        char *name = names.data + at;
+        for (char *blank = name; (blank = strchr(blank, ' '));) {
+            *blank = '_';
+        }
+        is_header |= strcasecmp(name, "plane") == 0;
+        for (uint32_t i = 0; i < SG_COUNT(stems); i++) {
+            const char *stem = strcasestr(name, stems[i]);
+            odd = stem && (stem == name || stem[-1] == '_') && !is_known(name)
+                      ? name
+                      : odd;
+        }
+    }
+    const sg_status_t status =
+        odd && is_header
+            ? SG_FAIL(error, SG_ERROR_INPUT,
+                      "%s: found the column '%.60s', expected x, y, rx, ry, "
+                      "rz, flip_columns or flip_rows to move a plane",
+                      path, odd)
+            : SG_OK;
+    free(names.data);
+    return status;
+}
+
 bool is_plane_table(const char *path)
 {
     return sg_csv_has(path, "plane") && !sg_csv_has(path, "rot_xu");
@@ -274,6 +323,7 @@ bool is_plane_table(const char *path)
 sg_status_t read_plane_table(builder_t *builder, const settings_t *settings,
                              const sg_host_t *host, sg_error_t *error)
 {
+    SG_TRY(check_names(settings->path, error));
     sg_buffer_t planes = {0};
     table_t table = {.settings = settings};
     sg_status_t status = sg_csv_read_sparse(

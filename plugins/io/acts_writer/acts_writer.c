@@ -1,4 +1,6 @@
 /* Writes simulated events as ACTS's CSV files. */
+#include "events/agreement.h"
+
 #include <sagitta/physics/cells.h>
 #include <sagitta/physics/measurements.h>
 #include <sagitta/physics/truth.h>
@@ -16,7 +18,8 @@
     X(INPUT, hit_ids, "given_hit_ids", sg_hit_ids, "their ids")                \
     X(INPUT, cells, "cells", sg_cells,                                         \
       "for -cells.csv, if the hits were digitized")                            \
-    X(INPUT, cell_hits, "cell_hits", sg_hit_ids, "their hits")
+    X(INPUT, cell_hits, "cell_hits", sg_hit_ids, "their hits")                 \
+    X(CONDITIONS, modules, SG_MODULES_PORT(SG_INPUT | SG_OPTIONAL))
 SG_PORT_TABLE(ports, PORTS)
 
 typedef struct {
@@ -62,6 +65,26 @@ static char *put_local(char *to, const void *values, size_t row)
     return sg_format_f32(to, known ? local->values[row] : 0);
 }
 
+typedef struct {
+    const sg_truth_const_t *truth;
+    const sg_conditions_t *modules;
+    int axis;
+} position_t;
+
+/* Where the hit seems to be to those who know of no misalignment. */
+static char *put_position(char *to, const void *values, size_t row)
+{
+    const position_t *position = values;
+    const sg_truth_const_t *truth = position->truth;
+    float point[3] = {truth->tx[row], truth->ty[row], truth->tz[row]};
+    if (position->modules) {
+        const sg_modules_t *aligned = position->modules->host;
+        sg_carry_point(aligned, sg_nominal_modules(aligned),
+                       truth->geometry_id[row], point);
+    }
+    return sg_format_f32(to, point[position->axis]);
+}
+
 /* ACTS has no columns for them, so they are added only where needed. */
 static bool has_decays(const event_t *e)
 {
@@ -79,6 +102,9 @@ static bool has_decays(const event_t *e)
 #define ZERO(name) SG_CSV_OUTPUT(#name, F32, NULL)
 #define LOCAL(name, axis)                                                      \
     {#name, 0, &(local_t){&e->given, axis, e->given.name}, put_local}
+#define POSITION(name, axis)                                                   \
+    {#name, 0, &(position_t){&e->truth, batch->conditions[PORT_modules], axis},\
+     put_position}
 #define WRITE(suffix, columns, view)                                           \
     sg_csv_write(batch, suffix ".csv", columns, SG_COUNT(columns),             \
                  ROWS_OF(e->view), error)
@@ -95,7 +121,7 @@ static sg_status_t write_files(const sg_batch_t *batch, const event_t *e,
         REAL(particles, flight)};
     const sg_csv_output_t hits[] = {
         OF(truth, U64, particle_id), OF(truth, U64, geometry_id),
-        REAL(truth, tx), REAL(truth, ty), REAL(truth, tz), REAL(deposits, tt),
+        POSITION(tx, 0), POSITION(ty, 1), POSITION(tz, 2), REAL(deposits, tt),
         REAL(truth, tpx), REAL(truth, tpy), REAL(truth, tpz),
         REAL(deposits, te), REAL(deposits, deltapx), REAL(deposits, deltapy),
         REAL(deposits, deltapz), REAL(deposits, deltae),

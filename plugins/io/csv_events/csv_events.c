@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <sagitta/extensions.h>
 #include <sagitta/given.h>
-#include <sagitta/physics/alignment.h>
 #include <sagitta/physics/planes.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
@@ -20,8 +19,7 @@ static const sg_port_t ports[] = {
     SG_EVENT_PORTS,
     SG_PORT(SG_WANTED, "depths", sg_depths_schema,
             "of the given measurements, if a table has them as points"),
-    SG_PLANES_PORT(SG_INPUT | SG_OPTIONAL),
-    SG_NOMINAL_PORT(SG_INPUT | SG_OPTIONAL)};
+    SG_PLANES_PORT(SG_INPUT | SG_OPTIONAL)};
 
 /* Conditions come with the first event, on whichever thread reads it. */
 typedef struct {

@@ -42,7 +42,8 @@ static sg_status_t make_cell(reading_t *reading, uint32_t row, cell_t *cell,
     const pixel_t *pixel = SG_BUFFER_ITEMS(table->rows, pixel_t) + row;
     uint32_t index;
     SG_TRY(sensor_of(reading, row, pixel->plane, &index, error));
-    const sg_sensor_t *sensor = &reading->sensors->placed[index];
+    const sg_sensor_t *sensor =
+        &sg_sensors(reading->event.cells.detector)[index];
     if (!table->geometry_ids.bytes &&
         reading->sensors->next[index] != SG_NONE) {
         return SG_FAIL(error, SG_ERROR_INPUT,

@@ -14,7 +14,8 @@ typedef struct {
 static place_t place_on(const reading_t *reading, uint32_t index,
                         const point_t *point)
 {
-    const sg_sensor_t *sensor = &reading->sensors->placed[index];
+    const sg_sensor_t *sensor =
+        &sg_sensors(reading->event.cells.detector)[index];
     place_t place = {.sensor = index};
     sg_to_local(sensor, point->position, place.local);
     place.beyond =
@@ -38,7 +39,7 @@ static sg_status_t find_place(reading_t *reading, uint32_t row, place_t *best,
     const float most =
         OFF_PLANE +
         sg_sensor_thickness(reading->event.cells.detector, best->sensor) / 2;
-    if (!reading->sensors->placed[best->sensor].placed ||
+    if (!sg_sensors(reading->event.cells.detector)[best->sensor].placed ||
         (height <= most && best->beyond <= OFF_EDGE)) {
         return SG_OK;
     }
@@ -60,7 +61,8 @@ static sg_status_t add_point(reading_t *reading, uint32_t row, uint32_t line,
     const sg_buffer_t ids = reading->table->hit_ids;
     place_t place;
     SG_TRY(find_place(reading, row, &place, error));
-    const sg_sensor_t *sensor = &reading->sensors->placed[place.sensor];
+    const sg_sensor_t *sensor =
+        &sg_sensors(reading->event.cells.detector)[place.sensor];
     sg_given_hit_t given = {
         .geometry_id = sensor->key,
         .hit_id = ids.bytes ? SG_BUFFER_ITEMS(ids, uint64_t)[row]

@@ -1,7 +1,6 @@
 #include "sensors.h"
 
 #include <sagitta/physics/planes.h>
-#include <sagitta/physics/sensor_id.h>
 
 static void list_planes(sensors_t *sensors, const sg_modules_t *modules,
                         const sg_planes_t *planes)
@@ -23,24 +22,6 @@ static void list_planes(sensors_t *sensors, const sg_modules_t *modules,
     }
 }
 
-static void undo_alignment(sensors_t *sensors, const sg_modules_t *modules,
-                           const sg_detector_t *nominal)
-{
-    for (uint32_t i = 0; i < nominal->n_surfaces; i++) {
-        const sg_detector_surface_t *s = &sg_detector_surfaces(nominal)[i];
-        const uint32_t index =
-            s->type == SG_SURFACE_SENSITIVE
-                ? sg_sensor_with_key(modules,
-                                     sg_sensor_id(s->source, s->volume, i))
-                : SG_NONE;
-        for (int k = 0; k < 3 && index != SG_NONE; k++) {
-            sensors->placed[index].centre[k] = (float)s->placement.centre[k];
-            sensors->placed[index].u[k] = (float)s->placement.u[k];
-            sensors->placed[index].v[k] = (float)s->placement.v[k];
-        }
-    }
-}
-
 sg_status_t sensors_find(sensors_t *sensors, const sg_batch_t *batch,
                          sg_error_t *error)
 {
@@ -49,16 +30,10 @@ sg_status_t sensors_find(sensors_t *sensors, const sg_batch_t *batch,
     sensors_free(sensors);
     *sensors = (sensors_t){.lowest = SG_NONE};
     SG_GOT(sensors->next = malloc((count + 1) * sizeof *sensors->next));
-    SG_GOT(sensors->placed = malloc((count + 1) * sizeof *sensors->placed));
     memset(sensors->first, 0xff, sizeof sensors->first);
     memset(sensors->next, 0xff, count * sizeof *sensors->next);
-    memcpy(sensors->placed, sg_sensors(modules),
-           count * sizeof *sensors->placed);
     if (batch->conditions[PLANES]) {
         list_planes(sensors, modules, batch->conditions[PLANES]->host);
-    }
-    if (batch->conditions[NOMINAL]) {
-        undo_alignment(sensors, modules, batch->conditions[NOMINAL]->host);
     }
     return SG_OK;
 }
@@ -66,7 +41,6 @@ sg_status_t sensors_find(sensors_t *sensors, const sg_batch_t *batch,
 void sensors_free(sensors_t *sensors)
 {
     free(sensors->next);
-    free(sensors->placed);
 }
 
 sg_status_t sensor_of(reading_t *reading, uint32_t row, uint32_t plane,

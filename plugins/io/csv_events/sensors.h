@@ -4,13 +4,12 @@
 
 #include "table.h"
 
-enum { PLANES = DEPTHS + 1, NOMINAL };
+enum { PLANES = DEPTHS + 1 };
 
 typedef struct {
     /* By plane: its first sensor among the modules, or SG_NONE. */
     uint32_t first[N_PLANES];
-    uint32_t *next;      /* by sensor: another of its plane, or SG_NONE */
-    sg_sensor_t *placed; /* the modules' sensors, in their nominal places */
+    uint32_t *next; /* by sensor: another of its plane, or SG_NONE */
     uint32_t n_planes, lowest, highest;
 } sensors_t;
 

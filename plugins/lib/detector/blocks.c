@@ -73,6 +73,13 @@ static sg_status_t adjust_modules(blocks_t *blocks, const sg_buffer_t *mask,
     if (blocks->aligned) {
         place_sensors(SG_BUFFER_ITEMS(blocks->adjusted, sg_modules_t),
                       blocks->aligned);
+        const uint64_t zeros = 0;
+        SG_TRY(sg_buffer_add(&blocks->adjusted, &zeros,
+                             -nominal->bytes % sizeof zeros, error));
+        SG_BUFFER_ITEMS(blocks->adjusted, sg_modules_t)->nominal_at =
+            (uint32_t)blocks->adjusted.bytes;
+        SG_TRY(sg_buffer_add(&blocks->adjusted, nominal->data, nominal->bytes,
+                             error));
     }
     return sg_append_mask(&blocks->adjusted,
                           SG_BUFFER_ITEMS(*mask, sg_channel_t),

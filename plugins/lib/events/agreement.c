@@ -15,13 +15,18 @@
 #define CELLS_SHARE 0.2
 #define MEASUREMENTS_SHARE 0.7
 
+static float normal_of(const sg_sensor_t *sensor, int axis)
+{
+    const int i = (axis + 1) % 3, j = (axis + 2) % 3;
+    return sensor->u[i] * sensor->v[j] - sensor->u[j] * sensor->v[i];
+}
+
 void sg_to_local(const sg_sensor_t *sensor, const float point[3],
                  float local[3])
 {
     const float *const u = sensor->u, *const v = sensor->v;
-    const float normal[] = {u[1] * v[2] - u[2] * v[1],
-                            u[2] * v[0] - u[0] * v[2],
-                            u[0] * v[1] - u[1] * v[0]};
+    const float normal[] = {normal_of(sensor, 0), normal_of(sensor, 1),
+                            normal_of(sensor, 2)};
     double sums[3] = {0};
     for (int i = 0; i < 3; i++) {
         const double way = (double)point[i] - (double)sensor->centre[i];
@@ -31,6 +36,23 @@ void sg_to_local(const sg_sensor_t *sensor, const float point[3],
     }
     for (int i = 0; i < 3; i++) {
         local[i] = (float)sums[i];
+    }
+}
+
+void sg_carry_point(const sg_modules_t *from, const sg_modules_t *to,
+                    uint64_t id, float point[3])
+{
+    const uint32_t index = from == to ? SG_NONE : sg_find_sensor(from, id);
+    if (index == SG_NONE) {
+        return;
+    }
+    const sg_sensor_t *sensor = sg_sensors(to) + index;
+    float local[3];
+    sg_to_local(sg_sensors(from) + index, point, local);
+    for (int i = 0; i < 3; i++) {
+        point[i] = sensor->centre[i] +
+                   (local[0] * sensor->u[i] + local[1] * sensor->v[i] +
+                    local[2] * normal_of(sensor, i));
     }
 }
 

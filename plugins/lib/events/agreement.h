@@ -36,6 +36,10 @@ typedef struct {
 void sg_to_local(const sg_sensor_t *sensor, const float point[3],
                  float local[3]);
 
+/* Moves a point along with its sensor, between two alignments of a detector. */
+void sg_carry_point(const sg_modules_t *from, const sg_modules_t *to,
+                    uint64_t id, float point[3]);
+
 /* In mm; 0 on the sensor. */
 float sg_beyond_edge(const sg_modules_t *detector, const sg_sensor_t *sensor,
                      const float local[2]);

@@ -14,7 +14,9 @@ typedef struct {
 
 const sg_modules_t *sg_detector_on(const sg_batch_t *batch, uint32_t port)
 {
-    return batch->conditions[port] ? batch->conditions[port]->host : NULL;
+    return batch->conditions[port]
+               ? sg_nominal_modules(batch->conditions[port]->host)
+               : NULL;
 }
 
 /* ACTS's extra byte may be missing from either the id or the detector. */

@@ -18,7 +18,8 @@ typedef struct {
     uint32_t near;      /* the sensor last found */
 } sg_cell_list_t;
 
-/* The block on a batch's port, or NULL if that is not connected. */
+/* The block on a batch's port as it was before alignment, or NULL if that is
+ * not connected. */
 const sg_modules_t *sg_detector_on(const sg_batch_t *batch, uint32_t port);
 
 /* Fails for a module that the detector lacks, and gives `id` the detector's

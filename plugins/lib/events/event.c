@@ -107,10 +107,22 @@ static int by_hit(const void *left, const void *right)
     return order;
 }
 
+static void align_truth(const sg_event_t *event)
+{
+    const sg_conditions_t *modules = event->batch->conditions[MODULES];
+    for (size_t i = 0;
+         modules && i < SG_BUFFER_COUNT(event->truth, sg_true_hit_t); i++) {
+        sg_true_hit_t *hit = SG_BUFFER_ITEMS(event->truth, sg_true_hit_t) + i;
+        sg_carry_point(sg_nominal_modules(modules->host), modules->host,
+                       hit->geometry_id, hit->position);
+    }
+}
+
 static sg_status_t deliver_lists(sg_event_t *event, sg_error_t *error)
 {
     sg_batch_t *const batch = event->batch;
     sort_given(&event->given);
+    align_truth(event);
     sg_sort_rows(&event->truth, sizeof(sg_true_hit_t), by_hit);
     SG_TRY(sg_deliver_rows(batch, CELL_HITS, &event->cell_hits,
                            sizeof(uint64_t), error));

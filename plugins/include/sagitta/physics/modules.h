@@ -43,8 +43,9 @@ typedef struct {
     /* Of a float for each sensor; 0 for none. A header that ends before it,
      * as `sensors_at` tells, has none either. */
     uint32_t thicknesses_at;
-    uint32_t masks_at; /* likewise, of a sg_channel_mask_t for each sensor */
-    uint32_t reserved[2];
+    uint32_t masks_at;   /* likewise, of a sg_channel_mask_t for each sensor */
+    uint32_t nominal_at; /* likewise, of such a block from before alignment */
+    uint32_t reserved;
 } sg_modules_t;
 
 SG_INLINE const sg_sensor_t *sg_sensors(const sg_modules_t *modules)
@@ -55,6 +56,16 @@ SG_INLINE const sg_sensor_t *sg_sensors(const sg_modules_t *modules)
 SG_INLINE const float *sg_edges(const sg_modules_t *modules)
 {
     return (const float *)((const char *)modules + modules->edges_at);
+}
+
+/* The same sensors where the detector's files put them, and with no mask if
+ * that is elsewhere. Points in files of events are in that frame. */
+SG_INLINE const sg_modules_t *sg_nominal_modules(const sg_modules_t *modules)
+{
+    return modules->sensors_at < sizeof *modules
+               ? modules
+               : (const sg_modules_t *)((const char *)modules +
+                                        modules->nominal_at);
 }
 
 /* How deep a sensor collects charge, in mm from face to face; 0 if unknown. */
