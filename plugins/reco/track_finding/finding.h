@@ -26,6 +26,7 @@
 #define HIT_BITS 24          /* number the hits of an event */
 #define ORIGIN_BINS 8192u    /* over ten standard deviations of the beam */
 #define FOLLOW_LANES 64u
+#define FAN_LANES 8u /* search one fan on a GPU */
 #define FINE_BITS 10 /* of a hit's key, which order it within its cell */
 /* A sensor is noisy with this many hits, if they are also this many times as
  * dense as on its layer. */
@@ -84,10 +85,40 @@ typedef struct __attribute__((aligned(16))) {
     float field, max_omega;
 } hub_t;
 
+/* Seeding goes from a middle hit to fans, pairs, slots and triples, of which
+ * each has few of the next, or none. A CPU does them in nested loops. A GPU
+ * queues each kind for a kernel of its own, as its lanes would idle. */
+
+/* Where a link's layer may have the outer hit of a pair. */
+typedef struct __attribute__((aligned(16))) {
+    uint32_t middle, link;
+    uint32_t most;   /* pairs to make, or SG_NONE if there cannot be too many */
+    float low, high; /* along the layer */
+    float slope_low, slope_high;
+    float reach; /* by which a hit may lie beyond those slopes */
+    float half_phi, margin, turn_rate;
+    float stretch; /* the most path for each mm of radius */
+} fan_t;
+
 typedef struct {
     uint32_t middle, outer; /* points */
     uint32_t link;
 } pair_t;
+
+/* Where an inner link's layer may have the third hit of a pair. */
+typedef struct __attribute__((aligned(16))) {
+    uint32_t pair, link, event;
+    float phi, half_phi, along, half_along;
+    float s, across; /* the path to there, and how far a hit may be off */
+    float omega, slope, z0, r_middle;
+    float origin;      /* the density of such tracks */
+    uint32_t is_sharp; /* the track is from the beam line itself */
+} slot_t;
+
+typedef struct {
+    uint32_t slot, inner; /* the second is a point */
+    float off;
+} triple_t;
 
 typedef struct {
     uint32_t hits[3]; /* from the inside; a pair lacks the last */
@@ -184,7 +215,8 @@ typedef struct {
 
 /* The lengths of the queues. */
 typedef struct {
-    uint32_t n_pairs, n_seeds, n_picked, n_branches, n_candidates, n_members;
+    uint32_t n_fans, n_pairs, n_slots, n_triples;
+    uint32_t n_seeds, n_picked, n_branches, n_candidates, n_members;
 } queues_t;
 
 enum { SEEDS, BRANCHES, BACK }; /* what is followed */
@@ -203,6 +235,7 @@ typedef struct {
     /* All but one of these idle. A warp with fewer tracks is done sooner, which
      * pays if the tracks are too few to fill the device. */
     uint32_t lanes_per_track;
+    uint32_t n_groups;        /* that follow tracks */
     uint32_t slice, n_slices; /* of the middle hits */
     uint32_t epoch;           /* of the bids; later ones outbid earlier ones */
     uint32_t is_last;         /* of the rounds of seeds, or of bids, in hand */
@@ -234,14 +267,18 @@ typedef struct {
     uint32_t n_cells;
 
     queues_t *queues;
+    fan_t *fans;
     pair_t *pairs;
+    slot_t *slots;
+    triple_t *triples;
     branch_t *branches;
     seed_t *seeds;
     uint32_t *picked; /* the seeds of this round */
     candidate_t *candidates;
     uint32_t *members; /* the hits of the candidates */
     uint8_t *gains;    /* what each adds to the score, if anything, rounded */
-    sg_extent_t pair_room, seed_room, branch_room, candidate_room, member_room;
+    sg_extent_t fan_room, pair_room, slot_room, triple_room;
+    sg_extent_t seed_room, branch_room, candidate_room, member_room;
 
     uint32_t *tracks_before, *members_before; /* by hit */
 } finding_t;
@@ -259,7 +296,10 @@ SG_KERNEL(sample_shape, finding_t);
 SG_KERNEL(fit_shapes, finding_t);
 
 SG_KERNEL(pair_middle, finding_t);
+SG_KERNEL(search_fan, finding_t);
 SG_KERNEL(extend_pair, finding_t);
+SG_KERNEL(search_slot, finding_t);
+SG_KERNEL(weigh_triple, finding_t);
 SG_KERNEL(seed_triplets, finding_t);
 SG_KERNEL(seed_pairs, finding_t);
 SG_KERNEL(seed_given, finding_t);

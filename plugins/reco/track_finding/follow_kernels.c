@@ -165,8 +165,9 @@ SG_FN void follow(sg_ctx_t ctx, const finding_t *a, SG_UNUSED char *shared,
     const uint32_t count = a->leg == SEEDS      ? a->queues->n_picked
                            : a->leg == BRANCHES ? a->queues->n_branches
                                                 : a->queues->n_candidates;
-    const uint32_t first = group * (FOLLOW_LANES / a->lanes_per_track);
-    if (first < count) {
+    const uint32_t each = FOLLOW_LANES / a->lanes_per_track;
+    for (uint32_t first = group * each; first < count;
+         first += a->n_groups * each) {
         SG_FOR_LANES (ctx, lane, 0, FOLLOW_LANES) {
             const uint32_t i = first + lane / a->lanes_per_track;
             follow_one(ctx, a, i, i < count && lane % a->lanes_per_track == 0);

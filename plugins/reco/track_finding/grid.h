@@ -111,7 +111,8 @@ SG_FN uint32_t first_beyond(const finding_t *a, const sweep_t *s, float along)
     return along == s->low ? low : high;
 }
 
-SG_FN bool more(const finding_t *a, sweep_t *s)
+/* Passes over the first `skip` points of each row. */
+SG_FN bool more_from(const finding_t *a, sweep_t *s, uint32_t skip)
 {
     while (s->at >= s->end) {
         if (s->rows_left == 0) {
@@ -126,8 +127,14 @@ SG_FN bool more(const finding_t *a, sweep_t *s)
             s->at = first_beyond(a, s, s->low);
             s->end = first_beyond(a, s, s->high);
         }
+        s->at += skip;
     }
     return true;
+}
+
+SG_FN bool more(const finding_t *a, sweep_t *s)
+{
+    return more_from(a, s, 0);
 }
 
 #endif

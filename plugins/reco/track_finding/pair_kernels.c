@@ -2,7 +2,7 @@
  */
 #include "links.h"
 
-#define HELD 8 /* pairs that a lane queues at once */
+#define HELD (SG_GPU ? 1 : 8) /* pairs that a lane queues at once */
 
 typedef struct {
     float low, high;
@@ -35,20 +35,8 @@ typedef struct {
     point_t at;
     uint32_t index, event, max_pairs;
     float max_omega, blur_along, blur_across;
-    pair_t held[HELD];
-    uint32_t n_held, n_pairs, n_crowded;
+    uint32_t n_partners, n_crowded;
 } middle_t;
-
-SG_FN void flush(sg_ctx_t ctx, const finding_t *a, middle_t *m)
-{
-    const uint32_t first =
-        enqueue(ctx, &a->queues->n_pairs, a->pair_room, m->n_held);
-    for (uint32_t i = 0; i < m->n_held && first != SG_NONE; i++) {
-        a->pairs[first + i] = m->held[i];
-    }
-    m->n_pairs += m->n_held;
-    m->n_held = 0;
-}
 
 /* The dz/dr of the lines through the middle hit that a link is for. */
 SG_FN range_t slopes_of(const middle_t *m, float z_low, float z_high)
@@ -72,14 +60,6 @@ SG_FN range_t along_for(const middle_t *m, const grid_t *grid, bool on_disc,
                            scaled(slopes, far + grid->depth));
     return range(from + r.low, from + r.high);
 }
-
-/* Where a link's layer may have the outer hit. */
-typedef struct {
-    range_t slopes, along;
-    float reach; /* by which a hit may lie beyond `along` */
-    float half_phi, margin, turn_rate;
-    float stretch; /* the most path for each mm of radius */
-} fan_t;
 
 /* It is empty if its slopes are. */
 SG_FN fan_t fan_to(const finding_t *a, const middle_t *m, const grid_t *grid,
@@ -109,9 +89,12 @@ SG_FN fan_t fan_to(const finding_t *a, const middle_t *m, const grid_t *grid,
     slopes = overlap(slopes, range(slopes.low > -least ? least : -steepest,
                                    slopes.high < least ? -least : steepest));
     fan_t fan;
-    fan.slopes = slopes;
-    fan.along = along_for(m, grid, on_disc, slopes);
+    const range_t along = along_for(m, grid, on_disc, slopes);
+    fan.slope_low = slopes.low;
+    fan.slope_high = slopes.high;
     fan.reach = sg_bits_float(grid->reach_along) + blur;
+    fan.low = along.low - fan.reach;
+    fan.high = along.high + fan.reach;
     fan.margin =
         sg_fast_divf(sg_bits_float(grid->reach_across) + m->blur_across, r);
     fan.half_phi = sg_minf(0.5f * max_omega * path + fan.margin, 1);
@@ -120,6 +103,83 @@ SG_FN fan_t fan_to(const finding_t *a, const middle_t *m, const grid_t *grid,
     return fan;
 }
 
+SG_FN void flush(sg_ctx_t ctx, const finding_t *a, const pair_t *held,
+                 uint32_t count)
+{
+    const uint32_t first =
+        enqueue(ctx, &a->queues->n_pairs, a->pair_room, count);
+    for (uint32_t i = 0; i < count && first != SG_NONE; i++) {
+        a->pairs[first + i] = held[i];
+    }
+}
+
+/* Makes the pairs of every `stride`-th point of the sweep, from the `lane`-th
+ * on.
+ */
+SG_FN void pair_in(sg_ctx_t ctx, const finding_t *a, const fan_t *fan,
+                   const point_t *middle, sweep_t w, uint32_t lane,
+                   uint32_t stride)
+{
+    const float dr_blur = w.on_disc ? fan->reach : 0;
+    const float dz_blur =
+        fan->reach *
+        (w.on_disc ? sg_maxf(fan->slope_high, -fan->slope_low) : 1);
+    const float dr_max =
+        sg_minf(a->cuts.delta_r_max, a->cuts.r_max - middle->r);
+    pair_t held[HELD];
+    uint32_t n_held = 0;
+    for (uint32_t n = 0; n < fan->most && more_from(a, &w, lane);
+         w.at += stride) {
+        const point_t outer = a->points[w.at];
+        const float dr = outer.r - middle->r, dz = outer.z - middle->z;
+        const float turn = sg_minf(
+            fan->turn_rate * (dr + dr_blur) + fan->margin, fan->half_phi);
+        const uint32_t fits =
+            (uint32_t)(sg_absf(wrapped(outer.phi - middle->phi)) <= turn) &
+            (dz >= fan->slope_low * dr - dz_blur) &
+            (dz <= fan->slope_high * dr + dz_blur) &
+            (sg_absf(dz) <= outer.slope_high * fan->stretch * dr) &
+            (sg_absf(dz) >= outer.slope_low * dr) & (dr <= dr_max);
+        const pair_t pair = {fan->middle, w.at, fan->link};
+        held[HELD > 1 ? n_held : 0] = pair;
+        n_held += fits;
+        n += fits;
+        if (n_held == HELD) {
+            flush(ctx, a, held, HELD);
+            n_held = 0;
+        }
+    }
+    if (HELD > 1 && n_held) {
+        flush(ctx, a, held, n_held);
+    }
+}
+
+/* Its lanes share the fan's rows or, if those are few, the points of each. A
+ * fan that may have to be cut short is one lane's. */
+SG_FN void search_fan(sg_ctx_t ctx, const finding_t *a, uint32_t item)
+{
+    const fan_t fan = a->fans[item / FAN_LANES];
+    const uint32_t lane = item % FAN_LANES;
+    const uint32_t layer = a->layers.links[fan.link].layer;
+    const point_t *middle = &a->points[fan.middle];
+    sweep_t w =
+        sweep(a, grid_of(a, a->hubs[fan.middle].event, layer),
+              is_disc(a, layer), middle->phi, fan.half_phi, fan.low, fan.high);
+    const bool is_alone = fan.most != SG_NONE;
+    const bool shares_rows = !is_alone && w.rows_left >= FAN_LANES / 2;
+    if (shares_rows) {
+        const uint32_t each = sg_pieces(w.rows_left, FAN_LANES);
+        const uint32_t first = sg_min_u32(lane * each, w.rows_left);
+        w.row += first - (w.row + first < w.n_rows ? 0 : w.n_rows);
+        w.rows_left = sg_min_u32(each, w.rows_left - first);
+    }
+    w.rows_left = is_alone && lane ? 0 : w.rows_left;
+    const bool shares_points = !is_alone && !shares_rows;
+    pair_in(ctx, a, &fan, middle, w, shares_points ? lane : 0,
+            shares_points ? FAN_LANES : 1);
+}
+SG_ITEM_KERNEL(search_fan, finding_t, 128, 8)
+
 SG_FN void seek_pairs(sg_ctx_t ctx, const finding_t *a, middle_t *m,
                       uint32_t link, range_t slopes)
 {
@@ -127,40 +187,35 @@ SG_FN void seek_pairs(sg_ctx_t ctx, const finding_t *a, middle_t *m,
     const grid_t *grid = grid_of(a, m->event, layer);
     const bool on_disc = is_disc(a, layer);
     fan_t fan = fan_to(a, m, grid, on_disc, slopes);
-    if (fan.slopes.low > fan.slopes.high) {
+    if (fan.slope_low > fan.slope_high) {
         return;
     }
-    const float low = fan.along.low - fan.reach,
-                high = fan.along.high + fan.reach;
-    sweep_t w = sweep(a, grid, on_disc, m->at.phi, fan.half_phi, low, high);
+    sweep_t w =
+        sweep(a, grid, on_disc, m->at.phi, fan.half_phi, fan.low, fan.high);
     const uint32_t count = points_in(w);
+    if (count == 0) {
+        return;
+    }
     if (count > m->max_pairs) {
         fan.half_phi *= sg_fast_divf((float)m->max_pairs, (float)count);
-        w = sweep(a, grid, on_disc, m->at.phi, fan.half_phi, low, high);
+        w = sweep(a, grid, on_disc, m->at.phi, fan.half_phi, fan.low, fan.high);
         m->n_crowded++;
     }
-    const float dr_blur = on_disc ? fan.reach : 0;
-    const float dz_blur =
-        fan.reach * (on_disc ? sg_maxf(fan.slopes.high, -fan.slopes.low) : 1);
-    const float dr_max = sg_minf(a->cuts.delta_r_max, a->cuts.r_max - m->at.r);
-    for (uint32_t n = 0; count && n < 2 * m->max_pairs && more(a, &w); w.at++) {
-        const point_t outer = a->points[w.at];
-        const float dr = outer.r - m->at.r, dz = outer.z - m->at.z;
-        const float turn =
-            sg_minf(fan.turn_rate * (dr + dr_blur) + fan.margin, fan.half_phi);
-        const uint32_t fits =
-            (uint32_t)(sg_absf(wrapped(outer.phi - m->at.phi)) <= turn) &
-            (dz >= fan.slopes.low * dr - dz_blur) &
-            (dz <= fan.slopes.high * dr + dz_blur) &
-            (sg_absf(dz) <= outer.slope_high * fan.stretch * dr) &
-            (sg_absf(dz) >= outer.slope_low * dr) & (dr <= dr_max);
-        const pair_t pair = {m->index, w.at, link};
-        m->held[m->n_held] = pair;
-        m->n_held += fits;
-        n += fits;
-        if (m->n_held == HELD) {
-            flush(ctx, a, m);
+    fan.middle = m->index;
+    fan.link = link;
+    fan.most = count > 2 * m->max_pairs && points_in(w) > 2 * m->max_pairs
+                   ? 2 * m->max_pairs
+                   : SG_NONE;
+    m->n_partners += sg_min_u32(count, 2 * m->max_pairs);
+    if (SG_GPU) {
+        /* The queue's length counts lanes, for the next launch. */
+        const uint32_t at =
+            sg_atomic_add(&a->queues->n_fans, FAN_LANES) / FAN_LANES;
+        if (sg_fits(ctx, a->fan_room, at + 1ull)) {
+            a->fans[at] = fan;
         }
+    } else {
+        pair_in(ctx, a, &fan, &m->at, w, 0, 1);
     }
 }
 
@@ -206,7 +261,7 @@ SG_FN void pair_middle(sg_ctx_t ctx, const finding_t *a, uint32_t item)
     m.max_omega = hub.max_omega;
     m.blur_along = sg_bits_float(grid_of(a, m.event, hit->layer)->reach_along);
     m.blur_across = N_SIGMA * sg_fast_sqrtf(hit->var_across);
-    m.n_held = m.n_pairs = m.n_crowded = 0;
+    m.n_partners = m.n_crowded = 0;
     const uint32_t *first_link = a->layers.first_link + hub.slot;
     /* Where lines that have an inner layer meet the axis, by the outer skips.
      */
@@ -245,10 +300,7 @@ SG_FN void pair_middle(sg_ctx_t ctx, const finding_t *a, uint32_t item)
         }
         seek_pairs(ctx, a, &m, i, slopes);
     }
-    if (m.n_held) {
-        flush(ctx, a, &m);
-    }
-    book_work(ctx, a, m.event, m.n_pairs);
+    book_work(ctx, a, m.event, m.n_partners);
     count_up(&tally_of(a, m.event)->n_crowded, m.n_crowded);
 }
 SG_ITEM_KERNEL(pair_middle, finding_t, 128, 6)

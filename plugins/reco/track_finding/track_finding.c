@@ -4,6 +4,8 @@
 #define BIDDING_ROUNDS 3
 #define SLICE_HITS 200000u
 
+#define MOST_GROUPS 2048u /* that follow tracks: more than a card holds */
+
 SG_PORT_TABLE(ports, PORTS)
 
 static const char *const faults[] = {
@@ -85,7 +87,15 @@ static void take_memory(sg_batch_t *batch, finding_t *a)
         sg_estimate_scratch(batch, "candidates", n / 2 + 1024ull * n_events);
     a->member_room =
         sg_estimate_scratch(batch, "hits", 8ull * n + 16384ull * n_events);
-    a->pair_room = sg_estimate_scratch(batch, "pairs", 12ull * n);
+    a->pair_room = sg_estimate_scratch(batch, "pairs", 8ull * n);
+    /* The CPU's kernels queue none of these. */
+    const uint64_t queued = strcmp(SG_BACKEND, "cpu") != 0 ? n : 0;
+    a->fan_room = sg_estimate_scratch(batch, "fans", queued);
+    a->slot_room = sg_estimate_scratch(batch, "slots", 3 * queued);
+    a->triple_room = sg_estimate_scratch(batch, "triples", 2 * queued);
+    a->fans = SG_TAKE(batch, fan_t, a->fan_room.capacity);
+    a->slots = SG_TAKE(batch, slot_t, a->slot_room.capacity);
+    a->triples = SG_TAKE(batch, triple_t, a->triple_room.capacity);
     a->branch_room =
         sg_estimate_scratch(batch, "branches", n / 8 + 1024ull * n_events);
     a->pairs = SG_TAKE(batch, pair_t, a->pair_room.capacity);
@@ -131,11 +141,17 @@ static void seed_in_slices(sg_batch_t *batch, finding_t *a)
     const uint32_t n = SG_CAPACITY(a->input.rows);
     a->n_slices = 1 + n / batch->n_events / SLICE_HITS * 2;
     for (a->slice = 0; a->slice < a->n_slices; a->slice++) {
-        batch->host->fill(batch, &a->queues->n_pairs, 0, sizeof(uint32_t));
+        batch->host->fill(batch, a->queues, 0, offsetof(queues_t, n_seeds));
         SG_LAUNCH(batch, pair_middle, a, sg_pieces(n, a->n_slices),
                   a->free_before + n);
+        SG_LAUNCH(batch, search_fan, a, a->fan_room.capacity * FAN_LANES,
+                  &a->queues->n_fans);
         SG_LAUNCH(batch, extend_pair, a, a->pair_room.capacity,
                   &a->queues->n_pairs);
+        SG_LAUNCH(batch, search_slot, a, a->slot_room.capacity,
+                  &a->queues->n_slots);
+        SG_LAUNCH(batch, weigh_triple, a, a->triple_room.capacity,
+                  &a->queues->n_triples);
     }
     SG_LAUNCH(batch, seed_triplets, a, n, a->free_before + n);
 }
@@ -173,9 +189,10 @@ static void follow_and_compete(sg_batch_t *batch, finding_t *a, bool is_last)
         if (a->leg == BRANCHES && a->cuts.max_branches == 1) {
             continue;
         }
-        SG_LAUNCH(batch, follow, a,
-                  sg_pieces(bounds[a->leg], FOLLOW_LANES / a->lanes_per_track),
-                  NULL);
+        a->n_groups = sg_min_u32(
+            sg_pieces(bounds[a->leg], FOLLOW_LANES / a->lanes_per_track),
+            MOST_GROUPS);
+        SG_LAUNCH(batch, follow, a, a->n_groups, NULL);
     }
     for (uint32_t round = 1; round <= BIDDING_ROUNDS; round++) {
         a->epoch++;

@@ -120,8 +120,9 @@ SG_FN float triplet_odds(const finding_t *a, const middle_t *m, const arc_t *p,
                               e.lever * density);
 }
 
-SG_FN void seek_third(const finding_t *a, const middle_t *m, const arc_t *p,
-                      const sg_link_t *link)
+/* False if no third hit need be sought on the link's layer. */
+SG_FN bool open_slot(const finding_t *a, const middle_t *m, const arc_t *p,
+                     const sg_link_t *link, spread_t *spread, slot_t *slot)
 {
     const grid_t *grid = grid_of(a, m->event, link->layer);
     const bool on_disc = is_disc(a, link->layer);
@@ -130,10 +131,10 @@ SG_FN void seek_third(const finding_t *a, const middle_t *m, const arc_t *p,
         on_disc ? sg_minf((grid->at - p->z0) * per_slope, 0.98f * p->s_middle)
                 : arc_over(sg_minf(grid->at, m->at.r), p->omega);
     if (s <= 0 || sg_absf(p->omega) * s > SG_PI_F) {
-        return;
+        return false;
     }
     const float r = s * sinc(0.5f * p->omega * s);
-    const spread_t e = spread_at(a, m, p, link, s);
+    const spread_t e = *spread = spread_at(a, m, p, link, s);
     /* No third hit need be sought where it could not give odds enough. Inner
      * layers are about twice as crowded as the middle one. */
     const float per_z = sg_fast_rsqrtf(e.var_z),
@@ -151,7 +152,7 @@ SG_FN void seek_third(const finding_t *a, const middle_t *m, const arc_t *p,
                              : displaced_density(a, 1, 0, p->z0, p->slope);
     const float reach = room * origin * (is_prompt ? 1 / TWO_PI : 0.38f);
     if (reach < sigma) {
-        return;
+        return false;
     }
     const float shift =
         sg_minf(sg_minf(a->pass.impact_max * e.lever, reach), r);
@@ -166,39 +167,79 @@ SG_FN void seek_third(const finding_t *a, const middle_t *m, const arc_t *p,
     const float dz =
         N_SIGMA * sg_fast_sqrtf(e.var_z) + sg_absf(p->slope) * detour;
     const float dr = sg_bits_float(grid->reach_along);
-    const float half_along = dr + (on_disc ? ds + dz * sg_absf(per_slope)
-                                           : dz + ds * sg_absf(p->slope));
-    const float along = on_disc ? r : p->z0 + p->slope * s;
-    const float phi = wrapped(m->at.phi - 0.5f * p->omega * (p->s_middle - s));
-    const float half_phi = sg_fast_divf(across, r) +
-                           0.5f * sg_absf(p->omega) * (ds + (on_disc ? dr : 0));
-    uint32_t n_seen = 0;
-    for (sweep_t w = sweep(a, grid, on_disc, phi, half_phi, along - half_along,
-                           along + half_along);
-         more(a, &w); w.at++) {
-        const point_t *inner = &a->points[w.at];
-        if (sg_absf(along_of(inner, on_disc) - along) > half_along ||
-            sg_absf(p->slope) < inner->slope_low ||
-            sg_absf(p->slope) > inner->slope_high) {
+    slot->event = m->event;
+    slot->half_along = dr + (on_disc ? ds + dz * sg_absf(per_slope)
+                                     : dz + ds * sg_absf(p->slope));
+    slot->along = on_disc ? r : p->z0 + p->slope * s;
+    slot->phi = wrapped(m->at.phi - 0.5f * p->omega * (p->s_middle - s));
+    slot->half_phi = sg_fast_divf(across, r) +
+                     0.5f * sg_absf(p->omega) * (ds + (on_disc ? dr : 0));
+    slot->s = s;
+    slot->across = across;
+    slot->omega = p->omega;
+    slot->slope = p->slope;
+    slot->z0 = p->z0;
+    slot->r_middle = m->at.r;
+    slot->origin = origin;
+    slot->is_sharp = shift == 0;
+    return true;
+}
+
+/* The search of a slot: for (t = thirds_in(...); next_third(a, slot, &t);) */
+typedef struct {
+    sweep_t w;
+    uint32_t n_seen, inner; /* the second is the point that was found */
+    float reach, off;
+} thirds_t;
+
+SG_FN thirds_t thirds_in(const finding_t *a, const slot_t *slot)
+{
+    const uint32_t layer = a->layers.links[slot->link].layer;
+    const grid_t *grid = grid_of(a, slot->event, layer);
+    const thirds_t t = {sweep(a, grid, is_disc(a, layer), slot->phi,
+                              slot->half_phi, slot->along - slot->half_along,
+                              slot->along + slot->half_along),
+                        0, 0, sg_bits_float(grid->reach_along), 0};
+    return t;
+}
+
+SG_FN bool next_third(const finding_t *a, const slot_t *slot, thirds_t *t)
+{
+    const float steep = sg_absf(slot->slope);
+    while (more(a, &t->w)) {
+        const point_t *inner = &a->points[t->inner = t->w.at++];
+        if (sg_absf(along_of(inner, t->w.on_disc) - slot->along) >
+                slot->half_along ||
+            steep < inner->slope_low || steep > inner->slope_high) {
             continue;
         }
-        if (++n_seen > MAX_THIRDS) {
-            sg_atomic_add(&tally_of(a, m->event)->n_crowded, 1);
-            break;
+        if (++t->n_seen > MAX_THIRDS) {
+            sg_atomic_add(&tally_of(a, slot->event)->n_crowded, 1);
+            return false;
         }
-        const float path = on_disc && shift == 0
-                               ? (inner->z - p->z0) * per_slope
-                               : arc_over(inner->r, p->omega);
-        const float off =
-            inner->r * wrapped(inner->phi - phi - 0.5f * p->omega * (path - s));
-        if (sg_absf(off) > across || inner->r >= m->at.r + dr ||
-            m->at.r - inner->r > a->cuts.delta_r_max) {
-            continue;
+        const float path =
+            t->w.on_disc && slot->is_sharp
+                ? (inner->z - slot->z0) *
+                      sg_fast_divf(1, off_zero(slot->slope, 1e-3f))
+                : arc_over(inner->r, slot->omega);
+        t->off = inner->r * wrapped(inner->phi - slot->phi -
+                                    0.5f * slot->omega * (path - slot->s));
+        if (!(sg_absf(t->off) > slot->across ||
+              inner->r >= slot->r_middle + t->reach ||
+              slot->r_middle - inner->r > a->cuts.delta_r_max)) {
+            return true;
         }
-        const float odds = triplet_odds(a, m, p, inner, e, off, origin);
-        if (odds > a->pass.min_seed_odds) {
-            keep(a, m, odds, inner->hit, p->outer.hit);
-        }
+    }
+    return false;
+}
+
+SG_FN void offer_third(const finding_t *a, const middle_t *m, const arc_t *p,
+                       spread_t e, float origin, uint32_t point, float off)
+{
+    const point_t *inner = &a->points[point];
+    const float odds = triplet_odds(a, m, p, inner, e, off, origin);
+    if (odds > a->pass.min_seed_odds) {
+        keep(a, m, odds, inner->hit, p->outer.hit);
     }
 }
 
@@ -289,9 +330,30 @@ SG_FN middle_t middle_of(const finding_t *a, uint32_t index, hub_t hub)
     return m;
 }
 
+SG_FN void seek_third(sg_ctx_t ctx, const finding_t *a, const middle_t *m,
+                      const arc_t *p, uint32_t pair, uint32_t link)
+{
+    spread_t e;
+    slot_t slot;
+    slot.pair = pair;
+    slot.link = link;
+    if (!open_slot(a, m, p, &a->layers.links[link], &e, &slot)) {
+        return;
+    }
+    if (SG_GPU) {
+        const uint32_t at = enqueue(ctx, &a->queues->n_slots, a->slot_room, 1);
+        if (at != SG_NONE) {
+            a->slots[at] = slot;
+        }
+        return;
+    }
+    for (thirds_t t = thirds_in(a, &slot); next_third(a, &slot, &t);) {
+        offer_third(a, m, p, e, slot.origin, t.inner, t.off);
+    }
+}
+
 SG_FN void extend_pair(sg_ctx_t ctx, const finding_t *a, uint32_t index)
 {
-    (void)ctx;
     const pair_t pair = a->pairs[index];
     const hub_t hub = a->hubs[pair.middle];
     const middle_t m = middle_of(a, pair.middle, hub);
@@ -316,10 +378,42 @@ SG_FN void extend_pair(sg_ctx_t ctx, const finding_t *a, uint32_t index)
         if (i >= first_link[1]) {
             break;
         }
-        seek_third(a, &m, &p, &links[i]);
+        seek_third(ctx, a, &m, &p, index, i);
     }
 }
 SG_ITEM_KERNEL(extend_pair, finding_t, 128, 6)
+
+SG_FN void search_slot(sg_ctx_t ctx, const finding_t *a, uint32_t index)
+{
+    const slot_t slot = a->slots[index];
+    for (thirds_t t = thirds_in(a, &slot); next_third(a, &slot, &t);) {
+        const triple_t triple = {index, t.inner, t.off};
+        const uint32_t at =
+            enqueue(ctx, &a->queues->n_triples, a->triple_room, 1);
+        if (at != SG_NONE) {
+            a->triples[at] = triple;
+        }
+    }
+}
+SG_ITEM_KERNEL(search_slot, finding_t, 128, 10)
+
+/* Triples are few enough to work out their pairs again. */
+SG_FN void weigh_triple(sg_ctx_t ctx, const finding_t *a, uint32_t index)
+{
+    (void)ctx;
+    const triple_t triple = a->triples[index];
+    const slot_t *slot = &a->slots[triple.slot];
+    const pair_t pair = a->pairs[slot->pair];
+    const middle_t m = middle_of(a, pair.middle, a->hubs[pair.middle]);
+    arc_t p;
+    if (pair_up(a, &m, &a->points[pair.outer], &a->layers.links[pair.link],
+                &p)) {
+        offer_third(a, &m, &p,
+                    spread_at(a, &m, &p, &a->layers.links[slot->link], slot->s),
+                    slot->origin, triple.inner, triple.off);
+    }
+}
+SG_ITEM_KERNEL(weigh_triple, finding_t, 128, 6)
 
 /* The best seed in a crowd votes for its z0: the true ones agree. */
 SG_FN void seed_triplets(sg_ctx_t ctx, const finding_t *a, uint32_t index)

@@ -55,6 +55,9 @@ typedef struct {
 
 /* Larger launches go round a loop. */
 #define SG_GPU_MAX_GROUPS (1u << 20)
+/* So do those over a queue's items, beyond this many groups for each compute
+ * unit: the queue is often far from full, and even an idle group takes time. */
+#define SG_GPU_QUEUE_GROUPS 64u
 
 /* Nothing, after an earlier launch halted the batch. A halt by this launch is
  * ignored, so that all lanes of a group get the same answer. */
@@ -77,7 +80,10 @@ SG_HOST_INLINE void sg_gpu_launch(sg_batch_t *batch, const char *name,
         return;
     }
     const uint32_t groups =
-        sg_min_u32(sg_pieces(bound, items_per_group), SG_GPU_MAX_GROUPS);
+        sg_min_u32(sg_pieces(bound, items_per_group),
+                   count && items_per_group > 1
+                       ? SG_GPU_QUEUE_GROUPS * batch->device->compute_units
+                       : SG_GPU_MAX_GROUPS);
     void *values[] = {(void *)args, &batch->flags, &launch, &bound, &count};
     const char *const failure = sg_gpu_enqueue(
         kernel, groups, lanes, values, (sg_gpu_stream_t)batch->native_stream);
