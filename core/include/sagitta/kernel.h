@@ -54,6 +54,13 @@
 #include <sagitta/launch/cpu.h>
 #endif
 
+/* Marks a short loop whose indices must become constants, on the CPU too. */
+#if SG_GPU
+#define SG_UNROLL_FULLY SG_UNROLL
+#else
+#define SG_UNROLL_FULLY _Pragma("GCC unroll 15")
+#endif
+
 /* Marks a short loop that a CPU should do as one vector. GCC would otherwise
  * unroll it first, and leave it scalar. */
 #if SG_GPU

@@ -17,12 +17,9 @@
 
 /* Loops over the parameters, which must unroll for the matrix to stay in
  * registers. */
-#if SG_GPU
-#define UNROLLED SG_UNROLL
-#else
-#define UNROLLED _Pragma("GCC unroll 5")
-#endif
-#define EACH(i, from, to) UNROLLED for (uint32_t i = (from); (i) < (to); (i)++)
+#define EACH(i, from, to)                                                      \
+    SG_UNROLL_FULLY                                                            \
+    for (uint32_t i = (from); (i) < (to); (i)++)
 
 typedef struct {
     helix_t h;

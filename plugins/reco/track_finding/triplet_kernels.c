@@ -345,10 +345,10 @@ SG_FN void seek_third(sg_ctx_t ctx, const finding_t *a, const middle_t *m,
         if (at != SG_NONE) {
             a->slots[at] = slot;
         }
-        return;
-    }
-    for (thirds_t t = thirds_in(a, &slot); next_third(a, &slot, &t);) {
-        offer_third(a, m, p, e, slot.origin, t.inner, t.off);
+    } else {
+        for (thirds_t t = thirds_in(a, &slot); next_third(a, &slot, &t);) {
+            offer_third(a, m, p, e, slot.origin, t.inner, t.off);
+        }
     }
 }
 

@@ -13,13 +13,6 @@
 #include <sagitta/physics/stepper.h>
 #include <sagitta/physics/tracks.h>
 
-/* The indices must be constants for the zeros to vanish, on the CPU too. */
-#if SG_GPU
-#define SG_UNROLL_FULLY SG_UNROLL
-#else
-#define SG_UNROLL_FULLY _Pragma("GCC unroll 8")
-#endif
-
 enum { SG_L0, SG_L1, SG_PHI, SG_THETA, SG_QOP, SG_TIME, SG_BOUND };
 
 /* The azimuth is undefined along z; this bounds its derivatives there. */
