@@ -10,9 +10,14 @@
 #define N_FREE_PAIRS (N_FREE * (N_FREE + 1) / 2)
 #define AT(i, j)                                                               \
     ((i) > (j) ? (i) * ((i) + 1) / 2 + (j) : (j) * ((j) + 1) / 2 + (i))
+/* Intel's compiler unrolls these by itself, and warns if it is asked to. */
+#ifdef SYCL_LANGUAGE_VERSION
+#define FOR_PARAMS(i, end) for (int i = 0; (i) < (end); (i)++)
+#else
 #define FOR_PARAMS(i, end)                                                     \
     SG_UNROLL_FULLY                                                            \
     for (int i = 0; (i) < (end); (i)++)
+#endif
 
 /* Adds `factor` times row and column `from` to row and column `to`. */
 SG_FN void shear(float m[N_PAIRS], int to, int from, float factor)
@@ -46,10 +51,8 @@ SG_FN void subtract_outer(float m[N_PAIRS], const float g[N_PARAMS],
                           float factor)
 {
     FOR_PARAMS (i, N_FREE) {
-        FOR_PARAMS (j, N_FREE) {
-            if (j <= i) {
-                m[AT(i, j)] -= factor * g[i] * g[j];
-            }
+        FOR_PARAMS (j, i + 1) {
+            m[AT(i, j)] -= factor * g[i] * g[j];
         }
     }
 }
