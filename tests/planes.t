@@ -197,6 +197,19 @@ def settings_for_barrels_are_refused():
 
 
 @test
+def the_measured_run_gives_its_tracks_from_two_commands(backend):
+    folder = data("data/telescope")
+    paths = {"detector.path": folder / "planes.csv", "events.path": folder / "pixels.csv.gz"}
+    run(CONFIG / "align.yaml", backend=backend, output="aligned", settings=paths)
+    run(CONFIG / "telescope.yaml", backend=backend, settings={**paths, "detector.alignment": "aligned/alignment.csv"})
+    residuals = 1e3 * stacks.straight_residuals("out", 6)
+    plain = np.array([[18.1, 19.6], [6.7, 7.0], [10.0, 10.6], [10.0, 10.4], [7.0, 7.4], [20.8, 21.3]])
+    assert len(residuals) >= 0.97 * 2704
+    assert (stacks.widths(residuals) <= 1.05 * plain).all(), stacks.widths(residuals) / plain
+    assert (abs(residuals.mean(axis=0)) < 1).all(), residuals.mean(axis=0)
+
+
+@test
 def the_velo_has_its_long_particles_found(backend):
     folder = data("data/velo")
     run(CONFIG / "velo.yaml", backend=backend,

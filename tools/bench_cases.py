@@ -86,6 +86,15 @@ class Inputs:
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         return folder
 
+    @cached_property
+    def telescope_alignment(self) -> Path:
+        config = subprocess.check_output([self.sagitta, "path", "config"], text=True).strip()
+        command = [self.sagitta, "run", f"{config}/align.yaml", "--backend", "cpu"]
+        command += [word for each in TELESCOPE for word in ("--set", each.format(root=self.root))]
+        command += ["--output", str(self.scratch / "aligned")]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        return self.scratch / "aligned/alignment.csv"
+
     def cluster(self, name: str, cells: list[complex]) -> Path:
         """A file of these cells, all on one pixel module."""
         module = self.lines(f"data/trackml/sorted/{EVENT}-cells.csv.gz")[1].split(",")[0]
@@ -134,6 +143,10 @@ def given(*texts: str) -> Settings:
 
 PIXELS = "detector.path={root}/data/trackml/pixel-digitization.json"
 TRACKML = "detector.path={root}/data/trackml/detectors.csv.gz"
+TELESCOPE = (
+    "detector.path={root}/data/telescope/planes.csv",
+    "events.path={root}/data/telescope/pixels.csv.gz",
+)
 FULL = "events.path={root}/data/trackml/full"
 
 
@@ -149,6 +162,11 @@ def event_cases(on_cpu: bool) -> Iterator[Case]:
     yield Case("clustering, unsorted", "clustering", raw, clusters + one, peers[2])
     yield Case("cells to tracks", "trackml-tracking", given(TRACKML, FULL), one)
     yield Case("cells to tracks, trigger", "trackml-trigger", given(TRACKML, FULL), one)
+    yield Case("cells to vertices", "trackml-vertexing", given(TRACKML, FULL), one)
+    velo = "detector.path={root}/data/velo/planes.csv", "events.path={root}/data/velo/hits.csv.gz"
+    yield Case("VELO, hits to tracks", "velo", given(*velo), one)
+    aligned = given(*TELESCOPE, "detector.alignment={made.telescope_alignment}")
+    yield Case("telescope, pixels to tracks", "telescope", aligned, one)
     find = ("--step", "find", *one)
     jet = "events.eta_min=0", "events.eta_max=0.1", "events.phi_min=0", "events.phi_max=0.1"
     for n in (125, 250, 500):
