@@ -156,10 +156,9 @@ static sg_status_t keep_detector(learner_t *self, const sg_batch_t *batch,
 }
 
 /* Cells that no sensor could have given are left for `ccl` to refuse. */
-static sg_status_t count_cells(learner_t *self, sg_cells_const_t cells,
-                               sg_error_t *error)
+static sg_status_t count_cells(learner_t *self, const sg_modules_t *modules,
+                               sg_cells_const_t cells, sg_error_t *error)
 {
-    const sg_modules_t *modules = SG_BUFFER_ITEMS(self->modules, sg_modules_t);
     const uint32_t n_modules = SG_SIZE(cells.modules);
     SG_TRY(
         sg_buffer_reserve(&self->sensors, n_modules * sizeof(uint32_t), error));
@@ -199,7 +198,8 @@ static sg_status_t observe(void *data, sg_batch_t *batch, sg_error_t *error)
         return SG_OK;
     }
     SG_TRY(self->modules.bytes ? SG_OK : keep_detector(self, batch, error));
-    return count_cells(self, cells, error);
+    return count_cells(self, batch->conditions[PORT_modules]->host, cells,
+                       error);
 }
 
 static sg_status_t conclude(void *data, bool *settled, sg_error_t *error)

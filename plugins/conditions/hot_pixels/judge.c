@@ -168,7 +168,7 @@ sg_status_t find_hot(const tally_t *tally, const sg_modules_t *modules,
     const judge_t judge = {tally, modules,
                            (uint64_t)LEAST_UNITS * unit_of(tally),
                            sg_log(FALSE_ALARMS / n_channels)};
-    uint64_t *normal = calloc(modules->n_sensors, sizeof *normal);
+    uint64_t *normal = calloc(modules->n_sensors + 1, sizeof *normal);
     SG_GOT(normal);
     const tally_entry_t *end = tally->slots + tally->n_slots;
     for (tally_entry_t *e = tally->slots; e < end; e++) {

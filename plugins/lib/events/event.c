@@ -141,7 +141,7 @@ static sg_status_t deliver_lists(sg_event_t *event, sg_error_t *error)
     if (event->has_depths && batch->tables[DEPTHS]) {
         SG_TRY(batch->host->resize(batch, DEPTHS, "rows", n_given, error));
         float *const depths = sg_depths_view(batch->tables[DEPTHS]).depth;
-        for (size_t i = 0; i < n_given; i++) {
+        for (size_t i = 0; depths && i < n_given; i++) {
             depths[i] = SG_BUFFER_ITEMS(event->given, sg_given_hit_t)[i].depth;
         }
     }

@@ -72,9 +72,11 @@ SG_FN uint32_t sum_reports(sg_ctx_t ctx, const uint32_t *reports,
 SG_FN uint32_t rows_before(sg_ctx_t ctx, const ccl_args_t *a, uint32_t event,
                            uint32_t most, uint32_t *tries)
 {
-    if (SG_GPU) {
-        return sum_reports(ctx, a->event_reports, 0, event, tries);
-    }
+#if SG_GPU
+    (void)most;
+    return sum_reports(ctx, a->event_reports, 0, event, tries);
+#else
+    (void)ctx;
     uint32_t sum = 0, from = event, start = 0;
     while (from > 0 && !(start = sg_atomic_load(&a->events[from].start))) {
         const uint32_t word = sg_atomic_load(&a->event_reports[--from]);
@@ -86,6 +88,7 @@ SG_FN uint32_t rows_before(sg_ctx_t ctx, const ccl_args_t *a, uint32_t event,
     sum += from > 0 ? start - 1 : 0;
     sg_atomic_swap(&a->events[event].start, report_of(sum));
     return sum;
+#endif
 }
 
 #endif
