@@ -164,7 +164,7 @@ static sg_status_t keep_needed(sg_job_t *job, const step_t *source,
     mark_needed(source, sink, needed);
     for (uint32_t i = 0; i < job->n_steps; i++) {
         if (summary_is_wanted(&job->steps[i])) {
-            needed[i] = true;
+            needed[i] = job->steps[i].sums_up = true;
             mark_needed(source, &job->steps[i], needed);
         }
     }

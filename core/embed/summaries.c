@@ -65,7 +65,7 @@ sg_status_t summaries_add(slot_t *slot, sg_error_t *error)
 static sg_status_t finish_sinks(sg_job_t *job, sg_error_t *error)
 {
     for (step_t *step = job->steps; step < job->steps + job->n_steps; step++) {
-        if (summary_is_wanted(step)) {
+        if (step->sums_up) {
             SG_TRY_AT(step->module.vtable.finish(step_self(step, 0), error),
                       "step '%s': ", step->name);
         }

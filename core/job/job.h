@@ -86,6 +86,7 @@ struct step {
     int64_t device;  /* SG_NONE to follow the workflow */
     bool is_program; /* stands for the embedding program; has no vtable */
     bool rests;      /* this round of learning does without it */
+    bool sums_up;    /* an embedding program has asked for its summary */
     bool by_path;    /* the workflow says where its module is */
     const sg_param_t *missing; /* a required parameter that is not given */
     void *settings;
