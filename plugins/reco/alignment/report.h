@@ -21,6 +21,11 @@ typedef struct {
 sg_status_t write_report(const job_t *job, sg_error_t *error);
 void report_as_html(const report_t *report, page_t *page);
 
+/* plots.c */
+void draw_sample(page_t *page, const sample_t *sample, uint32_t column,
+                 const char *label, const char *name);
+void draw_layers(const report_t *report, bool is_profile, page_t *page);
+
 SG_HOST_INLINE double constant_of(const job_t *job, size_t sensor, size_t move)
 {
     const sg_constants_t *c = &job->constants[sensor];

@@ -3,7 +3,7 @@
 
 #include <sagitta/physics/geometry_id.h>
 
-#define MOST_MEMBERS 3000000 /* hits on the tracks that a round keeps */
+#define MOST_MEMBERS 2000000 /* hits on the tracks that a round keeps */
 #define MOST_IN_A_STACK 1000000
 #define LEAST_TRACKS 20
 #define LEAST_COMPLETE 200
@@ -112,6 +112,10 @@ static void keep_complete(job_t *job)
 #define GIVE_UP(job, ...)                                                      \
     ((void)snprintf((job)->failure, sizeof(job)->failure, __VA_ARGS__))
 
+#define SET_ASIDE                                                              \
+    ", or set the plane aside with `detector.under_test=%u` and "              \
+    "`align.fix=%u`"
+
 static bool is_left_alone(const job_t *job, uint32_t layer)
 {
     for (uint32_t b = 0; b < beam_body(job); b++) {
@@ -140,9 +144,9 @@ static void judge_links(job_t *job, uint8_t link)
             (double)layer->n_hits <= TRACKED * (double)layer->n_measurements) {
             GIVE_UP(job,
                     "%s, along its %s, %s? Correct the detector's file or the "
-                    "events, or leave the plane as it is with `fix: [%u]`",
+                    "events" SET_ASIDE,
                     layer->name, axis ? "rows" : "columns",
-                    findings[layer->link[axis]], layer->number);
+                    findings[layer->link[axis]], layer->number, layer->number);
         }
     }
 }
@@ -178,10 +182,9 @@ static void judge_result(job_t *job, const round_t *round)
             !is_left_alone(job, i)) {
             GIVE_UP(job,
                     "%s has %" PRIu64 " hits, but only %" PRIu64
-                    " on tracks. Check its z and orientation, or leave it as "
-                    "it is with `fix: [%u]`",
+                    " on tracks. Check its z and orientation" SET_ASIDE,
                     layer->name, layer->n_measurements, layer->n_hits,
-                    layer->number);
+                    layer->number, layer->number);
         }
     }
     if (!*job->failure && job->n_fitted > MOST_FITTED * job->n_dof) {
