@@ -103,7 +103,7 @@ def wide_angles_measure_all_six_parameters():
     record(rng, telescope(5, spacing=10, rows=1000), truth, divergence=0.1, spot=3, events=300, noise=0)
     align()
     recovered(truth, 21)
-    assert "twist" not in weak_modes() or errors()[-1, 5] > 0
+    assert "twist" not in weak_modes() and "scale of z" in weak_modes()
 
 
 @test
@@ -127,7 +127,7 @@ def a_tilted_plane_under_test_moves_no_other():
         align(detector__under_test=2)
         recovered(truth, 11)
         found.append(np.delete(constants(), 2, axis=0))
-    assert np.array_equal(*found)
+    assert (abs(found[0] - found[1]) <= 0.05 * np.delete(errors(), 2, axis=0)).all(), found
 
 
 @test
@@ -138,7 +138,7 @@ def any_parameter_can_be_fixed():
     record(rng, telescope(), truth, events=150)
     align(align__fix='[1, 4, "3:rz", dy]')
     recovered(truth, 7)
-    for fix, message in (("dw", "fix: found 'dw', expected one of dx"), ("'3:'", "fix: found '3:'"),
+    for fix, message in (("dw", "fix: found 'dw', expected one of dx"), ("3:x", "fix: found '3:x'"),
                          ("9", "fix: '9' names no sensor; the detector has plane 0 to plane 5")):
         expect(align(align__fix=fix, status=1).stderr, message)
     expect(align(align__survey_shift=1, status=1).stderr, "a telescope is held by its end planes")

@@ -3,6 +3,7 @@
  *     bodies.c     what moves, and the sensors' constants that follow
  *     prealign.c   a telescope's first constants, without tracks
  *     trace.c      turns the candidates of a round into linear equations
+ *     vertices.c   adds those of their collisions
  *     track.c      eliminates a track's own parameters from them
  *     reference.c  solves them for a telescope, against its end planes
  *     survey.c     solves them for any other detector, against its survey
@@ -79,7 +80,8 @@ typedef struct {
     double moved[N_MOVES], covariance[N_MOVES][N_MOVES];
 } body_t;
 
-enum { ROW_HIT, ROW_UNDER_TEST, ROW_BEAM };
+/* The first three are fitted. The last is a vertex's, until it has one. */
+enum { ROW_HIT, ROW_BEAM, ROW_VERTEX, ROW_UNDER_TEST, ROW_IDLE };
 
 /* One measured coordinate, in mm. Its residual is by_track times the track's
  * parameters, plus noise, and grows by by_body times its body's move. */
@@ -128,6 +130,7 @@ typedef struct {
     bool is_stack, is_telescope, has_references, has_field;
     bool wants_complete; /* tracks: those on all planes */
     sg_beam_t beam;
+    bool is_beam_held[N_MOVES];
     uint64_t run; /* of the latest event */
 
     sg_buffer_t tracks, rows, noise; /* of this round */
@@ -175,6 +178,9 @@ sg_status_t prealign(job_t *job, bool *has_moved, sg_error_t *error);
 /* trace.c */
 sg_status_t trace_event(job_t *job, const event_t *event, sg_error_t *error);
 
+/* vertices.c. For one event's tracks, from `first` on. */
+sg_status_t tie_to_vertices(job_t *job, size_t first, sg_error_t *error);
+
 /* track.c */
 typedef struct {
     const row_t *rows; /* all of the track's */
@@ -209,6 +215,8 @@ double median_of(double *values, size_t count);
 sg_status_t step_by_references(job_t *job, double *step, sg_error_t *error);
 sg_status_t step_by_survey(job_t *job, double *step, sg_error_t *error);
 sg_status_t errors_by_survey(job_t *job, sg_error_t *error);
+/* Holds the beam where it is stated to be, if the tracks allow that. */
+sg_status_t hold_beam(job_t *job, sg_error_t *error);
 void name_weak_modes(job_t *job, const double *spread, uint32_t n_columns);
 double survey_of(const job_t *job, uint32_t body, int move);
 

@@ -128,7 +128,7 @@ static void group_sensors(job_t *job)
     body_t *const beam = &job->bodies[beam_body(job)];
     beam->pivot = vec_of(job->beam.position);
     for (int i = 0; i < N_MOVES; i++) {
-        beam->states[i] = job->is_stack || i % 3 == 2 ? IS_FIXED : IS_FREE;
+        beam->states[i] = job->is_stack ? IS_FIXED : IS_FREE;
     }
 }
 

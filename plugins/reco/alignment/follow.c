@@ -151,7 +151,8 @@ void set_by_body(const job_t *job, row_t *row, vec_t across, vec_t at)
     }
 }
 
-/* The beam line measures the track's distance from it as 0. */
+/* The beam line measures the track's d0 as 0, and a vertex may measure its z0.
+ */
 void add_beam(const work_t *w, sg_track_t start, trace_t *t)
 {
     const job_t *job = w->job;
@@ -169,18 +170,31 @@ void add_beam(const work_t *w, sg_track_t start, trace_t *t)
                    sg_path_limit(start.r, line.centre, true))) {
         return;
     }
-    const vec_t across = widened(back.frame.axis[0]);
-    const vec_t width = {across.x * job->beam.sigma[0],
-                         across.y * job->beam.sigma[1], 0};
-    const uint32_t n = t->n_rows++;
-    row_t *const row = &t->rows[n];
-    *row = (row_t){.residual =
-                       -(double)sg_local(&line, back.track.r, back.track.d).l0,
-                   .variance = (float)vec_dot(width, width),
-                   .body = beam_body(job),
-                   .kind = ROW_BEAM};
-    memcpy(row->by_track, back.leg.at[SG_LOCAL0], sizeof row->by_track);
-    set_by_body(job, row, across, widened(back.track.r));
-    memset(&t->noise[n * (n + 1) / 2], 0, n * sizeof *t->noise);
-    t->noise[n * (n + 3) / 2] = (double)back.noise.at[SG_LOCAL0][SG_LOCAL0];
+    const sg_local_t local = sg_local(&line, back.track.r, back.track.d);
+    const vec_t d = widened(back.track.d), normal = widened(back.frame.normal);
+    const uint32_t first_row = t->n_rows;
+    for (int k = 1; k >= 0; k--) {
+        const vec_t axis = widened(back.frame.axis[k]);
+        const vec_t across =
+            vec_along(axis, -vec_dot(axis, d) / vec_dot(normal, d), normal);
+        const vec_t width = {across.x * job->beam.sigma[0],
+                             across.y * job->beam.sigma[1], 0};
+        const double variance = vec_dot(width, width);
+        const uint32_t n = t->n_rows++;
+        row_t *const row = &t->rows[n];
+        *row = (row_t){.residual = -(double)(k ? local.l1 : local.l0),
+                       .variance =
+                           (float)(k ? (variance + vec_dot_xy(across, across) *
+                                                       job->scales[OF_BEAM]) /
+                                           job->scales[OF_HITS]
+                                     : variance),
+                       .body = beam_body(job),
+                       .kind = k ? ROW_IDLE : ROW_BEAM};
+        memcpy(row->by_track, back.leg.at[k], sizeof row->by_track);
+        set_by_body(job, row, across, widened(back.track.r));
+        for (uint32_t j = 0; j <= n; j++) {
+            t->noise[n * (n + 1) / 2 + j] =
+                j < first_row ? 0 : (double)back.noise.at[k][j == first_row];
+        }
+    }
 }

@@ -134,7 +134,7 @@ void choose_free(job_t *job, system_t *s)
     }
 }
 
-void name_references(job_t *job)
+void name_references(job_t *job, bool is_narrow)
 {
     static const char *const names[N_MOVES][3] = {
         {"shift in x", "shear in x", "bending in x"},
@@ -151,9 +151,12 @@ void name_references(job_t *job)
         for (uint32_t b = 0; b < beam_body(job); b++) {
             counts[job->bodies[b].states[move]] += !is_tested(job, b);
         }
-        const uint32_t n_held =
-            sg_max_u32(counts[IS_REFERENCE], move == RX || move == RY ? 1 : 2);
-        for (uint32_t i = 0; i < n_held && i < 3 && names[move][i]; i++) {
+        /* Fixed planes hold the same modes as references would. */
+        const uint32_t usual = move < RX || (move == RZ && is_narrow) ? 2 : 1;
+        const uint32_t n_held = sg_max_u32(counts[IS_REFERENCE], usual);
+        for (uint32_t i = 0;
+             i < n_held && i < (job->has_field ? 3 : 2) && names[move][i];
+             i++) {
             job->modes[job->n_modes++] = (weak_mode_t){names[move][i], 0};
         }
         if (unmeasured[move] && counts[IS_UNMEASURED] && !counts[IS_FREE]) {

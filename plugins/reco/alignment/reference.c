@@ -219,7 +219,7 @@ sg_status_t step_by_references(job_t *job, double *step, sg_error_t *error)
         choose_free(job, &s);
         is_solved = solve(job, &s, step);
     }
-    name_references(job);
+    name_references(job, s.is_narrow);
     free(memory);
     return is_solved ? SG_OK : unsolved(error);
 }

@@ -19,6 +19,6 @@ typedef struct {
 
 /* frame.c. Sets the bodies' states and `freed`, and spoils `work`. */
 void choose_free(job_t *job, system_t *s);
-void name_references(job_t *job);
+void name_references(job_t *job, bool is_narrow);
 
 #endif

@@ -84,7 +84,12 @@ sg_status_t observe_event(job_t *job, const event_t *event, sg_error_t *error)
             sensor_with_id(job, event->hits.geometry_id[i]);
         job->layers[sensor->layer].n_measurements++;
     }
-    return trace_event(job, event, error);
+    const size_t first = N_TRACKS(job);
+    SG_TRY(trace_event(job, event, error));
+    /* Before the first fit, a vertex is too blurred to find. */
+    return job->is_stack || job->n_rounds == 0
+               ? SG_OK
+               : tie_to_vertices(job, first, error);
 }
 
 /* If a telescope has enough tracks on all planes, the rest only add accidents.
@@ -276,6 +281,9 @@ static sg_status_t fit_round(job_t *job, round_t *round, bool *settled,
                 "the constants have not settled: in round %u, the last that "
                 "`max_rounds` allows, they changed by %.2g of their errors",
                 job->n_rounds, round->change);
+    }
+    if (!job->is_stack && job->n_rounds == 1 && !*settled) {
+        return hold_beam(job, error);
     }
     return *settled && !*job->failure && !job->has_references
                ? errors_by_survey(job, error)

@@ -10,6 +10,7 @@
 #define TOLERANCE 1e-4
 #define BEAM_SHIFT 10.0 /* mm and rad that the beam may be off */
 #define BEAM_TILT 0.01
+#define BEAM_AGREES 4.0 /* errors by which it is then found */
 #define STRAY 3.0 /* errors of the survey, beyond which its hold loosens */
 
 /* Column 0 of `sides` is the step's. The others are drawn at random with the
@@ -30,7 +31,8 @@ typedef struct {
 double survey_of(const job_t *job, uint32_t body, int move)
 {
     if (body == beam_body(job)) {
-        return move < RX ? BEAM_SHIFT : BEAM_TILT;
+        return (move < RX ? BEAM_SHIFT : BEAM_TILT) *
+               (job->is_beam_held[move] ? 1e-4 : 1);
     }
     return greater(job->survey[move / 3],
                    sg_abs(job->bodies[body].moved[move]) / STRAY);
@@ -315,10 +317,14 @@ sg_status_t step_by_survey(job_t *job, double *step, sg_error_t *error)
     return status;
 }
 
-sg_status_t errors_by_survey(job_t *job, sg_error_t *error)
+static sg_status_t find_errors(job_t *job, uint32_t n_samples,
+                               sg_error_t *error)
 {
+    for (uint32_t b = 0; b < job->n_bodies; b++) {
+        memset(job->bodies[b].covariance, 0, sizeof job->bodies->covariance);
+    }
     system_t s = {0};
-    const sg_status_t status = solve(job, N_SAMPLES, &s, error);
+    const sg_status_t status = solve(job, n_samples, &s, error);
     for (size_t at = s.n; status == SG_OK && at < s.n * (s.n_samples + 1);
          at += N_MOVES) {
         body_t *const body = &job->bodies[at % s.n / N_MOVES];
@@ -332,4 +338,22 @@ sg_status_t errors_by_survey(job_t *job, sg_error_t *error)
     }
     release(&s);
     return status;
+}
+
+sg_status_t errors_by_survey(job_t *job, sg_error_t *error)
+{
+    return find_errors(job, N_SAMPLES, error);
+}
+
+sg_status_t hold_beam(job_t *job, sg_error_t *error)
+{
+    SG_TRY(find_errors(job, N_SAMPLES / 4, error));
+    const body_t *beam = &job->bodies[beam_body(job)];
+    for (int k = 0; k < N_MOVES; k++) {
+        job->is_beam_held[k] =
+            k != DZ && k != RZ &&
+            sg_abs(beam->moved[k]) <
+                BEAM_AGREES * sg_sqrt(beam->covariance[k][k]);
+    }
+    return SG_OK;
 }

@@ -182,7 +182,7 @@ static void trace_range(void *data, uint32_t begin, uint32_t end)
 
 static bool is_measured(const row_t *row)
 {
-    return row->kind == ROW_BEAM || row->variance > 0;
+    return row->kind != ROW_UNDER_TEST || row->variance > 0;
 }
 
 static sg_status_t keep(job_t *job, const trace_t *t, sg_error_t *error)

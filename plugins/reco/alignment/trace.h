@@ -6,7 +6,7 @@
 
 #include <sagitta/kalman/trace.h>
 
-#define MAX_STOPS ((MAX_ROWS - 1) / 2)
+#define MAX_STOPS ((MAX_ROWS - 2) / 2)
 
 typedef struct {
     sensor_t *sensor;
@@ -18,8 +18,9 @@ typedef struct {
     double offset[N_TRACK], by_start[N_TRACK][N_TRACK];
 } stop_t;
 
-/* Rows 2 i and 2 i + 1 are those of stop i, and the beam's comes last. Until a
- * row is known to be measured, its kind is ROW_UNDER_TEST and its variance 0.
+/* Rows 2 i and 2 i + 1 are those of stop i, and those of the vertex and the
+ * beam come last. Until a row is known to be measured, its kind is
+ * ROW_UNDER_TEST and its variance 0.
  */
 typedef struct {
     stop_t stops[MAX_STOPS];

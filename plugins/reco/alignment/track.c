@@ -120,7 +120,7 @@ bool fit_rows(const job_t *job, const row_t *rows, uint32_t n_rows,
     fit->noise = noise;
     fit->n = 0;
     for (uint32_t i = 0; i < n_rows; i++) {
-        if (rows[i].kind != ROW_UNDER_TEST) {
+        if (rows[i].kind < ROW_UNDER_TEST) {
             fit->used[fit->n++] = (uint8_t)i;
         }
     }
