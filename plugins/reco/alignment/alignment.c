@@ -130,7 +130,7 @@ static sg_status_t observe(void *self, sg_batch_t *batch, sg_error_t *error)
         sg_measurements_const_view(batch->tables[PORT_hits]),
         sg_track_candidates_const_view(batch->tables[PORT_candidates]), NULL,
         batch->conditions[PORT_geometry], batch->conditions[PORT_field]};
-    if (depths.rows.offsets &&
+    if (depths.rows.offsets && event.hits.rows.offsets &&
         SG_SIZE(depths.rows) == SG_SIZE(event.hits.rows)) {
         event.depths = depths.depth;
     }

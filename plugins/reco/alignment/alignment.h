@@ -159,7 +159,7 @@ typedef struct {
 
 /* bodies.c. `planes` may be NULL. */
 extern const char *const move_names[N_MOVES];
-sg_status_t check_fix(sg_texts_t fix, sg_error_t *error);
+sg_status_t check_fix(sg_texts_t items, sg_error_t *error);
 sg_status_t make_bodies(job_t *job, const sg_detector_t *nominal,
                         const sg_detector_t *aligned, const sg_planes_t *planes,
                         sg_error_t *error);

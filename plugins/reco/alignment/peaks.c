@@ -139,8 +139,9 @@ void follow_peak(const work_t *w, peak_t peak, const place_t *other, int axis,
             }
         }
     }
-    const double ratio = ((double)N_PAIRS(w, 0) - s[0][0]) /
-                         greater((double)N_PAIRS(w, 1) - s[1][0], 1);
+    const size_t counts[2] = {N_PAIRS(w, 0), N_PAIRS(w, 1)};
+    const double ratio =
+        ((double)counts[0] - s[0][0]) / greater((double)counts[1] - s[1][0], 1);
     const double n = greater(s[0][0] - ratio * s[1][0], peak.excess);
     double mean[5];
     for (int j = 0; j < 5; j++) {

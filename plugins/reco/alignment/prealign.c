@@ -6,6 +6,8 @@
 #define SIGNIFICANT 6.0 /* standard deviations of a peak */
 #define PARTNERS 3      /* planes that each is tried against */
 #define PASSES 3
+#define ENOUGH                                                                 \
+    0.7 /* share of the correlated hits on tracks, that needs no move */
 #define PARALLEL 0.9999 /* the cosine between strips that can be compared */
 
 /* Whether a plane measures along a direction, and is in place there. */
@@ -96,7 +98,7 @@ static sg_status_t place_plane(job_t *job, work_t *w, place_t *places,
     for (uint32_t i = 0; i < 2 * job->n_layers; i++) {
         may_lead[i % 2] &=
             i / 2 == plane || job->layers[i / 2].is_under_test ||
-            !can_tell(&places[i / 2], axis_of(layer, i % 2), true);
+            !can_tell(&places[i / 2], axis_of(layer, i % 2 == 1), true);
     }
     for (int i = 0; i < 2 * PASSES; i++) {
         const place_t *own = &places[plane];
@@ -164,8 +166,8 @@ sg_status_t prealign(job_t *job, bool *has_moved, sg_error_t *error)
         const layer_t *layer = &job->layers[i];
         const double share =
             (double)layer->n_hits / greater((double)layer->n_measurements, 1);
-        *has_moved |= share * (double)SG_BUFFER_COUNT(layer->spots, spot_t) <
-                      0.7 * layer->n_correlated;
+        const size_t n_spots = SG_BUFFER_COUNT(layer->spots, spot_t);
+        *has_moved |= share * (double)n_spots < ENOUGH * layer->n_correlated;
     }
     if (*has_moved) {
         move_bodies(job, places);

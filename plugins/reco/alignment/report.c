@@ -91,7 +91,7 @@ static void put_layer(const report_t *report, uint32_t index, json_object *to)
         if (links[layer->link[axis]]) {
             sg_json_text(map, "correlation", links[layer->link[axis]]);
         }
-        for (int k = BEFORE; k <= AFTER && sample_size(&own->sample); k++) {
+        for (int k = BEFORE; k <= AFTER && own->sample.n_seen; k++) {
             json_object *const spread =
                 sg_json_map(map, k ? "after" : "before");
             sg_json_number(spread, "median", own->spreads[k].median);

@@ -172,7 +172,7 @@ static void add_priors(const job_t *job, system_t *s)
 static sg_status_t build(const job_t *job, system_t *s, sg_error_t *error)
 {
     s->n = (size_t)job->n_bodies * N_MOVES;
-    SG_GOT(s->sides = calloc(s->n * (s->n_samples + 1), sizeof(double)));
+    SG_GOT(s->sides = calloc(s->n * (s->n_samples + 1) + 1, sizeof(double)));
     for (uint32_t i = 0; i < job->n_bodies; i++) {
         const block_t block = {.row = i, .column = i};
         SG_TRY(sg_buffer_add(&s->blocks, &block, sizeof block, error));
@@ -223,7 +223,7 @@ static sg_status_t solve_exactly(const job_t *job, system_t *s,
 {
     const size_t n = s->n;
     double *const sides = s->sides;
-    s->sides = calloc(n * (n + 1), sizeof(double));
+    s->sides = calloc(n * (n + 1) + 1, sizeof(double));
     double *const root = s->sides ? s->sides + n : NULL;
     for (size_t b = 0; root && b < s->matrix.n_blocks; b++) {
         const block_t *block = &BLOCKS(s)[b];
