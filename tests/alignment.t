@@ -11,17 +11,19 @@ import numpy as np
 from beam_tests import align, constants, errors, misplace, pulls, record, report, telescope, weak_modes
 from muons import reconstruct, simulate
 from stacks import hits_by_track
-from tap import CONFIG, Skip, data, expect, main, read_csv, run, sagitta, test, write_csv
+from tap import CONFIG, SANITIZED, Skip, data, expect, main, read_csv, run, sagitta, test, write_csv
 
 SHIFTS_AND_TURN = [0, 1, 5]
 FLAT = (0.5, 0.5, 0, 0, 0, 0.01)
 
 
-def start(seed=0):
+def start(is_long=False):
+    if is_long and SANITIZED:
+        raise Skip("the statistics take too long with a sanitizer")
     if not re.search(r"^alignment ", sagitta("list").stdout, re.M):
         assert not os.environ.get("CI"), "no alignment module"
         raise Skip("built without Eigen")
-    return np.random.default_rng(seed)
+    return np.random.default_rng(0)
 
 
 def rms(values):
@@ -36,7 +38,7 @@ def recovered(truth, n_fitted):
 
 @test
 def pulls_are_one_wide():
-    rng, found = start(), []
+    rng, found = start(is_long=True), []
     for _ in range(16):
         truth = misplace(rng, 6)
         record(rng, telescope(), truth, events=100, noise=0.3)
@@ -213,7 +215,7 @@ def align_barrel(*arguments, **settings):
 
 @test
 def a_barrel_gets_its_tracks_and_resolutions_back():
-    start()
+    start(is_long=True)
     simulate_barrel(100)
     align_barrel(output="aligned")
     seen = np.array([int(row["n_hits"]) > 10 for row in read_csv("aligned/alignment.csv")])
@@ -256,7 +258,7 @@ def layers_move_as_one_and_too_few_tracks_fail():
 
 @test
 def a_vertex_locator_is_held_by_its_survey():
-    rng, folder = start(), data("data/velo")
+    rng, folder = start(is_long=True), data("data/velo")
     truth = rng.normal(size=(52, 2)) * 0.05
     write_csv("events.csv", "event,plane,x,y,z", [
         (row["event"], row["plane"], *([float(row["x"]), float(row["y"])] - truth[int(row["plane"])]), row["z"])
@@ -269,7 +271,7 @@ def a_vertex_locator_is_held_by_its_survey():
 
 @test
 def a_measured_run_gets_the_residuals_of_a_plain_analysis():
-    start()
+    start(is_long=True)
     folder = data("data/telescope")
     paths = {"detector.path": folder / "planes.csv", "events.path": folder / "pixels.csv.gz"}
     run(CONFIG / "align.yaml", output="aligned", settings=paths)

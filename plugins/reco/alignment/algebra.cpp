@@ -27,6 +27,8 @@ namespace
 constexpr int MOST_ITERATIONS = 20000;
 
 using Dense = Eigen::Map<Eigen::MatrixXd>; /* the transpose of the caller's */
+using Small = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, MAX_ROWS,
+                            MAX_ROWS>;
 using Moves = Eigen::Matrix<double, N_MOVES, 1>;
 using Block = Eigen::Matrix<double, N_MOVES, N_MOVES, Eigen::RowMajor>;
 
@@ -91,13 +93,14 @@ template <class Work> bool guarded(Work work)
 
 bool invert_positive(double *matrix, uint32_t n)
 {
-    return guarded([&] {
-        Dense a(matrix, n, n);
-        const Eigen::LLT<Eigen::MatrixXd> factors(a);
-        a.setIdentity();
-        factors.solveInPlace(a);
-        return factors.info() == Eigen::Success && a.allFinite();
-    });
+    Dense a(matrix, n, n);
+    const Eigen::LLT<Small> factors(a);
+    a.setIdentity();
+    /* For so few rows, this beats the blocked solver. */
+    for (Eigen::Index i = 0; i < a.cols(); i++) {
+        factors.solveInPlace(a.col(i));
+    }
+    return factors.info() == Eigen::Success && a.allFinite();
 }
 
 bool invert_any(double *matrix, uint32_t n)

@@ -5,6 +5,8 @@
 
 #include <sagitta/base.h>
 
+#define MAX_ROWS 64 /* of a track */
+
 enum { DX, DY, DZ, RX, RY, RZ, N_MOVES };
 
 typedef struct {
@@ -19,7 +21,7 @@ typedef struct {
     uint32_t n_rows;
 } sparse_t;
 
-/* In place. The first fails unless the matrix is positive definite. */
+/* In place. The first takes a positive definite matrix of up to MAX_ROWS. */
 SG_EXTERN bool invert_positive(double *matrix, uint32_t n);
 SG_EXTERN bool invert_any(double *matrix, uint32_t n);
 

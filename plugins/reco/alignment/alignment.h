@@ -22,7 +22,6 @@
 #include <sagitta/physics/measurements.h>
 #include <sagitta/text/buffer.h>
 
-#define MAX_ROWS 64 /* of a track */
 #define MAX_ROUNDS 100
 #define MAX_MODES 20
 #define LEAST_HITS 10        /* that tell where a plane is */
