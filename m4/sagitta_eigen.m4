@@ -21,7 +21,8 @@ EOF
         >&AS_MESSAGE_LOG_FD 2>&1], [sagitta_eigen=yes])
     rm -f conftest.cpp
     AC_MSG_RESULT([$sagitta_eigen])])
-EIGEN_LIBS=-lstdc++
+# Linked in, as the shared one would keep SYCL from loading its newer one.
+EIGEN_LIBS="-Wl,-Bstatic -lstdc++ -Wl,-Bdynamic"
 AS_IF([test "$sagitta_eigen" = no], [
     EIGEN_LIBS=
     AS_CASE([$with_eigen], [no|check], [],

@@ -18,8 +18,8 @@ static const char *const faults[] = {
     [FAULT_TOO_DENSE] = "the event is too dense: its seeding has passed the "
                         "limit of `max_pairs` pairs of hits",
     [FAULT_CROWDED_PLANES] =
-        "the event is too dense: the limits are 10000 hits on a plane, and for "
-        "each a million choices of partners, or 20000 on strips",
+        "the event is too dense: the limits are 10000 hits on a plane, 1000 of "
+        "them in the window of one hit or pair, and 20000 choices of strips",
 };
 
 static sg_status_t check(const void *settings, sg_error_t *error)

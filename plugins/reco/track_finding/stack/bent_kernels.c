@@ -1,4 +1,4 @@
 /* Follows seeds through a field. */
 #include "sweep.h"
 
-SG_ITEM_KERNEL(follow_bent, search_t, 128, 4)
+SG_GROUP_KERNEL(follow_bent, search_t, char, LINE_LANES, 8)

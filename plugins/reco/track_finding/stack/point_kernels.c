@@ -57,6 +57,9 @@ SG_FN void lay_station(sg_ctx_t ctx, const search_t *a, uint32_t index)
     s->kick = kick_of(plane) * a->scattering_scale;
     s->area = size[0] * size[1] * sg_absf(plane->frame.w[2]);
     s->width = size[plane->pitch[0] < plane->pitch[1] ? 0 : 1];
+    s->variance = plane->kind == SG_PLANE_STRIPS
+                      ? 1e20f
+                      : square(sg_max(plane->pitch[0], plane->pitch[1])) / 12;
     s->is_tracking = is_tracking(plane);
     s->is_tilted = sg_absf(plane->frame.w[2]) < 0.9999f;
     lay_links(m, index, -1, s->links[0]);
@@ -80,6 +83,13 @@ SG_FN void enter(const search_t *a, uint32_t row, uint32_t cell)
     a->bids[row] = 0;
 }
 
+SG_FN void raise_to(uint32_t *most, uint32_t value)
+{
+    if (value > sg_atomic_load(most)) {
+        sg_atomic_max(most, value);
+    }
+}
+
 /* It also counts the spots of the first pass. */
 SG_FN void place_spot(sg_ctx_t ctx, const search_t *a, uint32_t row)
 {
@@ -87,6 +97,10 @@ SG_FN void place_spot(sg_ctx_t ctx, const search_t *a, uint32_t row)
     const uint32_t event = SG_EVENT_OF(rows, row);
     const sg_plane_sensor_t *sensor =
         sg_plane_sensor(a->model.block, a->input.geometry_id[row]);
+    if (SG_EVENT_SIZE(rows, event) >> ROW_BITS) {
+        sg_fault(ctx, event, SG_NONE, FAULT_TOO_MANY);
+        return;
+    }
     if (!sensor) {
         sg_fault(ctx, event, row - rows.offsets[event],
                  SG_FAULT_UNKNOWN_SURFACE);
@@ -115,10 +129,13 @@ SG_FN void place_spot(sg_ctx_t ctx, const search_t *a, uint32_t row)
     if (a->stations[sensor->plane].is_tracking) {
         enter(a, row, cell);
     }
-    const uint32_t nearness = ~sg_float_bits(radius2(a, hit.x, hit.y));
-    if (a->model.has_collisions &&
-        nearness > sg_atomic_load(&a->events[event].nearness)) {
-        sg_atomic_max(&a->events[event].nearness, nearness);
+    if (a->model.has_collisions) {
+        /* A strip may have its hit anywhere. */
+        const bool is_strip = n_measured_by(hit.variance) == 1;
+        const float r2 = radius2(a, hit.x, hit.y);
+        raise_to(&a->events[event].nearness, ~sg_float_bits(is_strip ? 0 : r2));
+        raise_to(&a->events[event].farthest,
+                 sg_float_bits(is_strip ? SG_FAR : r2));
     }
 }
 SG_ITEM_KERNEL(place_spot, search_t, 256, 4)
@@ -156,6 +173,7 @@ SG_FN void weigh_spot(sg_ctx_t ctx, const search_t *a, uint32_t index)
     const uint32_t event = event_of(a, spot->row), plane = plane_of(a, spot);
     const uint32_t *cells = cells_of(a, event, plane);
     const float count = spots_in(a, cells), share = sg_div(1, count + 1);
+    a->triplets[index] = 0;
     if (count > MAX_ON_PLANE) {
         refuse(ctx, a, event);
         return;

@@ -19,7 +19,10 @@
 #define MAX_REACH 4  /* planes on either side in which a seed goes on */
 #define MAX_SEED 5   /* hits; as many strips fix a bent line */
 #define DEEPEST 2.0f /* mm that a hit may lie off its plane */
-#define TURN 4.0f    /* the range of a key, which wraps around */
+#define ROW_BITS 24  /* number the hits of an event */
+#define LINE_LANES 64u
+#define ORDERED 1024u /* seeds that are put in order together */
+#define TURN 4.0f     /* the range of a key, which wraps around */
 
 typedef struct {
     float low[2], high[2];
@@ -39,14 +42,15 @@ SG_INLINE extent_t box_of(const sg_plane_t *plane)
 }
 
 /* A plane, as the search needs it. */
-typedef struct {
+typedef struct __attribute__((aligned(16))) {
     extent_t box; /* in x and y */
     /* The part of it in which the other side's plane may have the hit, where
      * planes stand by turns on two sides. */
     extent_t shared;
     float z, kick, area, width;
-    float depth;   /* how far from `z` its hits may lie */
-    float bend[2]; /* of a line along z, from the first plane, at a q/p of 1 */
+    float depth;    /* how far from `z` its hits may lie */
+    float variance; /* of its hits along their coarser axis */
+    float bend[2];  /* of a line along z, from the first plane, at a q/p of 1 */
     /* The next planes of pixels down and up, ending with NO_PLANE. */
     uint16_t links[2][MAX_REACH];
     uint16_t is_tracking, is_tilted;
@@ -61,10 +65,10 @@ typedef struct __attribute__((aligned(16))) {
     uint32_t row, sensor;
 } spot_t;
 
-/* The spots of the three are numbered by this pass. */
+/* Of two spots, the second on a later plane. */
 typedef struct {
-    uint32_t inner, outer; /* in the order of flight; SG_NONE for no seed */
-} triplet_t;
+    uint32_t middle, upper;
+} couple_t;
 
 typedef struct {
     uint32_t hits[MAX_SEED]; /* spots, in the order of flight, or SG_NONE */
@@ -80,6 +84,7 @@ typedef struct {
 typedef struct {
     uint32_t nearness; /* the hits' least radius: the complement of its square's
                           bits */
+    uint32_t farthest; /* the bits of the square of their greatest */
     uint32_t is_refused;
     uint32_t n_passes; /* up to the last that had a seed */
 } state_t;
@@ -104,7 +109,7 @@ typedef struct {
     uint32_t seeds_on_strips;
     float chi2_max, scattering_scale, hole_odds, hole_score, end_score;
     float qop_variance;
-    float x_low, key_per_x, r2_max; /* of the whole stack */
+    float x_low, key_per_x; /* of the whole stack */
 
     station_t *stations;
     state_t *events;
@@ -119,11 +124,18 @@ typedef struct {
     uint32_t *first_spots;
     spot_t *spots;
     float *rooms; /* 1 over the density of free hits there, in mm^2 or mm */
-    triplet_t *triplets;
+    /* The best around each: its odds, and the rows of the upper and the lower
+     * hit in their event. 0 for none. */
+    uint64_t *triplets;
+    /* On a GPU, the pairs that wait for their third hits. */
+    sg_extent_t couple_room;
+    uint32_t *n_couples;
+    couple_t *couples;
     /* By candidate. */
     sg_extent_t room;
     uint32_t *n_candidates;
     origin_t *origins;
+    uint32_t *order; /* on a GPU: neighbours have about as far to go */
     found_t *candidates;
     uint32_t *members; /* `max_hits` rows each, from the last hit on */
 } search_t;
@@ -134,7 +146,9 @@ SG_KERNEL(count_spot, search_t);
 SG_KERNEL(sort_spot, search_t);
 SG_KERNEL(weigh_spot, search_t);
 SG_KERNEL(seed_spot, search_t);
+SG_KERNEL(extend_couple, search_t);
 SG_KERNEL(pick_triplet, search_t);
+SG_KERNEL(order_lines, search_t);
 SG_KERNEL(seed_strips, search_t);
 SG_KERNEL(follow_straight, search_t);
 SG_KERNEL(follow_bent, search_t);

@@ -2,20 +2,13 @@
  * are worth following. */
 #include "windows.h"
 
-/* A hit with more pairs and third hits than this is in no real event. */
-#define MAX_TRIES 1000000u
+/* A hit with more partners on a plane, or a pair with more third hits, is in no
+ * real event. */
+#define MAX_PARTNERS 1000u
 /* Of a pair around collisions: the difference in azimuth that is always tried.
  */
 #define LEAST_TURN 0.02f
-
-typedef struct {
-    const spot_t *middle;
-    uint32_t event, plane, n_tries;
-    float var_x, var_y; /* of the middle hit */
-    float odds;         /* of the best, which is */
-    uint64_t rows;
-    triplet_t best;
-} seeding_t;
+#define ROW_MASK ((1u << ROW_BITS) - 1)
 
 SG_FN float variance_along(const search_t *a, const spot_t *spot, int axis)
 {
@@ -27,75 +20,12 @@ SG_FN float variance_along(const search_t *a, const spot_t *spot, int axis)
 
 /* A pair, as a line at the middle hit. */
 typedef struct {
+    couple_t spots;
+    uint32_t event, planes[2]; /* of the middle hit and the upper one, as are */
+    float var_x[2], var_y[2];
     line_t line;
-    uint32_t spot, plane;
-    float per_dz, var_x, var_y; /* of its other hit */
-    float kick, odds;
+    float per_dz, kick, odds;
 } doublet_t;
-
-SG_FN void offer(const search_t *a, seeding_t *s, const doublet_t *d,
-                 uint32_t third, float odds)
-{
-    const uint64_t rows =
-        (uint64_t)a->spots[d->spot].row << 32 | a->spots[third].row;
-    if (odds > s->odds || (odds == s->odds && rows < s->rows)) {
-        const bool is_forward = way_of(&a->model, &d->line) > 0;
-        s->odds = odds;
-        s->rows = rows;
-        s->best.inner = is_forward ? third : d->spot;
-        s->best.outer = is_forward ? d->spot : third;
-    }
-}
-
-SG_FN void try_thirds(const search_t *a, seeding_t *s, const doublet_t *d,
-                      uint32_t plane, float odds)
-{
-    const uint32_t *cells = cells_of(a, s->event, plane);
-    if (cells[0] == cells[a->n_bins]) {
-        return;
-    }
-    const station_t *station = &a->stations[plane];
-    const line_t *l = &d->line;
-    const float dz = station->z - l->z, f = dz * d->per_dz;
-    const float x = l->p[X] + dz * l->p[TX], y = l->p[Y] + dz * l->p[TY];
-    /* The third hit's own error is added once it is known. */
-    const float spread = d->kick * dz * dz;
-    float xx = s->var_x * square(1 - f) + d->var_x * f * f + spread, xy = 0;
-    float yy = s->var_y * square(1 - f) + d->var_y * f * f + spread;
-    if (a->model.field) {
-        const float *own = a->stations[s->plane].bend;
-        const float *other = a->stations[d->plane].bend;
-        const float bx = station->bend[0] - own[0] - f * (other[0] - own[0]);
-        const float by = station->bend[1] - own[1] - f * (other[1] - own[1]);
-        /* Steep tracks also bend across the field's main way. */
-        const float across = (bx * bx + by * by) * (1e-4f + slope2(l));
-        xx += a->qop_variance * (bx * bx + 0.01f * across);
-        xy += a->qop_variance * bx * by;
-        yy += a->qop_variance * (by * by + 0.01f * across);
-    }
-    const sg_plane_t *about = &a->model.planes[plane];
-    const float pitch = sg_max(about->pitch[0], about->pitch[1]);
-    const float reach =
-        a->pass.sigmas * sg_root(sg_max(xx, yy) + pitch * pitch / 12) +
-        station->depth * sg_root(slope2(l));
-    range_t range =
-        range_around(a, cells, key_of(a, x, y), key_reach(a, x, y, reach));
-    for (uint32_t i; (i = next_in(a, &range)) != SG_NONE;) {
-        const spot_t *third = &a->spots[i];
-        const float rx = third->x - x - (third->z - station->z) * l->p[TX];
-        const float ry = third->y - y - (third->z - station->z) * l->p[TY];
-        s->n_tries++;
-        if (rx * rx + ry * ry > reach * reach) {
-            continue;
-        }
-        const float sxx = xx + variance_along(a, third, 0);
-        const float syy = yy + variance_along(a, third, 1);
-        const float per_root = sg_inverse_root(sxx * syy - xy * xy + SG_TINY);
-        const float chi2 = (rx * rx * syy - 2 * rx * ry * xy + ry * ry * sxx) *
-                           square(per_root);
-        offer(a, s, d, i, odds * tails(chi2, false) * per_root * a->rooms[i]);
-    }
-}
 
 /* Beyond the second plane, which may be the other side's, a hit is missing. */
 SG_FN float odds_of_link(const search_t *a, uint32_t link)
@@ -103,55 +33,165 @@ SG_FN float odds_of_link(const search_t *a, uint32_t link)
     return link < 2 ? 1 : a->hole_odds;
 }
 
-SG_FN void try_pairs(const search_t *a, seeding_t *s, uint32_t link)
+SG_FN doublet_t doublet_of(const search_t *a, uint32_t event, couple_t spots)
 {
-    const station_t *own = &a->stations[s->plane];
-    const spot_t *m = s->middle;
-    doublet_t d;
-    d.plane = own->links[1][link];
-    const uint32_t *cells = cells_of(a, s->event, d.plane);
-    const float count = spots_in(a, cells);
-    if (count == 0) {
-        return;
-    }
-    range_t range =
-        range_around(a, cells, m->key,
-                     sg_max(sg_div(a->pass.partners, count + 1), LEAST_TURN));
-    while ((d.spot = next_in(a, &range)) != SG_NONE &&
-           s->n_tries <= MAX_TRIES) {
-        const spot_t *other = &a->spots[d.spot];
-        const float dz = other->z - m->z;
-        s->n_tries++;
-        d.per_dz = sg_div(1, sg_absf(dz) > 1e-3f ? dz : 1e-3f);
-        const line_t line = {{m->x, m->y, (other->x - m->x) * d.per_dz,
-                              (other->y - m->y) * d.per_dz, 0},
-                             m->z};
-        const float t2 = slope2(&line), per_dz2 = square(d.per_dz);
-        d.line = line;
-        d.var_x = variance_along(a, other, 0);
-        d.var_y = variance_along(a, other, 1);
-        d.kick = own->kick * usual_softness(&a->model, t2) * square(1 + t2);
-        const float var_at = (s->var_x + s->var_y) / 2;
-        const float var_slope =
-            (var_at + (d.var_x + d.var_y) / 2) * per_dz2 + d.kick;
-        d.odds = slope_density(a, &line, var_at, var_slope, 1) * per_dz2 *
-                 a->rooms[d.spot] * odds_of_link(a, link);
-        if (d.odds < a->pass.min_pair_odds || t2 > MAX_SLOPE) {
-            continue;
-        }
-        for (uint32_t k = 0; k < a->pass.reach && own->links[0][k] != NO_PLANE;
-             k++) {
-            try_thirds(a, s, &d, own->links[0][k], d.odds * odds_of_link(a, k));
-        }
+    const spot_t *m = &a->spots[spots.middle], *upper = &a->spots[spots.upper];
+    const float dz = upper->z - m->z;
+    const float per_dz = sg_div(1, sg_absf(dz) > 1e-3f ? dz : 1e-3f);
+    doublet_t d = {spots,
+                   event,
+                   {plane_of(a, m), plane_of(a, upper)},
+                   {variance_along(a, m, 0), variance_along(a, upper, 0)},
+                   {variance_along(a, m, 1), variance_along(a, upper, 1)},
+                   {{m->x, m->y, (upper->x - m->x) * per_dz,
+                     (upper->y - m->y) * per_dz, 0},
+                    m->z},
+                   per_dz,
+                   0,
+                   0};
+    const station_t *own = &a->stations[d.planes[0]];
+    const float t2 = slope2(&d.line), var_at = (d.var_x[0] + d.var_y[0]) / 2;
+    d.kick = own->kick * usual_softness(&a->model, t2) * square(1 + t2);
+    const float var_slope =
+        (var_at + (d.var_x[1] + d.var_y[1]) / 2) * square(per_dz) + d.kick;
+    d.odds = t2 > MAX_SLOPE
+                 ? 0
+                 : slope_density(a, &d.line, var_at, var_slope, 1) *
+                       square(per_dz) * a->rooms[spots.upper] *
+                       odds_of_link(a, d.planes[1] > own->links[1][1] ? 2 : 0);
+    return d;
+}
+
+SG_FN void offer(const search_t *a, const doublet_t *d, uint32_t lower,
+                 float odds)
+{
+    const uint32_t begin = a->input.rows.offsets[d->event];
+    const uint64_t upper = a->spots[d->spots.upper].row - begin;
+    sg_atomic_max64(&a->triplets[d->spots.middle],
+                    (uint64_t)(sg_float_bits(odds) >> 15) << 2 * ROW_BITS |
+                        upper << ROW_BITS | (a->spots[lower].row - begin));
+}
+
+/* The covariance of a third hit's offset from the line, but for its own error:
+ * xx, xy, yy. */
+SG_FN void spread_on(const search_t *a, const doublet_t *d,
+                     const station_t *station, float v[3])
+{
+    const float dz = station->z - d->line.z, f = dz * d->per_dz;
+    const float spread = d->kick * dz * dz;
+    v[0] = d->var_x[0] * square(1 - f) + d->var_x[1] * f * f + spread;
+    v[1] = 0;
+    v[2] = d->var_y[0] * square(1 - f) + d->var_y[1] * f * f + spread;
+    if (a->model.field) {
+        const float *own = a->stations[d->planes[0]].bend;
+        const float *other = a->stations[d->planes[1]].bend;
+        const float bx = station->bend[0] - own[0] - f * (other[0] - own[0]);
+        const float by = station->bend[1] - own[1] - f * (other[1] - own[1]);
+        /* Steep tracks also bend across the field's main way. */
+        const float across =
+            0.01f * (bx * bx + by * by) * (1e-4f + slope2(&d->line));
+        v[0] += a->qop_variance * (bx * bx + across);
+        v[1] += a->qop_variance * bx * by;
+        v[2] += a->qop_variance * (by * by + across);
     }
 }
 
-SG_FN bool has_thirds(const search_t *a, const seeding_t *s)
+SG_FN void try_thirds(sg_ctx_t ctx, const search_t *a, const doublet_t *d,
+                      uint32_t plane, float odds)
 {
-    const uint16_t *links = a->stations[s->plane].links[0];
+    const uint32_t *cells = cells_of(a, d->event, plane);
+    if (cells[0] == cells[a->n_bins]) {
+        return;
+    }
+    const station_t *station = &a->stations[plane];
+    line_t l = d->line;
+    l.p[X] += (station->z - l.z) * l.p[TX];
+    l.p[Y] += (station->z - l.z) * l.p[TY];
+    l.z = station->z;
+    float v[3];
+    spread_on(a, d, station, v);
+    const float reach =
+        a->pass.sigmas * sg_root(sg_max(v[0], v[2]) + station->variance) +
+        station->depth * sg_root(slope2(&l));
+    range_t range = range_around(a, cells, key_of(a, l.p[X], l.p[Y]),
+                                 key_reach(a, l.p[X], l.p[Y], reach));
+    uint32_t count = 0;
+    for (uint32_t i; count <= MAX_PARTNERS &&
+                     (i = next_near(a, &range, &l, reach)) != SG_NONE;
+         count++) {
+        const spot_t *third = &a->spots[i];
+        const float rx = third->x - l.p[X] - (third->z - l.z) * l.p[TX];
+        const float ry = third->y - l.p[Y] - (third->z - l.z) * l.p[TY];
+        const float xx = v[0] + variance_along(a, third, 0);
+        const float yy = v[2] + variance_along(a, third, 1);
+        const float per_root = sg_inverse_root(xx * yy - v[1] * v[1] + SG_TINY);
+        const float chi2 = (rx * rx * yy - 2 * rx * ry * v[1] + ry * ry * xx) *
+                           square(per_root);
+        const float all = odds * tails(chi2, false) * per_root * a->rooms[i];
+        if (all > a->pass.min_seed_odds) {
+            offer(a, d, i, all);
+        }
+    }
+    if (count > MAX_PARTNERS) {
+        refuse(ctx, a, d->event);
+    }
+}
+
+SG_FN void extend(sg_ctx_t ctx, const search_t *a, const doublet_t *d)
+{
+    const uint16_t *links = a->stations[d->planes[0]].links[0];
+    for (uint32_t k = 0;
+         k < a->pass.reach && links[k] != NO_PLANE && !is_refused(a, d->event);
+         k++) {
+        try_thirds(ctx, a, d, links[k], d->odds * odds_of_link(a, k));
+    }
+}
+
+SG_FN void extend_couple(sg_ctx_t ctx, const search_t *a, uint32_t index)
+{
+    const couple_t spots = a->couples[index];
+    const doublet_t d =
+        doublet_of(a, event_of(a, a->spots[spots.middle].row), spots);
+    extend(ctx, a, &d);
+}
+SG_ITEM_KERNEL(extend_couple, search_t, 128, 8)
+
+/* A hit has few good pairs or none, so a GPU queues them for lanes of their
+ * own.
+ */
+SG_FN void try_pairs(sg_ctx_t ctx, const search_t *a, uint32_t event,
+                     uint32_t middle, uint32_t plane)
+{
+    const uint32_t *cells = cells_of(a, event, plane);
+    range_t range = range_around(
+        a, cells, a->spots[middle].key,
+        sg_max(sg_div(a->pass.partners, spots_in(a, cells) + 1), LEAST_TURN));
+    couple_t spots = {middle, 0};
+    uint32_t count = 0;
+    for (;
+         count <= MAX_PARTNERS && (spots.upper = next_in(a, &range)) != SG_NONE;
+         count++) {
+        const doublet_t d = doublet_of(a, event, spots);
+        if (d.odds >= a->pass.min_pair_odds && SG_GPU) {
+            const uint32_t at = sg_atomic_add(a->n_couples, 1);
+            if (sg_fits(ctx, a->couple_room, at + 1ull)) {
+                a->couples[at] = spots;
+            }
+        } else if (d.odds >= a->pass.min_pair_odds) {
+            extend(ctx, a, &d);
+        }
+    }
+    if (count > MAX_PARTNERS) {
+        refuse(ctx, a, event);
+    }
+}
+
+SG_FN bool has_thirds(const search_t *a, uint32_t event, uint32_t plane)
+{
+    const uint16_t *links = a->stations[plane].links[0];
     bool has_any = false;
     for (uint32_t k = 0; k < a->pass.reach && links[k] != NO_PLANE; k++) {
-        const uint32_t *cells = cells_of(a, s->event, links[k]);
+        const uint32_t *cells = cells_of(a, event, links[k]);
         has_any |= cells[0] < cells[a->n_bins];
     }
     return has_any;
@@ -159,42 +199,53 @@ SG_FN bool has_thirds(const search_t *a, const seeding_t *s)
 
 SG_FN void seed_spot(sg_ctx_t ctx, const search_t *a, uint32_t spot)
 {
-    const spot_t *middle = &a->spots[spot];
-    seeding_t s = {middle,
-                   event_of(a, middle->row),
-                   plane_of(a, middle),
-                   0,
-                   variance_along(a, middle, 0),
-                   variance_along(a, middle, 1),
-                   a->pass.min_seed_odds,
-                   0,
-                   {SG_NONE, SG_NONE}};
-    const station_t *own = &a->stations[s.plane];
-    if (a->model.planes[s.plane].kind == SG_PLANE_PIXELS && has_thirds(a, &s) &&
-        !sg_atomic_load(&a->events[s.event].is_refused)) {
-        for (uint32_t k = 0; k < a->pass.reach && own->links[1][k] != NO_PLANE;
-             k++) {
-            try_pairs(a, &s, k);
-        }
+    const uint32_t event = event_of(a, a->spots[spot].row);
+    const uint32_t plane = plane_of(a, &a->spots[spot]);
+    const uint16_t *links = a->stations[plane].links[1];
+    if (a->model.planes[plane].kind != SG_PLANE_PIXELS ||
+        !has_thirds(a, event, plane) || is_refused(a, event)) {
+        return;
     }
-    if (s.n_tries > MAX_TRIES) {
-        refuse(ctx, a, s.event);
+    for (uint32_t k = 0; k < a->pass.reach && links[k] != NO_PLANE; k++) {
+        try_pairs(ctx, a, event, spot, links[k]);
     }
-    a->triplets[spot] = s.best;
 }
 SG_ITEM_KERNEL(seed_spot, search_t, 128, 8)
+
+/* The spot of a triplet's upper hit, or of its lower one. */
+SG_FN uint32_t end_of(const search_t *a, uint32_t event, uint64_t triplet,
+                      bool is_upper)
+{
+    const uint32_t row =
+        a->input.rows.offsets[event] +
+        ((uint32_t)(triplet >> (is_upper ? ROW_BITS : 0)) & ROW_MASK);
+    return a->first_spots[a->cells[row]] + a->slots[row];
+}
 
 /* A track has a seed at each of its inner hits, and the last one will do. */
 SG_FN void pick_triplet(sg_ctx_t ctx, const search_t *a, uint32_t spot)
 {
-    const triplet_t t = a->triplets[spot];
-    if (t.inner == SG_NONE ||
-        (!a->pass.follows_all && a->triplets[t.outer].inner == spot)) {
+    const uint64_t triplet = a->triplets[spot];
+    if (!triplet) {
         return;
     }
-    const uint32_t row = a->spots[spot].row;
+    const spot_t *m = &a->spots[spot];
+    const uint32_t event = event_of(a, m->row);
+    const uint32_t upper = end_of(a, event, triplet, true);
+    const uint32_t lower = end_of(a, event, triplet, false);
+    const line_t l = {
+        {m->x, m->y, a->spots[upper].x - m->x, a->spots[upper].y - m->y, 0},
+        m->z};
+    const bool flies_up = way_of(&a->model, &l) > 0;
+    const uint32_t outer = flies_up ? upper : lower;
+    if (!a->pass.follows_all && a->triplets[outer] &&
+        end_of(a, event, a->triplets[outer], !flies_up) == spot) {
+        return;
+    }
     const origin_t origin = {
-        {t.inner, spot, t.outer, SG_NONE, SG_NONE}, event_of(a, row), row};
+        {flies_up ? lower : upper, spot, outer, SG_NONE, SG_NONE},
+        event,
+        m->row};
     enqueue(ctx, a, &origin);
 }
 SG_ITEM_KERNEL(pick_triplet, search_t, 256, 4)

@@ -2,4 +2,4 @@
 #define STRAIGHT
 #include "sweep.h"
 
-SG_ITEM_KERNEL(follow_straight, search_t, 128, 5)
+SG_GROUP_KERNEL(follow_straight, search_t, char, LINE_LANES, 10)

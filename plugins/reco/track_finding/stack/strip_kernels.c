@@ -1,5 +1,6 @@
 /* Seeds where there are too few planes of pixels: each hit is tried with all
  * choices of hits on the next planes that fix a line. */
+#define ALONE
 #include "sweep.h"
 
 #define MAX_CHOICES 20000.0f
@@ -75,7 +76,7 @@ SG_FN void seed_strips(sg_ctx_t ctx, const search_t *a, uint32_t spot)
             n_choices *= spots_in(a, cells);
         }
     }
-    if (basis.rank < 4 || sg_atomic_load(&a->events[event].is_refused)) {
+    if (basis.rank < 4 || is_refused(a, event)) {
         return;
     }
     if (n_choices > MAX_CHOICES) {
@@ -93,7 +94,7 @@ SG_FN void seed_strips(sg_ctx_t ctx, const search_t *a, uint32_t spot)
             rows = i < n ? rows * 65537 + (a->spots[origin.hits[i]].row - row)
                          : rows;
         }
-        const found_t found = follow_seed(a, &origin, NULL);
+        const found_t found = follow_seed(ctx, a, &origin, NULL);
         if (found.n_hits && (found.score > best_score ||
                              (found.score == best_score && rows < best_rows))) {
             best = origin;

@@ -90,6 +90,22 @@ SG_FN uint32_t next_in(const search_t *a, range_t *r)
     return SG_NONE;
 }
 
+/* The next spot of the range within `reach` of the line, or SG_NONE. */
+SG_FN uint32_t next_near(const search_t *a, range_t *range, const line_t *l,
+                         float reach)
+{
+    uint32_t i;
+    bool is_near = false;
+    while (!is_near && (i = next_in(a, range)) != SG_NONE) {
+        const spot_t *spot = &a->spots[i];
+        const float dz = spot->z - l->z;
+        is_near = square(spot->x - l->p[X] - dz * l->p[TX]) +
+                      square(spot->y - l->p[Y] - dz * l->p[TY]) <=
+                  reach * reach;
+    }
+    return i;
+}
+
 /* The density of a hit's residuals, but for their errors. Its tails are
  * Student's, with four degrees of freedom. */
 SG_FN float tails(float chi2, bool is_strip)
@@ -161,6 +177,11 @@ SG_FN void refuse(sg_ctx_t ctx, const search_t *a, uint32_t event)
 {
     sg_fault(ctx, event, SG_NONE, FAULT_CROWDED_PLANES);
     sg_atomic_swap(&a->events[event].is_refused, 1);
+}
+
+SG_FN bool is_refused(const search_t *a, uint32_t event)
+{
+    return sg_atomic_load(&a->events[event].is_refused) != 0;
 }
 
 SG_FN void enqueue(sg_ctx_t ctx, const search_t *a, const origin_t *origin)
