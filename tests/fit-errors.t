@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -61,6 +62,23 @@ def clusters_give_unit_pulls_at_any_pitch_and_thickness(backend):
     for settings in [{}, dict(detector__pitch=[0.1, 0.15]), dict(detector__pitch=[0.035, 0.08])]:
         assert all(0.9 < width < 1.1 for width in pulls_from_cells(backend, **settings))
     assert min(pulls_from_cells(backend, fit__cluster_errors="given")) < 0.7
+
+
+@test
+def the_ends_of_clusters_place_them_better(backend):
+    errors = []
+    for choice in ("model", "ends"):
+        widths = pulls_from_cells(backend, fit__cluster_errors=choice)
+        assert all(0.85 < width < 1.15 for width in widths)
+        errors.append(widths[1] * statistics.median(float(track["var_z0"])**0.5 for event in range(20)
+                                                    for track in result("tracks", event)))
+    print("#", errors)
+    assert errors[1] < 0.9 * errors[0]
+    first = contents("out")
+    fit(SIMULATED, backend, "--threads", 3, "--batch", 3, "--force-replay", fit__cluster_errors="ends")
+    assert contents("out") == first
+    done = run("fit.yaml", status=1, settings={"fit.charge_spread": 0.1})
+    assert "cluster_errors: ends" in done.stderr
 
 
 @test

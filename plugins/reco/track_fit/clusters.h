@@ -15,7 +15,7 @@
 
 #include <sagitta/kalman/travel.h>
 
-#include "fit.h"
+#include "ends.h"
 
 #define USUAL_THICKNESS 0.15f /* mm, of a sensor that states none */
 #define LEAST_COSINE 0.01f
@@ -23,6 +23,9 @@
 /* A cluster is as long as its width, plus up to two pitches. If it is this much
  * further off, and a share of its width, it is merged or broken. */
 #define STRANGE 0.5f
+#define SHARP_ENDS                                                             \
+    9.0f /* a way tells its ends from 3 widths of the cloud on                 \
+          */
 #define STATED_BIAS 0.01f
 #define ESTIMATED_BIAS 0.1f
 
@@ -77,12 +80,19 @@ SG_FN cluster_t cluster_of(const fit_t *a, uint32_t event, uint32_t row,
         is_analog_cluster(a, event, row)
             ? sg_find_sensor(readout->modules, a->measurements.geometry_id[row])
             : SG_NONE;
-    const float cosine = sg_absf(sg_dot(t->frame.normal, t->track.d));
+    const float facing = sg_dot(t->frame.normal, t->track.d);
+    const float cosine = sg_absf(facing);
     cluster_t cluster = {{{0, 0, 0, 0}, {0, 0, 0, 0}}, 0, 0};
     if (index == SG_NONE || cosine < LEAST_COSINE) {
         return cluster;
     }
-    const sg_readout_axis_t *axes = sg_sensors(readout->modules)[index].axes;
+    const sg_sensor_t *sensor = &sg_sensors(readout->modules)[index];
+    const sg_readout_axis_t *axes = sensor->axes;
+    /* Ends need the way as it is read out. The shift undoes the drift from the
+     * middle of the sensor, which is half of that from its far face. */
+    const float drifts = !has_cells(a, event) ? 0.0f
+                         : facing > 0         ? 2.0f
+                                              : -2.0f;
     const float own = sg_sensor_thickness(readout->modules, index);
     const float path = sg_fast_divf(readout->thickness > 0 ? readout->thickness
                                     : own > 0              ? own
@@ -98,7 +108,9 @@ SG_FN cluster_t cluster_of(const fit_t *a, uint32_t event, uint32_t row,
         const float cloud = readout->diffusion * per_mm;
         const extent_t extent = {
             sg_floorf(sg_fast_divf(lengths[i], axes[i].pitch) + 0.5f),
-            path * sg_absf(sg_dot(t->frame.axis[i], t->track.d)) * per_mm,
+            sg_absf(path * sg_dot(t->frame.axis[i], t->track.d) -
+                    drifts * sensor->shift[i]) *
+                per_mm,
             12 * cloud * cloud, axes[i].pitch};
         cluster.along[i] = extent;
     }
@@ -154,9 +166,10 @@ SG_FN float depth_scale(const fit_t *a, uint32_t event)
 }
 
 /* Cells that a cluster lacks or has gained move its centre by half their
- * length. If it is strange, it has its given variances besides. */
-SG_FN void model_variances(const fit_t *a, uint32_t event, cluster_t cluster,
-                           float variance[2])
+ * length. If it is strange, it has its given variances besides. `local` is its
+ * position, or any residual of that. */
+SG_FN void model_cluster(const fit_t *a, uint32_t event, uint32_t row,
+                         cluster_t cluster, float local[2], float variance[2])
 {
     if (cluster.path == 0) {
         return;
@@ -175,15 +188,29 @@ SG_FN void model_variances(const fit_t *a, uint32_t event, cluster_t cluster,
         const extent_t e = cluster.along[i];
         const float square = e.pitch * e.pitch;
         const float shift = excess_of(e) / 2;
-        if (variance[i] < SG_UNMEASURED) {
+        const float threshold = readout->threshold * per_path;
+        const float noise = readout->noise * per_path;
+        if (variance[i] >= SG_UNMEASURED) {
+            continue;
+        }
+        if (is_strange) {
+            variance[i] += square * (shift + 0.5f) * (shift + 0.5f);
+            continue;
+        }
+        const float excess = scale == 1 ? shift * shift : 0;
+        if (e.channels > 1 && e.way * e.way > SHARP_ENDS * e.cloud &&
+            has_cells(a, event) && a->measurements.charge[row] > 0) {
+            const middle_t middle = middle_from_ends(
+                a, event, row, i, sg_fast_sqrtf(e.way * e.way + e.cloud), noise,
+                threshold);
+            local[i] += e.pitch * middle.move;
             variance[i] =
-                is_strange
-                    ? variance[i] + square * (shift + 0.5f) * (shift + 0.5f)
-                    : square * (centroid_variance(e, cluster.along[1 - i],
-                                                  cluster.cells,
-                                                  readout->threshold * per_path,
-                                                  readout->noise * per_path) +
-                                (scale == 1 ? shift * shift : 0));
+                square * (middle.variance + excess + LEAST_ERROR * LEAST_ERROR);
+        } else {
+            variance[i] =
+                square * (centroid_variance(e, cluster.along[1 - i],
+                                            cluster.cells, threshold, noise) +
+                          excess);
         }
     }
 }

@@ -12,6 +12,7 @@
 
 #include <sagitta/kalman/hits.h>
 #include <sagitta/physics/beam.h>
+#include <sagitta/physics/cells.h>
 #include <sagitta/physics/fitted_tracks.h>
 #include <sagitta/physics/measurements.h>
 #include <sagitta/physics/modules.h>
@@ -65,7 +66,13 @@ SG_COLLECTION(fit_output, FIT_OUTPUT)
     X(OPTIONAL_OUTPUT, kept, "track_measurements", sg_track_measurements,      \
       "the measurements that each track keeps")                                \
     X(OPTIONAL_OUTPUT, states, "track_states", sg_track_states,                \
-      "the same, with the smoothed track at each")
+      "the same, with the smoothed track at each")                             \
+    X(OPTIONAL_INPUT, cells, "cells", sg_cells,                                \
+      "with cluster_errors: ends, as are the next two")                        \
+    X(OPTIONAL_INPUT, members, "clusters", sg_clusters,                        \
+      "the cells of each measurement")                                         \
+    X(OPTIONAL_INPUT, sizes, "cluster_sizes", sg_cluster_sizes,                \
+      "where those lie")
 
 enum { FAULT_MEMBERS = SG_HIT_FAULTS };
 
@@ -102,6 +109,7 @@ typedef struct {
     const sg_modules_t *modules;
     float thickness; /* 0 for each sensor's own */
     float diffusion, threshold, noise;
+    float spread; /* of a cell's charge, as a share of it */
 } readout_t;
 
 /* A cluster along one axis, in pitches. */

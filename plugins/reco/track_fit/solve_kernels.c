@@ -127,7 +127,8 @@ SG_FN uint32_t trace(const fit_t *a, members_t m, place_t start, solution_t *s)
             a->clusters[i] = cluster_of(a, m.event, row, t);
         }
         if (a->clusters && is_again) {
-            model_variances(a, m.event, a->clusters[i], hit.variance);
+            model_cluster(a, m.event, row, a->clusters[i], hit.local,
+                          hit.variance);
         }
         if (a->dropped[i]) {
             hit.variance[0] = hit.variance[1] = SG_UNMEASURED;
@@ -328,7 +329,8 @@ SG_FN bool fit(const fit_t *a, members_t all, solution_t *s)
         }
         for (uint32_t i = m.begin;
              a->clusters && a->stage == STAGE_SOLVE && i < m.end; i++) {
-            model_variances(a, m.event, a->clusters[i], a->nodes[i].variance);
+            model_cluster(a, m.event, hit_of(a, m, i), a->clusters[i],
+                          a->nodes[i].residual, a->nodes[i].variance);
         }
         const uint32_t worst = solve(a, m, s);
         traces = needs_new_reference(a, s, n_traces);

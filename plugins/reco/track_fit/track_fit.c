@@ -1,7 +1,9 @@
 /* The track_fit plugin: its parameters, its memory and its launches. */
 #include "fit.h"
 
-enum { ERRORS_MODEL, ERRORS_GIVEN };
+#include <sagitta/given.h>
+
+enum { ERRORS_MODEL, ERRORS_GIVEN, ERRORS_ENDS };
 
 typedef struct {
     int64_t max_iterations, max_outliers;
@@ -9,7 +11,7 @@ typedef struct {
     double mass, max_step;
     sg_reals_t beam_pos;
     uint32_t cluster_errors;
-    double thickness, diffusion, threshold, charge_noise;
+    double thickness, diffusion, threshold, charge_noise, charge_spread;
 } settings_t;
 
 #define S settings_t
@@ -34,9 +36,10 @@ static const sg_param_t params[] = {
             "longest step; in a field map also at most 16 of its cells"),
     SG_REALS(S, beam_pos, 2, SG_UNSET, "mm", -1e6, 1e6,
              "x and y of the beam line; by default the beam's, or 0"),
-    SG_CHOICE(S, cluster_errors, "model", "model|given",
+    SG_CHOICE(S, cluster_errors, "model", "model|given|ends",
               "a cluster's errors follow from its size and the track's angle, "
-              "or are the measurement's variances"),
+              "or are the measurement's variances; ends is the model, and also "
+              "places a cluster by the charges of its ends"),
     SG_REAL(
         S, thickness, SG_UNSET, "mm", 1e-4, 100,
         "model: the depth that collects charge, in place of each sensor's own"),
@@ -46,6 +49,8 @@ static const sg_param_t params[] = {
             "model: the path whose charge a cell needs to be read out"),
     SG_REAL(S, charge_noise, "0.002", "mm", 0, 100,
             "model: the path whose charge equals a cell's noise"),
+    SG_REAL(S, charge_spread, "0", "", 0, 10,
+            "ends: the fluctuation of a cell's charge, as a share of it"),
 };
 
 SG_PORT_TABLE(ports, PORTS)
@@ -55,6 +60,28 @@ static const char *const faults[] = {
     [FAULT_MEMBERS] = "the candidate's members do not follow those of the one "
                       "before it, or name a measurement that the event lacks",
 };
+
+/* To list the cells takes time, so they are asked for only if they are used. */
+static const sg_port_t *port(const void *self, uint32_t index)
+{
+    const bool is_of_cells =
+        index == PORT_cells || index == PORT_members || index == PORT_sizes;
+    return is_of_cells &&
+                   ((const settings_t *)self)->cluster_errors != ERRORS_ENDS
+               ? NULL
+               : &ports[index];
+}
+
+static sg_status_t create(const sg_setup_t *setup, void **self,
+                          sg_error_t *error)
+{
+    const settings_t *s = setup->settings;
+    *self = (void *)s;
+    return s->cluster_errors == ERRORS_ENDS
+               ? SG_OK
+               : sg_overrules(setup->host, "cluster_errors", "charge_spread",
+                              "it is about cluster_errors: ends", error);
+}
 
 static bool has_field(const sg_transport_config_t *config)
 {
@@ -75,8 +102,11 @@ static void take_conditions(const settings_t *s, const sg_batch_t *batch,
     a->has_field = has_field(&a->world.transport);
     const sg_conditions_t *modules = batch->conditions[PORT_modules];
     a->readout = (readout_t){modules ? modules->device : NULL,
-                             (float)s->thickness, (float)s->diffusion,
-                             (float)s->threshold, (float)s->charge_noise};
+                             (float)s->thickness,
+                             (float)s->diffusion,
+                             (float)s->threshold,
+                             (float)s->charge_noise,
+                             (float)s->charge_spread};
 }
 
 static void take_memory(const settings_t *s, sg_batch_t *batch, fit_t *a)
@@ -90,7 +120,7 @@ static void take_memory(const settings_t *s, sg_batch_t *batch, fit_t *a)
     a->dropped = SG_TAKE(batch, uint8_t, n_members);
     a->stops =
         batch->tables[PORT_states] ? SG_TAKE(batch, stop_t, n_members) : NULL;
-    if (s->cluster_errors == ERRORS_MODEL && batch->conditions[PORT_modules] &&
+    if (s->cluster_errors != ERRORS_GIVEN && batch->conditions[PORT_modules] &&
         batch->tables[PORT_shapes]) {
         a->clusters = SG_TAKE(batch, cluster_t, n_members);
         const uint64_t bytes = batch->n_events * sizeof *a->sums;
@@ -157,5 +187,5 @@ static sg_status_t run(const void *self, sg_batch_t *batch,
 
 SG_MODULE(.kind = SG_KIND_ALGORITHM, .name = "track_fit",
           .help = "Fits track candidates with a Kalman filter and smoother.",
-          SG_VTABLE(.run = run), SG_PORTS(ports), SG_PARAMS(settings_t, params),
-          SG_FAULTS(faults));
+          SG_VTABLE(.port = port, .create = create, .run = run),
+          SG_PORTS(ports), SG_PARAMS(settings_t, params), SG_FAULTS(faults));
