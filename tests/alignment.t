@@ -257,6 +257,17 @@ def layers_move_as_one_and_too_few_tracks_fail():
 
 
 @test
+def a_layer_out_of_reach_is_no_success():
+    start(is_long=True)
+    simulate_barrel(1)
+    ids = [int(row["geometry_id"]) for row in read_csv("events/true-alignment.csv")]
+    write_csv("true.csv", "geometry_id,dz", [(i, 5 * (i >> 36 & 0xfff == 6)) for i in ids])
+    simulate(events__count=30, events__eta_min=-0.5, events__eta_max=0.5, beam__sigma="[0.015, 0.015, 15]",
+             detector__alignment="true.csv", **SMALL)
+    expect(align_barrel(status=1).stderr, "sensors have hits that the tracks pass by")
+
+
+@test
 def a_vertex_locator_is_held_by_its_survey():
     rng, folder = start(is_long=True), data("data/velo")
     truth = rng.normal(size=(52, 2)) * 0.05

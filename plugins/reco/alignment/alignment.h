@@ -43,7 +43,7 @@ typedef struct {
     sg_constants_t start; /* first, so that ids can be searched */
     sg_placement_t frame; /* at the start */
     uint32_t surface, body, layer;
-    uint32_t n_hits; /* on this round's tracks */
+    uint32_t n_measurements, n_hits; /* in this round; on its tracks */
 } sensor_t;
 
 enum { LINK_UNTRIED, LINK_FOUND, LINK_NONE, LINK_MIRRORED, LINK_SWAPPED };
@@ -105,7 +105,7 @@ typedef struct {
 enum { OF_HITS, OF_SCATTERING, OF_BEAM, N_SCALES };
 
 typedef struct {
-    uint64_t n_events, n_found, n_used, n_members;
+    uint64_t n_events, n_found, n_used, n_members, n_holes;
     double hit_scale; /* the factor on the hits' errors that they call for */
     double change;    /* of the constants, in their errors, as an rms */
     bool is_correlation;
@@ -129,7 +129,7 @@ typedef struct {
     bool is_stack, is_telescope, has_references, has_field;
     bool wants_complete; /* tracks: those on all planes */
     sg_beam_t beam;
-    bool is_beam_held[N_MOVES];
+    bool is_beam_judged, is_beam_held[N_MOVES];
     uint64_t run; /* of the latest event */
 
     sg_buffer_t tracks, rows, noise; /* of this round */
@@ -232,6 +232,13 @@ sg_status_t write_results(const job_t *job, sg_error_t *error);
 SG_HOST_INLINE uint32_t beam_body(const job_t *job)
 {
     return job->n_bodies - 1;
+}
+
+/* It has hits, but the tracks hardly take them. */
+SG_HOST_INLINE bool is_missed(const sensor_t *sensor)
+{
+    return sensor->n_measurements >= 2 * LEAST_HITS &&
+           5ull * sensor->n_hits < sensor->n_measurements;
 }
 
 SG_HOST_INLINE sg_status_t unsolved(sg_error_t *error)

@@ -13,7 +13,7 @@ enum {
     SHEAR_Y,
     Z_SCALE,
     TWIST,
-    RADIAL,
+    RADIAL, /* from here on, those of a barrel */
     CURL,
     TELESCOPE,
     ELLIPSE,
@@ -103,7 +103,7 @@ void name_weak_modes(job_t *job, const double *spread, uint32_t n_columns)
         middle.z += job->bodies[b].pivot.z / beam_body(job);
     }
     job->n_modes = 0;
-    for (int mode = 0; mode < N_KNOWN; mode++) {
+    for (int mode = 0; mode < (job->is_stack ? RADIAL : N_KNOWN); mode++) {
         const double error = error_of(job, mode, middle, spread, n_columns);
         if (error > 0) {
             job->modes[job->n_modes++] = (weak_mode_t){names[mode], error};

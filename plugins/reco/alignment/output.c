@@ -54,6 +54,13 @@ static void summarise(const job_t *job)
     if (n_unseen(job)) {
         host->report_number(host, "sensors_without_tracks", n_unseen(job));
     }
+    uint32_t n_missed = 0;
+    for (uint32_t i = 0; !job->has_references && i < job->n_sensors; i++) {
+        n_missed += is_missed(&job->sensors[i]);
+    }
+    if (n_missed) {
+        host->report_number(host, "sensors_with_few_hits_on_tracks", n_missed);
+    }
     char modes[MAX_MODES * 24] = "none";
     for (size_t i = 0, at = 0; i < job->n_modes; i++) {
         at += (size_t)snprintf(modes + at, sizeof modes - at, "%s%s",
@@ -69,8 +76,7 @@ sg_status_t write_results(const job_t *job, sg_error_t *error)
     }
     SG_TRY(write_report(job, error));
     if (*job->failure) {
-        return SG_FAIL(error, SG_ERROR_INPUT, "%s. See alignment.html",
-                       job->failure);
+        return SG_FAIL(error, SG_ERROR_INPUT, "%s", job->failure);
     }
     summarise(job);
     return write_constants(job, error);

@@ -1,7 +1,7 @@
 /* The report's histograms and profiles. */
 #include "report.h"
 
-#define MOST_DRAWN 12 /* layers, besides those under test */
+#define MOST_DRAWN 20 /* layers, besides those under test */
 #define BINS 40
 #define PROFILE_BINS 10
 

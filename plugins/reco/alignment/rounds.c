@@ -61,7 +61,8 @@ static void open_round(job_t *job)
     for (uint32_t i = 0; i < job->n_sensors; i++) {
         sensor_t *const sensor = &job->sensors[i];
         layer_t *const layer = &job->layers[sensor->layer];
-        sensor->n_hits = job->bodies[sensor->body].n_hits = 0;
+        sensor->n_measurements = sensor->n_hits =
+            job->bodies[sensor->body].n_hits = 0;
         layer->n_hits = layer->n_measurements = 0;
     }
 }
@@ -75,13 +76,17 @@ sg_status_t observe_event(job_t *job, const event_t *event, sg_error_t *error)
     }
     round->n_found += SG_SIZE(event->candidates.rows);
     round->n_members += SG_SIZE(event->candidates.members);
+    for (uint32_t i = 0; i < SG_SIZE(event->candidates.rows); i++) {
+        round->n_holes += event->candidates.n_holes[i];
+    }
     if (round->n_events++ % job->stride || job->n_kept > most_members(job)) {
         return SG_OK;
     }
     job->n_kept += SG_SIZE(event->candidates.members);
     for (uint32_t i = 0; i < SG_SIZE(event->hits.rows); i++) {
-        const sensor_t *sensor =
+        sensor_t *const sensor =
             sensor_with_id(job, event->hits.geometry_id[i]);
+        sensor->n_measurements++;
         job->layers[sensor->layer].n_measurements++;
     }
     const size_t first = N_TRACKS(job);
@@ -177,8 +182,32 @@ static void explain_no_tracks(job_t *job, const round_t *round)
     }
 }
 
+/* Sensors too far off for the finder leave both holes in tracks and spare hits.
+ * Either alone may be a dead sensor, or one at the edge of the acceptance. */
+static void judge_holes(job_t *job, const round_t *round)
+{
+    uint64_t n_all = 0, n_spare = 0;
+    uint32_t n_missed = 0;
+    for (const sensor_t *s = job->sensors; s < job->sensors + job->n_sensors;
+         s++) {
+        n_all += s->n_measurements;
+        n_spare += is_missed(s) ? s->n_measurements : 0;
+        n_missed += is_missed(s);
+    }
+    if (20 * n_spare > n_all && 5 * round->n_holes > round->n_found) {
+        GIVE_UP(job,
+                "%u sensors have hits that the tracks pass by, so they seem "
+                "too far off to be found. Align with `level: layer` first, and "
+                "start from that; or mask them if they are noisy",
+                n_missed);
+    }
+}
+
 static void judge_result(job_t *job, const round_t *round)
 {
+    if (!job->has_references) {
+        judge_holes(job, round);
+    }
     judge_links(job, LINK_NONE);
     for (uint32_t i = 0;
          job->has_references && i < job->n_layers && !*job->failure; i++) {
@@ -282,7 +311,9 @@ static sg_status_t fit_round(job_t *job, round_t *round, bool *settled,
                 "`max_rounds` allows, they changed by %.2g of their errors",
                 job->n_rounds, round->change);
     }
-    if (!job->is_stack && job->n_rounds == 1 && !*settled) {
+    /* The beam's place is known once most tracks are found. */
+    if (!job->is_stack && !job->is_beam_judged && !*settled && !is_first &&
+        (double)round->n_found < 1.2 * (double)round[-1].n_found) {
         return hold_beam(job, error);
     }
     return *settled && !*job->failure && !job->has_references

@@ -349,6 +349,7 @@ sg_status_t hold_beam(job_t *job, sg_error_t *error)
 {
     SG_TRY(find_errors(job, N_SAMPLES / 4, error));
     const body_t *beam = &job->bodies[beam_body(job)];
+    job->is_beam_judged = true;
     for (int k = 0; k < N_MOVES; k++) {
         job->is_beam_held[k] =
             k != DZ && k != RZ &&
