@@ -138,6 +138,7 @@ typedef struct {
     uint64_t stride;                 /* events to one that is used */
     hit_maps_t maps;                 /* of a stack, in the first round */
     double scales[N_SCALES], typical_chi2;
+    double worth;           /* of a track, as one of independent tracks */
     double survey[2];       /* mm and rad */
     double n_dof, n_fitted; /* of all tracks; what the constants take of it */
 

@@ -250,8 +250,8 @@ static double size_of(const job_t *job, const double *step)
             moves[i] = by_move(row, step + (size_t)row->body * N_MOVES);
         }
         for (uint32_t k = 0; k < n * n; k++) {
-            sum += (double)stride * fit.trust * moves[k / n] * fit.weights[k] *
-                   moves[k % n];
+            sum += (double)stride * job->worth * fit.trust * moves[k / n] *
+                   fit.weights[k] * moves[k % n];
         }
     }
     return sg_sqrt(greater(sum, 0) / greater(job->n_fitted, 1));
@@ -270,12 +270,27 @@ static void take_step(job_t *job, const double *step, double *total)
     }
 }
 
+/* Where bodies of many sensors leave residuals far too wide, the sensors are
+ * off within them. All hits of one share that error, so more of them tell no
+ * more. */
+static double worth_of_tracks(const job_t *job)
+{
+    double sum = 1, squares = 0;
+    for (uint32_t i = 0; beam_body(job) < job->n_sensors && i < job->n_sensors;
+         i++) {
+        sum += job->sensors[i].n_hits;
+        squares += (double)job->sensors[i].n_hits * job->sensors[i].n_hits;
+    }
+    return 1 / (1 + greater(1 - 2 / job->scales[OF_HITS], 0) * squares / sum);
+}
+
 /* The tracks stay, while their weights follow the residuals as they shrink. */
 static sg_status_t iterate(job_t *job, round_t *round, double *step,
                            double *total, sg_error_t *error)
 {
     for (int i = 0; i < (job->has_references ? 8 : 3); i++) {
         calibrate(job);
+        job->worth = worth_of_tracks(job);
         SG_TRY(job->has_references ? step_by_references(job, step, error)
                                    : step_by_survey(job, step, error));
         take_step(job, step, total);

@@ -115,13 +115,14 @@ static void add_samples(const job_t *job, system_t *s, const fit_t *fit,
                 weighted[j] += fit->weights[i * n + j] * residual;
             }
         }
-        add_side(s->sides + sample * s->n, fit, weighted, sg_sqrt(fit->trust));
+        add_side(s->sides + sample * s->n, fit, weighted,
+                 sg_sqrt(job->worth * fit->trust));
     }
 }
 
-static void add_track(system_t *s, const fit_t *fit)
+static void add_track(system_t *s, const fit_t *fit, double weight)
 {
-    add_side(s->sides, fit, fit->weighted, fit->trust);
+    add_side(s->sides, fit, fit->weighted, weight);
     for (uint32_t k = 0; k < fit->n * fit->n; k++) {
         const row_t *a = &fit->rows[fit->used[k / fit->n]];
         const row_t *b = &fit->rows[fit->used[k % fit->n]];
@@ -131,7 +132,7 @@ static void add_track(system_t *s, const fit_t *fit)
         block_t *const block = block_at(s, a->body, b->body);
         for (int i = 0; i < N_MOVES; i++) {
             const double left =
-                fit->trust * fit->weights[k] * (double)a->by_body[i];
+                weight * fit->weights[k] * (double)a->by_body[i];
             for (int j = 0; j < N_MOVES; j++) {
                 block->at[i][j] += left * (double)b->by_body[j];
             }
@@ -181,7 +182,7 @@ static sg_status_t build(const job_t *job, system_t *s, sg_error_t *error)
     for (size_t t = 0; t < N_TRACKS(job); t++) {
         if (fit_track(job, t, &fit)) {
             SG_TRY(make_room(job, s, error));
-            add_track(s, &fit);
+            add_track(s, &fit, job->worth * fit.trust);
             if (s->n_samples) {
                 add_samples(job, s, &fit, sg_random(0, t));
             }
