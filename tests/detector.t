@@ -76,6 +76,15 @@ def a_list_takes_its_material_from_the_workflow():
 
 
 @test
+def a_tube_ends_at_its_half_length_or_with_the_detector():
+    rows = [(7, 2, 1, 0, 0, 500, *turned(), 0.15, 8, 8, 36, 1, 1)]
+    tubes = dict(tube_radii="[100, 200]", tube_thicknesses="[1, 1]")
+    whole = listed(TRACKML, rows, **tubes)[0][2]["masks"][0]["boundaries"]
+    surfaces, _ = listed(TRACKML, rows, tube_half_lengths="[40, 9000]", **tubes)
+    assert [s["masks"][0]["boundaries"] for s in surfaces[1:3]] == [[100, -40, 40], whole] and whole[2] > 500
+
+
+@test
 def a_broken_list_is_refused():
     for row, text in ((acts_row(1, 9, 1, 2), "surfaces.csv:2: sensor 504403158265495553: found bounds_type 9"),
                       (acts_row(1, 1, 30, 40, 1, 0, 0.2, 0), "expected an angle above 0 and no bevel"),
@@ -129,6 +138,7 @@ def impossible_settings_are_refused():
     refused("disc_positions", "found a disc at 400 mm", disc_positions="[400]")
     refused("passes the limit of 1000000 surfaces", layer_radii="[50000]", module_size="[2, 2]")
     refused("tube_thicknesses", "one for each", tube_radii="[5]")
+    refused("tube_half_lengths", "one for each", tube_radii="[5]", tube_thicknesses="[1]", tube_half_lengths="[9, 9]")
     refused("expected a detector's files", builtin="none")
 
 

@@ -10,7 +10,7 @@
     "pipe_radius|beam_pipe_thickness"
 #define OF_TELESCOPE "planes|plane_spacing|plane_size"
 #define OF_SENSORS "thickness|material|thickness_volumes|thickness_values"
-#define OF_TUBES "tube_radii|tube_thicknesses"
+#define OF_TUBES "tube_radii|tube_thicknesses|tube_half_lengths"
 #define PITCHES "pitch|pitch_volumes|pitch_local0|pitch_local1"
 
 /* The parameter that chose the detector. */

@@ -48,6 +48,9 @@ static const sg_param_t params[] = {
              "passive cylinders to add to a surface list, such as a beam pipe"),
     SG_REALS(S, tube_thicknesses, 0, SG_UNSET, "mm", 0, 1e6,
              "the thickness for each of `tube_radii`"),
+    SG_REALS(S, tube_half_lengths, 0, SG_UNSET, "mm", 1e-3, 1e6,
+             "how far each of `tube_radii` reaches from z = 0; at most, and "
+             "by default, to the detector's ends"),
     SG_REALS(S, tube_material, 5, "[352.8, 421.0, 9.0122, 4, 1.848]", "", 1e-12,
              SG_ANY,
              "like `material`, for tubes and the barrel's beam pipe; "
@@ -128,6 +131,12 @@ static sg_status_t check(const void *data, sg_error_t *error)
     if (s->tube_thicknesses.count != s->tube_radii.count) {
         return SG_FAIL(error, SG_ERROR_WORKFLOW,
                        "tube_thicknesses: expected one for each of tube_radii");
+    }
+    if (s->tube_half_lengths.count &&
+        s->tube_half_lengths.count != s->tube_radii.count) {
+        return SG_FAIL(
+            error, SG_ERROR_WORKFLOW,
+            "tube_half_lengths: expected one for each of tube_radii");
     }
     if (!is_path(s->path) && s->builtin == BUILTIN_NONE) {
         return SG_FAIL(error, SG_ERROR_WORKFLOW,

@@ -159,10 +159,13 @@ sg_status_t close_world(builder_t *builder, const settings_t *settings,
                         sg_error_t *error)
 {
     const cell_t world = world_around(builder, settings);
+    const double longest = world.z_max - WORLD_CLEARANCE / 2;
+    const sg_reals_t halves = settings->tube_half_lengths;
     for (uint64_t i = 0; i < settings->tube_radii.count; i++) {
-        SG_TRY(build_tube(builder, settings, settings->tube_radii.items[i],
-                          settings->tube_thicknesses.items[i],
-                          world.z_max - WORLD_CLEARANCE / 2, error));
+        SG_TRY(build_tube(
+            builder, settings, settings->tube_radii.items[i],
+            settings->tube_thicknesses.items[i],
+            halves.count ? lesser(halves.items[i], longest) : longest, error));
     }
     mark_head_on(builder, settings->head_on_radius);
     return build_cell_portals(builder, &world, 1, 0, error);

@@ -16,7 +16,7 @@ typedef struct {
     sg_reals_t material;
     sg_ints_t thickness_volumes;
     sg_reals_t thickness_values;
-    sg_reals_t tube_radii, tube_thicknesses, tube_material;
+    sg_reals_t tube_radii, tube_thicknesses, tube_half_lengths, tube_material;
     double head_on_radius;
 
     sg_reals_t layer_radii, disc_positions;
