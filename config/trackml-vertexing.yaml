@@ -7,6 +7,8 @@
 version: 1
 include: trackml-tracking.yaml
 steps:
+  # TrackML's cells fluctuate by a tenth, and have no other noise.
+  fit:       {cluster_errors: ends, charge_noise: 0, charge_spread: 0.1}
   vertices:  {plugin: vertexing}
   v0s:       {plugin: v0_finding}
   beam_spot: {plugin: beam_spot}

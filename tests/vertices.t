@@ -218,7 +218,7 @@ def a_trackml_event_from_cells():
     run(CONFIG / "trackml-vertexing.yaml", settings=settings)
     figures = json.loads(Path("out/performance.json").read_text())["vertices"]
     print("#", {name: figures[name]["passed"] for name in ("found", "merged", "split", "fake", "hardest_first")})
-    assert figures["found"]["total"] == 153 and figures["found"]["passed"] >= 109 and figures["fake"]["value"] <= 0.04
+    assert figures["found"]["total"] == 153 and figures["found"]["passed"] >= 118 and figures["fake"]["value"] <= 0.035
     assert figures["hardest_first"]["passed"] == 1 and len(result("v0s", 21000)) > 100
     forward = [t for t in numbers(result("tracks", 21000)) if 3.6 < abs(1 / math.tan(t["theta"])) < 10]
     assert 0.85 < statistics.median(abs(t["d0"]) / math.sqrt(t["var_d0"]) for t in forward) / 0.6745 < 1.25

@@ -14,14 +14,15 @@
  * side tell the density. */
 #define STRAY_SHARE 0.05f
 #define NEIGHBOURS 100u
-#define FREEDOM 7.0f    /* of the t distribution */
-#define PEAK 0.385f     /* its density at 0 */
-#define SEED_MISS2 9.0f /* a seed's track passes the axis within this */
+#define FREEDOM 15.0f     /* of the t distribution */
+#define PEAK 0.392f       /* its density at 0 */
+#define MISS_FREEDOM 7.0f /* likewise across the axis, where decays show */
+#define SEED_MISS2 9.0f   /* a seed's track passes the axis within this */
 #define LEAST_SIZE 1e-3f
 
 /* The most that one track adds to a cost, as it may be badly measured. */
 #define MOST_DELETING 2.5f
-#define MOST_MERGING 1.2f
+#define MOST_MERGING 1.5f
 
 #define NEIGHBOUR_SEEDS 16u
 #define LEAST_SPAN 30.0f     /* mm, over which seeds are taken to be spread */
@@ -46,7 +47,8 @@ SG_FN float fade(float x2)
 SG_FN float bell(float x)
 {
     const float once = fade(x * x), twice = once * once;
-    return only_if(x * x < REACH * REACH, twice * twice);
+    const float fourth = twice * twice;
+    return only_if(x * x < REACH * REACH, fourth * fourth);
 }
 
 SG_FN bool is_sharp(const vertexing_t *a, uint32_t event, uint32_t row)
@@ -101,7 +103,8 @@ SG_FN void vertexing_sow(SG_UNUSED sg_ctx_t ctx, const vertexing_t *a,
         const float density =
             (float)(high - low + 1) /
             (a->z[high] - a->z[low] + 2 * REACH * a->events[event].widest);
-        const float miss2 = a->rays[row].miss2, near = fade(miss2);
+        const float miss2 = a->rays[row].miss2;
+        const float near = sg_fast_divf(MISS_FREEDOM, MISS_FREEDOM + miss2);
         a->stray[row] = STRAY_SHARE * density / a->by_z[row];
         a->floor[row] = a->stray[row] / (PEAK * near * near * near * near) /
                         (1 + miss2 / 16);

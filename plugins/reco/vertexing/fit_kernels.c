@@ -8,7 +8,7 @@
 #define STRAY_SCALE 0.5f   /* as strays spread over several errors of d0 */
 #define LOOSENESS 4.0 /* of the axis, in variances, while the fit settles */
 #define CROWD 50      /* vertices */
-#define VAGUEST 3.5f  /* errors of z there, in their geometric mean */
+#define VAGUEST 4.5f  /* errors of z there, in their geometric mean */
 
 typedef struct {
     char unused;
