@@ -222,7 +222,7 @@ def graph_draws_every_shipped_workflow():
         text = path.read_text()
         if "hdf5_reader" in text:
             continue  # its columns come from the user's file
-        if "\nsteps:" in text and all(name in installed for name in re.findall(r"plugin: (\w+\.so|hepmc_events)", text)):
+        if "\nsteps:" in text and all(name in installed for name in re.findall(r"plugin: (\w+\.so|hepmc_events|alignment)", text)):
             expect(sagitta("graph", path).stdout, "digraph")
 
 
