@@ -40,7 +40,11 @@ steps:
   measurements: {plugin: measurements}
   spacepoints: {plugin: spacepoints}
   seeds: {plugin: search_region}
-  find: {plugin: track_finding, min_seed_score: -6.5, outputs: {candidates: found}}
+  find:
+    plugin: track_finding
+    min_seed_score: -6.5
+    max_branches_per_seed: 1    # more find no more here, and take longer
+    outputs: {candidates: found}
   resolve: {plugin: ambiguity, max_shared_meas: 4, max_shared_fraction: 0.3}
   fit: {plugin: track_fit, diffusion: 0, threshold: 0, charge_noise: 4 um}  # as in TrackML's cells
   # Here and in the report, track_measurements spares the fit its smoothing.

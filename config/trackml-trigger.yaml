@@ -6,4 +6,4 @@ version: 1
 include: trackml-tracking.yaml
 steps:
   seeds: {min_pt: 0.95 GeV, quick: true, max_seeds_per_middle: 1}
-  find: {max_branches_per_seed: 1, min_seed_score: -6}
+  find: {min_seed_score: -6}

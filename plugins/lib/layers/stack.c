@@ -4,8 +4,6 @@
 #include <sagitta/physics/planes.h>
 #include <sagitta/physics/sensor_id.h>
 
-#define SAME_Z 0.25 /* mm */
-
 typedef struct {
     const sg_detector_t *detector, *nominal;
     const sg_modules_t *modules;
@@ -71,7 +69,8 @@ static int by_id(const void *first, const void *second)
 
 static bool joins(const piece_t *first, const piece_t *next)
 {
-    return next->volume == first->volume && next->at - first->at < SAME_Z &&
+    return next->volume == first->volume &&
+           next->at - first->at < (double)SG_SAME_PLANE &&
            !((next->id ^ first->id) & (SG_ID_VOLUME | SG_ID_LAYER));
 }
 

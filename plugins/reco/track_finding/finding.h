@@ -26,6 +26,7 @@
 #define HIT_BITS 24          /* number the hits of an event */
 #define ORIGIN_BINS 8192u    /* over ten standard deviations of the beam */
 #define FOLLOW_LANES 64u
+#define QUEUE_LANES 64u
 #define FAN_LANES 8u /* search one fan on a GPU */
 #define FINE_BITS 10 /* of a hit's key, which order it within its cell */
 /* A sensor is noisy with this many hits, if they are also this many times as
@@ -235,7 +236,7 @@ typedef struct {
     /* All but one of these idle. A warp with fewer tracks is done sooner, which
      * pays if the tracks are too few to fill the device. */
     uint32_t lanes_per_track;
-    uint32_t n_groups;        /* that follow tracks */
+    uint32_t n_groups;        /* of a launch that goes round a queue */
     uint32_t slice, n_slices; /* of the middle hits */
     uint32_t epoch;           /* of the bids; later ones outbid earlier ones */
     uint32_t is_last;         /* of the rounds of seeds, or of bids, in hand */
@@ -296,9 +297,9 @@ SG_KERNEL(sample_shape, finding_t);
 SG_KERNEL(fit_shapes, finding_t);
 
 SG_KERNEL(pair_middle, finding_t);
-SG_KERNEL(search_fan, finding_t);
+SG_KERNEL(search_fans, finding_t);
 SG_KERNEL(extend_pair, finding_t);
-SG_KERNEL(search_slot, finding_t);
+SG_KERNEL(search_slots, finding_t);
 SG_KERNEL(weigh_triple, finding_t);
 SG_KERNEL(seed_triplets, finding_t);
 SG_KERNEL(seed_pairs, finding_t);

@@ -2,7 +2,7 @@
  */
 #include "links.h"
 
-#define HELD (SG_GPU ? 1 : 8) /* pairs that a lane queues at once */
+#define HELD 8 /* pairs that a lane queues at once */
 
 typedef struct {
     float low, high;
@@ -103,14 +103,26 @@ SG_FN fan_t fan_to(const finding_t *a, const middle_t *m, const grid_t *grid,
     return fan;
 }
 
-SG_FN void flush(sg_ctx_t ctx, const finding_t *a, const pair_t *held,
-                 uint32_t count)
+/* The outer points of a fan's pairs that are not yet queued. */
+typedef struct {
+    uint32_t outer[HELD], count;
+} held_t;
+
+SG_FN void write_pairs(const finding_t *a, const fan_t *fan, const held_t *held,
+                       uint32_t first)
 {
-    const uint32_t first =
-        enqueue(ctx, &a->queues->n_pairs, a->pair_room, count);
-    for (uint32_t i = 0; i < count && first != SG_NONE; i++) {
-        a->pairs[first + i] = held[i];
+    for (uint32_t i = 0; i < held->count && first != SG_NONE; i++) {
+        const pair_t pair = {fan->middle, held->outer[i], fan->link};
+        a->pairs[first + i] = pair;
     }
+}
+
+SG_FN void flush(sg_ctx_t ctx, const finding_t *a, const fan_t *fan,
+                 held_t *held)
+{
+    write_pairs(a, fan, held,
+                enqueue(ctx, &a->queues->n_pairs, a->pair_room, held->count));
+    held->count = 0;
 }
 
 /* Makes the pairs of every `stride`-th point of the sweep, from the `lane`-th
@@ -118,7 +130,7 @@ SG_FN void flush(sg_ctx_t ctx, const finding_t *a, const pair_t *held,
  */
 SG_FN void pair_in(sg_ctx_t ctx, const finding_t *a, const fan_t *fan,
                    const point_t *middle, sweep_t w, uint32_t lane,
-                   uint32_t stride)
+                   uint32_t stride, held_t *held)
 {
     const float dr_blur = w.on_disc ? fan->reach : 0;
     const float dz_blur =
@@ -126,8 +138,6 @@ SG_FN void pair_in(sg_ctx_t ctx, const finding_t *a, const fan_t *fan,
         (w.on_disc ? sg_maxf(fan->slope_high, -fan->slope_low) : 1);
     const float dr_max =
         sg_minf(a->cuts.delta_r_max, a->cuts.r_max - middle->r);
-    pair_t held[HELD];
-    uint32_t n_held = 0;
     for (uint32_t n = 0; n < fan->most && more_from(a, &w, lane);
          w.at += stride) {
         const point_t outer = a->points[w.at];
@@ -140,26 +150,20 @@ SG_FN void pair_in(sg_ctx_t ctx, const finding_t *a, const fan_t *fan,
             (dz <= fan->slope_high * dr + dz_blur) &
             (sg_absf(dz) <= outer.slope_high * fan->stretch * dr) &
             (sg_absf(dz) >= outer.slope_low * dr) & (dr <= dr_max);
-        const pair_t pair = {fan->middle, w.at, fan->link};
-        held[HELD > 1 ? n_held : 0] = pair;
-        n_held += fits;
+        held->outer[held->count] = w.at;
+        held->count += fits;
         n += fits;
-        if (n_held == HELD) {
-            flush(ctx, a, held, HELD);
-            n_held = 0;
+        if (held->count == HELD) {
+            flush(ctx, a, fan, held);
         }
-    }
-    if (HELD > 1 && n_held) {
-        flush(ctx, a, held, n_held);
     }
 }
 
 /* Its lanes share the fan's rows or, if those are few, the points of each. A
  * fan that may have to be cut short is one lane's. */
-SG_FN void search_fan(sg_ctx_t ctx, const finding_t *a, uint32_t item)
+SG_FN void search_part(sg_ctx_t ctx, const finding_t *a, fan_t fan,
+                       uint32_t lane, held_t *held)
 {
-    const fan_t fan = a->fans[item / FAN_LANES];
-    const uint32_t lane = item % FAN_LANES;
     const uint32_t layer = a->layers.links[fan.link].layer;
     const point_t *middle = &a->points[fan.middle];
     sweep_t w =
@@ -176,9 +180,26 @@ SG_FN void search_fan(sg_ctx_t ctx, const finding_t *a, uint32_t item)
     w.rows_left = is_alone && lane ? 0 : w.rows_left;
     const bool shares_points = !is_alone && !shares_rows;
     pair_in(ctx, a, &fan, middle, w, shares_points ? lane : 0,
-            shares_points ? FAN_LANES : 1);
+            shares_points ? FAN_LANES : 1, held);
 }
-SG_ITEM_KERNEL(search_fan, finding_t, 128, 8)
+
+SG_FN void search_fans(sg_ctx_t ctx, const finding_t *a, SG_UNUSED char *shared,
+                       uint32_t group)
+{
+    const uint32_t count = a->queues->n_fans * FAN_LANES;
+    FOR_QUEUE (ctx, a, group, i, count) {
+        const fan_t fan = a->fans[i < count ? i / FAN_LANES : 0];
+        held_t held;
+        held.count = 0;
+        if (i < count) {
+            search_part(ctx, a, fan, i % FAN_LANES, &held);
+        }
+        write_pairs(a, &fan, &held,
+                    enqueue_together(ctx, &a->queues->n_pairs, a->pair_room,
+                                     held.count));
+    }
+}
+SG_GROUP_KERNEL(search_fans, finding_t, char, QUEUE_LANES, 16)
 
 SG_FN void seek_pairs(sg_ctx_t ctx, const finding_t *a, middle_t *m,
                       uint32_t link, range_t slopes)
@@ -208,14 +229,17 @@ SG_FN void seek_pairs(sg_ctx_t ctx, const finding_t *a, middle_t *m,
                    : SG_NONE;
     m->n_partners += sg_min_u32(count, 2 * m->max_pairs);
     if (SG_GPU) {
-        /* The queue's length counts lanes, for the next launch. */
-        const uint32_t at =
-            sg_atomic_add(&a->queues->n_fans, FAN_LANES) / FAN_LANES;
-        if (sg_fits(ctx, a->fan_room, at + 1ull)) {
+        const uint32_t at = enqueue(ctx, &a->queues->n_fans, a->fan_room, 1);
+        if (at != SG_NONE) {
             a->fans[at] = fan;
         }
     } else {
-        pair_in(ctx, a, &fan, &m->at, w, 0, 1);
+        held_t held;
+        held.count = 0;
+        pair_in(ctx, a, &fan, &m->at, w, 0, 1, &held);
+        if (held.count) {
+            flush(ctx, a, &fan, &held);
+        }
     }
 }
 

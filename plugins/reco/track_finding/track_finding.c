@@ -144,12 +144,15 @@ static void seed_in_slices(sg_batch_t *batch, finding_t *a)
         batch->host->fill(batch, a->queues, 0, offsetof(queues_t, n_seeds));
         SG_LAUNCH(batch, pair_middle, a, sg_pieces(n, a->n_slices),
                   a->free_before + n);
-        SG_LAUNCH(batch, search_fan, a, a->fan_room.capacity * FAN_LANES,
-                  &a->queues->n_fans);
+        a->n_groups =
+            sg_min_u32(sg_pieces(a->fan_room.capacity, QUEUE_LANES / FAN_LANES),
+                       8 * MOST_GROUPS);
+        SG_LAUNCH(batch, search_fans, a, a->n_groups, NULL);
         SG_LAUNCH(batch, extend_pair, a, a->pair_room.capacity,
                   &a->queues->n_pairs);
-        SG_LAUNCH(batch, search_slot, a, a->slot_room.capacity,
-                  &a->queues->n_slots);
+        a->n_groups = sg_min_u32(sg_pieces(a->slot_room.capacity, QUEUE_LANES),
+                                 8 * MOST_GROUPS);
+        SG_LAUNCH(batch, search_slots, a, a->n_groups, NULL);
         SG_LAUNCH(batch, weigh_triple, a, a->triple_room.capacity,
                   &a->queues->n_triples);
     }

@@ -383,19 +383,27 @@ SG_FN void extend_pair(sg_ctx_t ctx, const finding_t *a, uint32_t index)
 }
 SG_ITEM_KERNEL(extend_pair, finding_t, 128, 6)
 
-SG_FN void search_slot(sg_ctx_t ctx, const finding_t *a, uint32_t index)
+/* Each turn of the loop takes every lane to its slot's next triple. */
+SG_FN void search_slots(sg_ctx_t ctx, const finding_t *a,
+                        SG_UNUSED char *shared, uint32_t group)
 {
-    const slot_t slot = a->slots[index];
-    for (thirds_t t = thirds_in(a, &slot); next_third(a, &slot, &t);) {
-        const triple_t triple = {index, t.inner, t.off};
-        const uint32_t at =
-            enqueue(ctx, &a->queues->n_triples, a->triple_room, 1);
-        if (at != SG_NONE) {
-            a->triples[at] = triple;
+    const uint32_t count = a->queues->n_slots;
+    FOR_QUEUE (ctx, a, group, i, count) {
+        const slot_t slot = a->slots[i < count ? i : 0];
+        thirds_t t = thirds_in(a, &slot);
+        for (bool has_one = i < count;
+             has_one = has_one && next_third(a, &slot, &t),
+                  sg_warp_ballot(ctx, has_one);) {
+            const triple_t triple = {i, t.inner, t.off};
+            const uint32_t at = enqueue_together(ctx, &a->queues->n_triples,
+                                                 a->triple_room, has_one);
+            if (has_one && at != SG_NONE) {
+                a->triples[at] = triple;
+            }
         }
     }
 }
-SG_ITEM_KERNEL(search_slot, finding_t, 128, 10)
+SG_GROUP_KERNEL(search_slots, finding_t, char, QUEUE_LANES, 20)
 
 /* Triples are few enough to work out their pairs again. */
 SG_FN void weigh_triple(sg_ctx_t ctx, const finding_t *a, uint32_t index)

@@ -20,6 +20,9 @@
 /* The name of a "detector" block that was read from a table of planes. */
 #define SG_PLANE_TABLE_NAME "table of planes"
 
+#define SG_SAME_PLANE 0.25f /* mm along z, within which sensors share a plane  \
+                             */
+
 /* The sensor that a table of planes makes of its row `plane`. */
 SG_INLINE uint64_t sg_plane_id(uint32_t plane)
 {

@@ -52,7 +52,7 @@ SG_FN void lay_station(sg_ctx_t ctx, const search_t *a, uint32_t index)
                            plane->high[1] - plane->low[1]};
     s->box = box_of(plane);
     s->z = plane->frame.centre[2];
-    s->depth = DEEPEST + size[0] * sg_absf(plane->frame.u[2]) +
+    s->depth = size[0] * sg_absf(plane->frame.u[2]) +
                size[1] * sg_absf(plane->frame.v[2]);
     s->kick = kick_of(plane) * a->scattering_scale;
     s->area = size[0] * size[1] * sg_absf(plane->frame.w[2]);
@@ -106,8 +106,8 @@ SG_FN void place_spot(sg_ctx_t ctx, const search_t *a, uint32_t row)
                  SG_FAULT_UNKNOWN_SURFACE);
         return;
     }
-    const plane_hit_t hit = plane_hit(sensor, &a->input, row,
-                                      depth_of(&a->depths, rows, event, row));
+    const float depth = depth_of(&a->depths, rows, event, row);
+    const plane_hit_t hit = plane_hit(sensor, &a->input, row, depth);
     if (!is_sound(&hit, &a->input, row)) {
         sg_fault(ctx, event, row - rows.offsets[event], SG_FAULT_BAD_HIT);
         return;
@@ -129,6 +129,7 @@ SG_FN void place_spot(sg_ctx_t ctx, const search_t *a, uint32_t row)
     if (a->stations[sensor->plane].is_tracking) {
         enter(a, row, cell);
     }
+    raise_to(&a->events[event].deepest, sg_float_bits(sg_absf(depth)));
     if (a->model.has_collisions) {
         /* A strip may have its hit anywhere. */
         const bool is_strip = n_measured_by(hit.variance) == 1;

@@ -71,8 +71,7 @@ static void take_memory(sg_batch_t *batch, search_t *a)
     const uint32_t n = SG_CAPACITY(a->input.rows);
     const uint64_t before = batch->scratch_used;
     a->events = SG_TAKE(batch, state_t, batch->n_events);
-    a->first_spots = SG_TAKE(batch, uint32_t, a->n_cells + 3);
-    a->n_couples = a->first_spots + a->n_cells + 2;
+    a->first_spots = SG_TAKE(batch, uint32_t, a->n_cells + 2);
     a->n_candidates = a->first_spots + a->n_cells + 1;
     batch->host->fill(batch, a->events, 0, batch->scratch_used - before);
 
@@ -88,9 +87,6 @@ static void take_memory(sg_batch_t *batch, search_t *a)
     a->tracks = SG_TAKE(batch, found_t, n);
     a->rooms = SG_TAKE(batch, float, n);
     a->triplets = SG_TAKE(batch, uint64_t, n);
-    a->couple_room = sg_estimate_scratch(
-        batch, "pairs", strcmp(SG_BACKEND, "cpu") != 0 ? 2ull * n : 0);
-    a->couples = SG_TAKE(batch, couple_t, a->couple_room.capacity);
     a->room = sg_estimate_scratch(batch, "lines", n / 3 + 64);
     a->origins = SG_TAKE(batch, origin_t, a->room.capacity);
     a->order = SG_TAKE(batch, uint32_t, a->room.capacity);
@@ -110,7 +106,7 @@ static void run_pass(sg_batch_t *batch, const search_t *a)
         SG_LAUNCH(batch, place_spot, a, n, n_rows);
     } else {
         batch->host->fill(batch, a->first_spots, 0,
-                          (a->n_cells + 3ull) * sizeof(uint32_t));
+                          (a->n_cells + 2ull) * sizeof(uint32_t));
         SG_LAUNCH(batch, count_spot, a, n, n_rows);
     }
     batch->host->scan(batch, a->first_spots, a->first_spots, a->n_cells + 1);
@@ -119,9 +115,7 @@ static void run_pass(sg_batch_t *batch, const search_t *a)
     if (a->seeds_on_strips) {
         SG_LAUNCH(batch, seed_strips, a, n, n_free);
     } else {
-        SG_LAUNCH(batch, seed_spot, a, n, n_free);
-        SG_LAUNCH(batch, extend_couple, a, a->couple_room.capacity,
-                  a->n_couples);
+        SG_LAUNCH(batch, seed_spots, a, sg_pieces(n, SEED_LANES), NULL);
         SG_LAUNCH(batch, pick_triplet, a, n, n_free);
     }
     const uint32_t n_groups = sg_pieces(a->room.capacity, LINE_LANES);

@@ -16,10 +16,10 @@
 #include "../ports.h"
 #include "stack/model.h"
 
-#define MAX_REACH 4  /* planes on either side in which a seed goes on */
-#define MAX_SEED 5   /* hits; as many strips fix a bent line */
-#define DEEPEST 2.0f /* mm that a hit may lie off its plane */
-#define ROW_BITS 24  /* number the hits of an event */
+#define MAX_REACH 4 /* planes on either side in which a seed goes on */
+#define MAX_SEED 5  /* hits; as many strips fix a bent line */
+#define ROW_BITS 24 /* number the hits of an event */
+#define SEED_LANES 128u
 #define LINE_LANES 64u
 #define ORDERED 1024u /* seeds that are put in order together */
 #define TURN 4.0f     /* the range of a key, which wraps around */
@@ -48,7 +48,7 @@ typedef struct __attribute__((aligned(16))) {
      * planes stand by turns on two sides. */
     extent_t shared;
     float z, kick, area, width;
-    float depth;    /* how far from `z` its hits may lie */
+    float depth;    /* how far from `z` its tilt takes it */
     float variance; /* of its hits along their coarser axis */
     float bend[2];  /* of a line along z, from the first plane, at a q/p of 1 */
     /* The next planes of pixels down and up, ending with NO_PLANE. */
@@ -65,11 +65,6 @@ typedef struct __attribute__((aligned(16))) {
     uint32_t row, sensor;
 } spot_t;
 
-/* Of two spots, the second on a later plane. */
-typedef struct {
-    uint32_t middle, upper;
-} couple_t;
-
 typedef struct {
     uint32_t hits[MAX_SEED]; /* spots, in the order of flight, or SG_NONE */
     uint32_t event, row;     /* of the hit whose seed it is */
@@ -85,6 +80,7 @@ typedef struct {
     uint32_t nearness; /* the hits' least radius: the complement of its square's
                           bits */
     uint32_t farthest; /* the bits of the square of their greatest */
+    uint32_t deepest;  /* the bits of how far one lies off its sensor */
     uint32_t is_refused;
     uint32_t n_passes; /* up to the last that had a seed */
 } state_t;
@@ -127,10 +123,6 @@ typedef struct {
     /* The best around each: its odds, and the rows of the upper and the lower
      * hit in their event. 0 for none. */
     uint64_t *triplets;
-    /* On a GPU, the pairs that wait for their third hits. */
-    sg_extent_t couple_room;
-    uint32_t *n_couples;
-    couple_t *couples;
     /* By candidate. */
     sg_extent_t room;
     uint32_t *n_candidates;
@@ -145,8 +137,7 @@ SG_KERNEL(place_spot, search_t);
 SG_KERNEL(count_spot, search_t);
 SG_KERNEL(sort_spot, search_t);
 SG_KERNEL(weigh_spot, search_t);
-SG_KERNEL(seed_spot, search_t);
-SG_KERNEL(extend_couple, search_t);
+SG_KERNEL(seed_spots, search_t);
 SG_KERNEL(pick_triplet, search_t);
 SG_KERNEL(order_lines, search_t);
 SG_KERNEL(seed_strips, search_t);

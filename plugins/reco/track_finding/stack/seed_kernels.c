@@ -18,13 +18,19 @@ SG_FN float variance_along(const search_t *a, const spot_t *spot, int axis)
            spot->variance[1] * square(f->v[axis]);
 }
 
+/* Of two spots, the second on a later plane. */
+typedef struct {
+    uint32_t middle, upper, event;
+    float odds;
+} couple_t;
+
 /* A pair, as a line at the middle hit. */
 typedef struct {
     couple_t spots;
-    uint32_t event, planes[2]; /* of the middle hit and the upper one, as are */
+    uint32_t planes[2]; /* of the middle hit and the upper one, as are */
     float var_x[2], var_y[2];
     line_t line;
-    float per_dz, kick, odds;
+    float per_dz, kick;
 } doublet_t;
 
 /* Beyond the second plane, which may be the other side's, a hit is missing. */
@@ -33,13 +39,12 @@ SG_FN float odds_of_link(const search_t *a, uint32_t link)
     return link < 2 ? 1 : a->hole_odds;
 }
 
-SG_FN doublet_t doublet_of(const search_t *a, uint32_t event, couple_t spots)
+SG_FN doublet_t doublet_of(const search_t *a, couple_t spots)
 {
     const spot_t *m = &a->spots[spots.middle], *upper = &a->spots[spots.upper];
     const float dz = upper->z - m->z;
     const float per_dz = sg_div(1, sg_absf(dz) > 1e-3f ? dz : 1e-3f);
     doublet_t d = {spots,
-                   event,
                    {plane_of(a, m), plane_of(a, upper)},
                    {variance_along(a, m, 0), variance_along(a, upper, 0)},
                    {variance_along(a, m, 1), variance_along(a, upper, 1)},
@@ -47,25 +52,31 @@ SG_FN doublet_t doublet_of(const search_t *a, uint32_t event, couple_t spots)
                      (upper->y - m->y) * per_dz, 0},
                     m->z},
                    per_dz,
-                   0,
                    0};
-    const station_t *own = &a->stations[d.planes[0]];
-    const float t2 = slope2(&d.line), var_at = (d.var_x[0] + d.var_y[0]) / 2;
-    d.kick = own->kick * usual_softness(&a->model, t2) * square(1 + t2);
-    const float var_slope =
-        (var_at + (d.var_x[1] + d.var_y[1]) / 2) * square(per_dz) + d.kick;
-    d.odds = t2 > MAX_SLOPE
-                 ? 0
-                 : slope_density(a, &d.line, var_at, var_slope, 1) *
-                       square(per_dz) * a->rooms[spots.upper] *
-                       odds_of_link(a, d.planes[1] > own->links[1][1] ? 2 : 0);
+    const float t2 = slope2(&d.line);
+    d.kick = a->stations[d.planes[0]].kick * usual_softness(&a->model, t2) *
+             square(1 + t2);
     return d;
+}
+
+SG_FN float odds_of_pair(const search_t *a, couple_t spots)
+{
+    const doublet_t d = doublet_of(a, spots);
+    const float var_at = (d.var_x[0] + d.var_y[0]) / 2,
+                per_dz2 = square(d.per_dz);
+    const float var_slope =
+        (var_at + (d.var_x[1] + d.var_y[1]) / 2) * per_dz2 + d.kick;
+    const bool is_far = d.planes[1] > a->stations[d.planes[0]].links[1][1];
+    return slope2(&d.line) > MAX_SLOPE
+               ? 0
+               : slope_density(a, &d.line, var_at, var_slope, 1) * per_dz2 *
+                     a->rooms[spots.upper] * odds_of_link(a, is_far ? 2 : 0);
 }
 
 SG_FN void offer(const search_t *a, const doublet_t *d, uint32_t lower,
                  float odds)
 {
-    const uint32_t begin = a->input.rows.offsets[d->event];
+    const uint32_t begin = a->input.rows.offsets[d->spots.event];
     const uint64_t upper = a->spots[d->spots.upper].row - begin;
     sg_atomic_max64(&a->triplets[d->spots.middle],
                     (uint64_t)(sg_float_bits(odds) >> 15) << 2 * ROW_BITS |
@@ -99,7 +110,7 @@ SG_FN void spread_on(const search_t *a, const doublet_t *d,
 SG_FN void try_thirds(sg_ctx_t ctx, const search_t *a, const doublet_t *d,
                       uint32_t plane, float odds)
 {
-    const uint32_t *cells = cells_of(a, d->event, plane);
+    const uint32_t *cells = cells_of(a, d->spots.event, plane);
     if (cells[0] == cells[a->n_bins]) {
         return;
     }
@@ -112,7 +123,7 @@ SG_FN void try_thirds(sg_ctx_t ctx, const search_t *a, const doublet_t *d,
     spread_on(a, d, station, v);
     const float reach =
         a->pass.sigmas * sg_root(sg_max(v[0], v[2]) + station->variance) +
-        station->depth * sg_root(slope2(&l));
+        (station->depth + depth_in(a, d->spots.event)) * sg_root(slope2(&l));
     range_t range = range_around(a, cells, key_of(a, l.p[X], l.p[Y]),
                                  key_reach(a, l.p[X], l.p[Y], reach));
     uint32_t count = 0;
@@ -133,56 +144,17 @@ SG_FN void try_thirds(sg_ctx_t ctx, const search_t *a, const doublet_t *d,
         }
     }
     if (count > MAX_PARTNERS) {
-        refuse(ctx, a, d->event);
+        refuse(ctx, a, d->spots.event);
     }
 }
 
 SG_FN void extend(sg_ctx_t ctx, const search_t *a, const doublet_t *d)
 {
     const uint16_t *links = a->stations[d->planes[0]].links[0];
-    for (uint32_t k = 0;
-         k < a->pass.reach && links[k] != NO_PLANE && !is_refused(a, d->event);
+    for (uint32_t k = 0; k < a->pass.reach && links[k] != NO_PLANE &&
+                         !is_refused(a, d->spots.event);
          k++) {
-        try_thirds(ctx, a, d, links[k], d->odds * odds_of_link(a, k));
-    }
-}
-
-SG_FN void extend_couple(sg_ctx_t ctx, const search_t *a, uint32_t index)
-{
-    const couple_t spots = a->couples[index];
-    const doublet_t d =
-        doublet_of(a, event_of(a, a->spots[spots.middle].row), spots);
-    extend(ctx, a, &d);
-}
-SG_ITEM_KERNEL(extend_couple, search_t, 128, 8)
-
-/* A hit has few good pairs or none, so a GPU queues them for lanes of their
- * own.
- */
-SG_FN void try_pairs(sg_ctx_t ctx, const search_t *a, uint32_t event,
-                     uint32_t middle, uint32_t plane)
-{
-    const uint32_t *cells = cells_of(a, event, plane);
-    range_t range = range_around(
-        a, cells, a->spots[middle].key,
-        sg_max(sg_div(a->pass.partners, spots_in(a, cells) + 1), LEAST_TURN));
-    couple_t spots = {middle, 0};
-    uint32_t count = 0;
-    for (;
-         count <= MAX_PARTNERS && (spots.upper = next_in(a, &range)) != SG_NONE;
-         count++) {
-        const doublet_t d = doublet_of(a, event, spots);
-        if (d.odds >= a->pass.min_pair_odds && SG_GPU) {
-            const uint32_t at = sg_atomic_add(a->n_couples, 1);
-            if (sg_fits(ctx, a->couple_room, at + 1ull)) {
-                a->couples[at] = spots;
-            }
-        } else if (d.odds >= a->pass.min_pair_odds) {
-            extend(ctx, a, &d);
-        }
-    }
-    if (count > MAX_PARTNERS) {
-        refuse(ctx, a, event);
+        try_thirds(ctx, a, d, links[k], d->spots.odds * odds_of_link(a, k));
     }
 }
 
@@ -197,20 +169,104 @@ SG_FN bool has_thirds(const search_t *a, uint32_t event, uint32_t plane)
     return has_any;
 }
 
-SG_FN void seed_spot(sg_ctx_t ctx, const search_t *a, uint32_t spot)
+/* Goes through the partners of a hit, link by link. */
+typedef struct {
+    couple_t spots;
+    range_t range;
+    uint32_t plane, link, count;
+} pairing_t;
+
+SG_FN pairing_t pairing_of(const search_t *a, uint32_t spot)
 {
-    const uint32_t event = event_of(a, a->spots[spot].row);
-    const uint32_t plane = plane_of(a, &a->spots[spot]);
-    const uint16_t *links = a->stations[plane].links[1];
-    if (a->model.planes[plane].kind != SG_PLANE_PIXELS ||
-        !has_thirds(a, event, plane) || is_refused(a, event)) {
-        return;
+    pairing_t p = {{spot, SG_NONE, 0, 0}, {0, 0, 0, 0, 0, 0}, 0, MAX_REACH, 0};
+    if (spot < a->first_spots[a->n_cells]) {
+        p.spots.event = event_of(a, a->spots[spot].row);
+        p.plane = plane_of(a, &a->spots[spot]);
+        const bool is_middle =
+            a->model.planes[p.plane].kind == SG_PLANE_PIXELS &&
+            has_thirds(a, p.spots.event, p.plane) &&
+            !is_refused(a, p.spots.event);
+        p.link = is_middle ? 0 : MAX_REACH;
     }
-    for (uint32_t k = 0; k < a->pass.reach && links[k] != NO_PLANE; k++) {
-        try_pairs(ctx, a, event, spot, links[k]);
+    return p;
+}
+
+/* Sets `upper` to the next partner, or to SG_NONE. */
+SG_FN void next_partner(sg_ctx_t ctx, const search_t *a, pairing_t *p)
+{
+    const uint16_t *links = a->stations[p->plane].links[1];
+    while ((p->spots.upper = next_in(a, &p->range)) == SG_NONE &&
+           p->link < a->pass.reach && links[p->link] != NO_PLANE) {
+        const uint32_t *cells = cells_of(a, p->spots.event, links[p->link++]);
+        p->range = range_around(
+            a, cells, a->spots[p->spots.middle].key,
+            sg_max(sg_div(a->pass.partners, spots_in(a, cells) + 1),
+                   LEAST_TURN));
+        p->count = 0;
+    }
+    if (p->spots.upper != SG_NONE && ++p->count > MAX_PARTNERS) {
+        refuse(ctx, a, p->spots.event);
+        p->spots.upper = SG_NONE;
     }
 }
-SG_ITEM_KERNEL(seed_spot, search_t, 128, 8)
+
+#define LISTED (4 * SEED_LANES)
+
+/* A hit has few partners or none, and few of those make good pairs. So on a GPU
+ * a group lists each kind, and its lanes share the list. */
+typedef struct {
+    uint32_t n_all, n_good;
+    couple_t all[LISTED], good[LISTED];
+} lists_t;
+
+SG_FN void work_off(sg_ctx_t ctx, const search_t *a, lists_t *s)
+{
+    SG_FOR_LANES (ctx, i, 0, sg_min_u32(s->n_all, LISTED)) {
+        couple_t spots = s->all[i];
+        spots.odds = odds_of_pair(a, spots);
+        if (spots.odds >= a->pass.min_pair_odds) {
+            s->good[sg_shared_add(&s->n_good, 1)] = spots;
+        }
+    }
+    sg_barrier(ctx);
+    SG_FOR_LANES (ctx, i, 0, s->n_good) {
+        const doublet_t d = doublet_of(a, s->good[i]);
+        extend(ctx, a, &d);
+    }
+}
+
+SG_FN void seed_spots(sg_ctx_t ctx, const search_t *a, lists_t *s,
+                      uint32_t group)
+{
+    const uint32_t end =
+        sg_min_u32((group + 1) * SEED_LANES, a->first_spots[a->n_cells]);
+    for (uint32_t first = group * SEED_LANES; first < end; first += ctx.lanes) {
+        pairing_t p =
+            pairing_of(a, first + ctx.lane < end ? first + ctx.lane : SG_NONE);
+        next_partner(ctx, a, &p);
+        for (; !SG_GPU && p.spots.upper != SG_NONE; next_partner(ctx, a, &p)) {
+            doublet_t d = doublet_of(a, p.spots);
+            d.spots.odds = odds_of_pair(a, p.spots);
+            if (d.spots.odds >= a->pass.min_pair_odds) {
+                extend(ctx, a, &d);
+            }
+        }
+        while (SG_GPU && sg_group_any(ctx, p.spots.upper != SG_NONE)) {
+            if (ctx.lane == 0) {
+                s->n_all = s->n_good = 0;
+            }
+            sg_barrier(ctx);
+            for (uint32_t at; p.spots.upper != SG_NONE &&
+                              (at = sg_shared_add(&s->n_all, 1)) < LISTED;) {
+                s->all[at] = p.spots;
+                next_partner(ctx, a, &p);
+            }
+            sg_barrier(ctx);
+            work_off(ctx, a, s);
+        }
+    }
+}
+SG_GROUP_KERNEL(seed_spots, search_t, lists_t, SEED_LANES, 8)
 
 /* The spot of a triplet's upper hit, or of its lower one. */
 SG_FN uint32_t end_of(const search_t *a, uint32_t event, uint64_t triplet,

@@ -12,25 +12,22 @@ SG_FN void settle_line(sg_ctx_t ctx, const search_t *a, uint32_t index)
     const uint32_t *members = a->members + (uint64_t)index * a->max_hits;
     const uint64_t bid = bid_of(a, index);
     found_t found = a->candidates[index];
-    uint32_t n_won = 0, n_measured = 0, first = SG_NONE;
+    uint32_t n_won = 0, first = SG_NONE;
     for (uint32_t i = 0; i < found.n_hits; i++) {
-        if (a->bids[members[i]] == bid) {
-            const float *variance = a->all[members[i]].variance;
-            n_won++;
-            n_measured += n_measured_by(variance);
-            first = members[i];
-        }
+        const bool is_won = a->bids[members[i]] == bid;
+        n_won += is_won;
+        first = is_won ? members[i] : first;
     }
-    if (n_won < found.n_hits &&
-        (n_measured < 8 ||
-         (float)n_won < (1 - MOST_LOST) * (float)found.n_hits)) {
-        return;
-    }
-    if (n_won < a->min_hits) {
+    /* What is left must still be a track beyond doubt. */
+    const uint32_t fewest = a->seeds_on_strips ? 8 : 4;
+    if (n_won < a->min_hits ||
+        (n_won < found.n_hits &&
+         (n_won < fewest ||
+          (float)n_won < (1 - MOST_LOST) * (float)found.n_hits))) {
         return;
     }
     for (uint32_t i = 0, place = n_won; i < found.n_hits; i++) {
-        if (a->bids[members[i]] == bid) {
+        if (n_won == found.n_hits || a->bids[members[i]] == bid) {
             a->owners[members[i]] = first;
             a->places[members[i]] = (uint16_t)--place;
         }

@@ -100,7 +100,8 @@ SG_FN choice_t choose(sg_ctx_t ctx, const search_t *a, bool looks,
                                 a->stations[plane].variance));
         range = range_around(
             a, cells, key_of(a, x, y),
-            key_reach(a, x, y, reach + DEEPEST * sg_root(slope2(l))));
+            key_reach(a, x, y,
+                      reach + depth_in(a, event) * sg_root(slope2(l))));
     }
     choice_t best = {SG_NONE, SG_NONE, 0, 0};
     for (uint32_t i;

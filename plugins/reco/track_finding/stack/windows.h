@@ -42,6 +42,12 @@ SG_FN float key_reach(const search_t *a, float x, float y, float distance)
     return sine < 0.7f ? 1.11f * sine : TURN;
 }
 
+/* How far along z an event's hits may lie from their planes. */
+SG_FN float depth_in(const search_t *a, uint32_t event)
+{
+    return sg_bits_float(a->events[event].deepest) + SG_SAME_PLANE;
+}
+
 /* The cells of one event and plane. */
 SG_FN const uint32_t *cells_of(const search_t *a, uint32_t event,
                                uint32_t plane)
