@@ -111,7 +111,7 @@ SG_FN void try_thirds(sg_ctx_t ctx, const search_t *a, const doublet_t *d,
                       uint32_t plane, float odds)
 {
     const uint32_t *cells = cells_of(a, d->spots.event, plane);
-    if (cells[0] == cells[a->n_bins]) {
+    if (is_void(a, cells)) {
         return;
     }
     const station_t *station = &a->stations[plane];

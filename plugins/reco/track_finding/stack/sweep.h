@@ -3,7 +3,7 @@
 #ifndef TRACK_FINDING_STACK_SWEEP_H
 #define TRACK_FINDING_STACK_SWEEP_H
 
-#include "walker.h"
+#include "ends.h"
 
 #define RING_MARGIN 1.2f
 #define EDGE 1.0f /* mm beyond a plane's box in which hits are looked for */
@@ -72,127 +72,91 @@ SG_FN uint32_t missed_at(const search_t *a, const station_t *s, const line_t *l,
                                          : 2;
 }
 
-/* Takes hits from `plane` on. Gives the score of the track's ending there. */
-SG_FN float sweep(sg_ctx_t ctx, const search_t *a, bool goes_on, walker_t *w,
-                  uint32_t plane, int way, bool is_back)
-{
-    const ring_t ring = ring_of(a, w->event);
-    /* The beam's hole need not be round. */
-    const float hollow = a->model.has_collisions ? 2 * ring.inner : 0;
-    line_t l = w->line;
+/* Where a walker has got to since its last sure hit. */
+typedef struct {
+    line_t line;
     float cov[N_PAIRS];
+    pending_t pending;
+    uint32_t plane, missed;
+    int way;
+    bool is_back, goes_on;
+} leg_t;
+
+SG_FN void set_out(const walker_t *w, leg_t *leg)
+{
+    const pending_t none = {0, 0, 0, 0, 0};
+    leg->line = w->line;
     FOR_PARAMS (i, N_FREE_PAIRS) {
-        cov[i] = w->cov[i];
+        leg->cov[i] = w->cov[i];
     }
-    pending_t p = {0, 0, 0, 0, 0};
-    uint32_t missed = 0;
-    for (;; plane += (uint32_t)way) {
-        step_t step = no_step();
-        goes_on = goes_on && w->n_hits + p.n_hits < a->max_hits &&
-                  meet_plane(a, ring, &l, &plane, way, is_back, &step);
-        if (!any_lane(ctx, goes_on)) {
-            break;
-        }
-        carry_covariance(&a->model, cov, &step);
-        const station_t *s = &a->stations[goes_on ? plane : 0];
-        const bool looks = goes_on && s->is_tracking;
-        const choice_t choice = choose(ctx, a, looks, w->event, plane, &l, cov);
-        const uint32_t n_holes = missed / 2;
-        missed += looks ? missed_at(a, s, &l, hollow) : 0;
-        const uint32_t n_without = missed / 2;
-        const float gain =
-            choice.odds > SG_TINY
-                ? sg_ln(choice.odds) + (float)n_holes * a->hole_score
-                : -SG_FAR;
-        const bool takes =
-            gain > sg_max((float)n_without * a->hole_score, a->end_score);
-        if (any_lane(ctx, takes) && takes) {
-            take(a, w, &p, &l, cov, choice);
-            p.score += gain;
-            p.n_holes += n_holes;
-            missed = 0;
-            if (choice.chi2 <= a->chi2_max && p.score > 0) {
-                confirm(w, &p, &l, cov, plane);
-                w->room = a->rooms[choice.spot];
-            }
-        }
-        goes_on &=
-            takes || (n_without <= a->max_consecutive_holes &&
-                      w->n_holes + p.n_holes + n_without <= a->max_holes);
-        if (!any_lane(ctx, goes_on)) {
-            break;
-        }
-        scatter(cov, &l, s->kick * w->softness * scattering_of(w));
-    }
-    const uint32_t n_holes = missed / 2 + p.n_holes + p.n_hits;
+    leg->pending = none;
+    leg->plane = w->plane;
+    leg->missed = 0;
+}
+
+/* The score of the track's ending with its last sure hit. */
+SG_FN float end_of(const search_t *a, const leg_t *leg)
+{
+    const uint32_t n_holes =
+        leg->missed / 2 + leg->pending.n_holes + leg->pending.n_hits;
     return sg_max((float)n_holes * a->hole_score, a->end_score);
 }
 
-/* Fits the seed's hits, and leaves the walker at the last. */
-SG_FN bool fit_seed(const search_t *a, const origin_t *origin, walker_t *w)
+/* Gives the root of the determinant of the covariance that it starts with. */
+SG_FN float turn_back(const search_t *a, walker_t *w, leg_t *leg)
 {
-    const spot_t *first = &a->spots[origin->hits[0]];
-    const spot_t *third = &a->spots[origin->hits[2]];
-    const bool is_triplet = origin->hits[3] == SG_NONE && !a->seeds_on_strips;
-    const float per_dz = is_triplet ? sg_div(1, third->z - first->z) : 0;
-    line_t l = {{first->x, first->y, (third->x - first->x) * per_dz,
-                 (third->y - first->y) * per_dz, 0},
-                first->z};
-    for (int left = is_triplet && !has_field(&a->model) ? 1 : 2; left > 0;
-         left--) {
-        information_t info = no_information(&l, 1 / a->qop_variance);
-        w->softness = usual_softness(&a->model, slope2(&l));
-        w->n_measured = 0;
-        for (uint32_t i = 0; i < MAX_SEED && origin->hits[i] != SG_NONE; i++) {
-            const plane_hit_t hit = hit_of(a, &a->spots[origin->hits[i]]);
-            step_t step = no_step();
-            if (i > 0) {
-                scatter_information(&info, &l,
-                                    a->stations[w->plane].kick * w->softness);
-            }
-            advance(&a->model, &l, hit.z, &step);
-            carry_information(&a->model, &info, &step);
-            add_hit(&info, &l, &hit);
-            w->plane = hit.sensor->plane;
-            w->n_measured += n_measured_by(hit.variance);
-        }
-        if (!solve(&info, &l)) {
-            return false;
-        }
-        FOR_PARAMS (i, N_FREE_PAIRS) {
-            w->cov[i] = info.weight[i];
-        }
-        w->ndf =
-            sg_max((float)w->n_measured - (has_field(&a->model) ? 5 : 4), 0);
-        w->excess = w->ndf > 0 ? info.chi2 : 0;
+    /* Without a field q/p keeps its prior, which then cancels. */
+    float inverse[N_PAIRS];
+    FOR_PARAMS (i, N_FREE_PAIRS) {
+        const bool stays = i == AT(QOP, QOP) && !has_field(&a->model);
+        inverse[i] = w->cov[i] *= stays ? 1 : FORGET;
     }
-    w->line = l;
-    return true;
+    w->score = w->chi2 = 0;
+    w->n_hits = w->n_holes = w->n_measured = 0;
+    set_out(w, leg);
+    leg->way = -leg->way;
+    leg->is_back = leg->goes_on = true;
+    return invert(inverse);
 }
 
-/* The log of the number of tracks expected within the covariance from which
- * the way back started, whose determinant has the root `volume`. */
-SG_FN float origin_score(const search_t *a, const walker_t *w, float volume,
-                         float end)
+/* Takes the plane's best hit if that is better than none, and passes its
+ * material.
+ */
+SG_FN void visit(sg_ctx_t ctx, const search_t *a, ring_t ring, walker_t *w,
+                 leg_t *leg)
 {
-    const line_t *l = &w->line;
-    const float kick =
-        a->stations[w->plane].kick * w->softness * scattering_of(w);
-    const float count = spots_in(a, cells_of(a, w->event, w->plane));
-    const float density = sg_div(
-        slope_density(a, l, (w->cov[AT(X, X)] + w->cov[AT(Y, Y)]) / 2,
-                      (w->cov[AT(TX, TX)] + w->cov[AT(TY, TY)]) / 2 + kick,
-                      sg_expf(end)),
-        a->model.planes[w->plane].kind == SG_PLANE_STRIPS
-            ? sg_div(a->stations[w->plane].area, count + 1)
-            : w->room);
-    const float of_qop =
-        has_field(&a->model)
-            ? 2.5f * tails(square(l->p[QOP]) / a->qop_variance, true)
-            : 1;
-    const float per_qop = N_FREE > QOP ? sg_inverse_root(a->qop_variance) : 1;
-    return sg_ln(sg_max(
-        square(2 * SG_PI_F) * volume * density * of_qop * per_qop, SG_TINY));
+    pending_t *p = &leg->pending;
+    const station_t *s = &a->stations[leg->goes_on ? leg->plane : 0];
+    const bool looks = leg->goes_on && s->is_tracking;
+    const choice_t choice =
+        choose(ctx, a, looks, w->event, leg->plane, &leg->line, leg->cov);
+    /* The beam's hole need not be round. */
+    const float hollow = a->model.has_collisions ? 2 * ring.inner : 0;
+    const uint32_t n_holes = leg->missed / 2;
+    leg->missed += looks ? missed_at(a, s, &leg->line, hollow) : 0;
+    const uint32_t n_without = leg->missed / 2;
+    const float gain = choice.odds > SG_TINY
+                           ? sg_ln(choice.odds) + (float)n_holes * a->hole_score
+                           : -SG_FAR;
+    const bool takes =
+        gain > sg_max((float)n_without * a->hole_score, a->end_score);
+    if (any_lane(ctx, takes) && takes) {
+        take(a, w, p, &leg->line, leg->cov, choice);
+        p->score += gain;
+        p->n_holes += n_holes;
+        leg->missed = 0;
+        if (choice.chi2 <= a->chi2_max && p->score > 0) {
+            confirm(w, p, &leg->line, leg->cov, leg->plane);
+            w->room = a->rooms[choice.spot];
+        }
+    }
+    leg->goes_on &=
+        takes ? w->n_hits + p->n_hits < a->max_hits
+              : n_without <= a->max_consecutive_holes &&
+                    w->n_holes + p->n_holes + n_without <= a->max_holes;
+    if (any_lane(ctx, leg->goes_on)) {
+        scatter(leg->cov, &leg->line, s->kick * w->softness * scattering_of(w));
+    }
 }
 
 /* Lists the rows of its hits in `members`, unless that is NULL. A seed that
@@ -200,43 +164,46 @@ SG_FN float origin_score(const search_t *a, const walker_t *w, float volume,
 SG_FN found_t follow_seed(sg_ctx_t ctx, const search_t *a,
                           const origin_t *origin, uint32_t *members)
 {
-    found_t found = {{0, 0, 0, 0, 0}, 0, 0, 0, 0, 0};
+    const ring_t ring = ring_of(a, origin->event);
     walker_t w;
     memset(&w, 0, sizeof w);
     w.event = origin->event;
-    const bool is_fitted = fit_seed(a, origin, &w);
-    int way = way_of(&a->model, &w.line);
-    float end = 0, outer_end = 0, volume = 0;
+    leg_t leg;
+    leg.goes_on = fit_seed(a, origin, &w);
+    leg.is_back = !leg.goes_on;
+    leg.way = way_of(&a->model, &w.line);
     scatter(w.cov, &w.line,
             a->stations[w.plane].kick * w.softness * scattering_of(&w));
-    for (uint32_t leg = 0; leg < 2; leg++) {
-        if (leg) {
-            /* Without a field q/p keeps its prior, which then cancels. */
-            float inverse[N_PAIRS];
-            FOR_PARAMS (i, N_FREE_PAIRS) {
-                const bool stays = i == AT(QOP, QOP) && !has_field(&a->model);
-                inverse[i] = w.cov[i] *= stays ? 1 : FORGET;
-            }
-            volume = invert(inverse);
-            way = -way;
-            outer_end = end;
+    set_out(&w, &leg);
+    float outer_end = 0, volume = 0;
+    for (;;) {
+        step_t step = no_step();
+        leg.plane += (uint32_t)leg.way;
+        leg.goes_on = leg.goes_on && meet_plane(a, ring, &leg.line, &leg.plane,
+                                                leg.way, leg.is_back, &step);
+        const bool turns = !leg.goes_on && !leg.is_back;
+        if (any_lane(ctx, turns) && turns) {
+            outer_end = end_of(a, &leg);
+            volume = turn_back(a, &w, &leg);
             w.members = members;
-            w.score = w.chi2 = 0;
-            w.n_hits = w.n_holes = w.n_measured = 0;
+            step = no_step();
         }
-        end = sweep(ctx, a, is_fitted, &w, w.plane + (leg ? 0 : (uint32_t)way),
-                    way, leg != 0);
+        if (!any_lane(ctx, leg.goes_on)) {
+            break;
+        }
+        carry_covariance(&a->model, leg.cov, &step);
+        visit(ctx, a, ring, &w, &leg);
     }
+    found_t found = {{0, 0, 0, 0, 0}, w.line.z, 0,
+                     w.chi2,          0,        (uint16_t)w.n_holes};
     if (w.n_hits >= a->min_hits &&
         w.n_measured > (has_field(&a->model) ? 5u : 4u)) {
         FOR_PARAMS (k, N_FREE) {
             found.p[k] = w.line.p[k];
         }
-        found.score = w.score + outer_end + origin_score(a, &w, volume, end);
-        found.z = w.line.z;
-        found.chi2 = w.chi2;
+        found.score =
+            w.score + outer_end + origin_score(a, &w, volume, end_of(a, &leg));
         found.n_hits = (uint16_t)w.n_hits;
-        found.n_holes = (uint16_t)w.n_holes;
     }
     return found;
 }

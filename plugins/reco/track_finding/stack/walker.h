@@ -94,7 +94,7 @@ SG_FN choice_t choose(sg_ctx_t ctx, const search_t *a, bool looks,
     const uint32_t *cells = looks ? cells_of(a, event, plane) : NULL;
     range_t range = {0, 0, 0, 0, 0, 0};
     float reach = 0;
-    if (looks && cells[0] < cells[a->n_bins]) {
+    if (looks && !is_void(a, cells)) {
         /* A strip is near wherever it is, as its variance is endless. */
         reach = sg_root(most * (sg_max(cov[AT(X, X)], cov[AT(Y, Y)]) +
                                 a->stations[plane].variance));

@@ -60,6 +60,12 @@ SG_FN float spots_in(const search_t *a, const uint32_t *cells)
     return (float)(cells[a->n_bins] - cells[0]);
 }
 
+/* A short cut past a plane without hits. A GPU would only wait for it. */
+SG_FN bool is_void(const search_t *a, const uint32_t *cells)
+{
+    return !SG_GPU && cells[0] == cells[a->n_bins];
+}
+
 typedef struct {
     uint32_t next, left, begin, end;
     float key, reach;
