@@ -8,9 +8,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent / "lib"))
 import numpy as np
-from beam_tests import align, constants, errors, misplace, pulls, record, report, telescope, weak_modes
+from beam_tests import align, constants, dotted, errors, misplace, pulls, record, report, telescope, weak_modes
 from muons import reconstruct, simulate
-from stacks import hits_by_track
+from stacks import hits_by_track, straight_residuals
 from tap import CONFIG, SANITIZED, Skip, data, expect, main, read_csv, run, sagitta, test, write_csv
 
 SHIFTS_AND_TURN = [0, 1, 5]
@@ -77,6 +77,22 @@ def four_planes_of_coarse_pixels_far_out_of_place():
     align()
     recovered(truth, 6)
     assert [r["from_correlations"] for r in report()["rounds"]][:2] == [True, False]
+
+
+@test
+def a_parallel_beam_on_shared_charge_leaves_no_mean_residual():
+    rng = start()
+    planes = telescope(4, pitch_column=0.25, pitch_row=0.05, columns=80, rows=336, thickness=0.2)
+    truth = misplace(rng, 4, (1, 1, 0, 0, 0, 0))
+
+    def share(plane, event, local):
+        return np.r_[event, event], np.r_[local - [0.02, 0.004], local + [0.02, 0.004]]
+
+    record(rng, planes, truth, events=1000, tracks=1, noise=0, pixels=True, spoil=share, p=120, divergence=1e-5)
+    align()
+    run(CONFIG / "telescope.yaml", output="tracked", settings=dotted(dict(
+        detector__path="planes.csv", events__path="events.csv", detector__alignment="out/alignment.csv")))
+    assert abs(np.mean(straight_residuals("tracked", 4), axis=0)).max() < 3e-4
 
 
 @test

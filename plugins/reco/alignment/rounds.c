@@ -119,6 +119,30 @@ static void keep_complete(job_t *job)
     }
 }
 
+/* In a parallel beam, a cluster's size on one plane tells where the track meets
+ * the pixels of the next. Weights that followed it would bias the shifts. */
+static sg_status_t weigh_alike(job_t *job, sg_error_t *error)
+{
+    row_t *const rows = SG_BUFFER_ITEMS(job->rows, row_t);
+    const size_t n_rows = SG_BUFFER_COUNT(job->rows, row_t);
+    struct {
+        double weight, count;
+    } *const means = calloc(2ul * job->n_bodies, sizeof *means);
+    SG_GOT(means);
+    for (const row_t *row = rows; row < rows + n_rows; row++) {
+        means[2 * row->body + row->axis].weight += 1 / (double)row->variance;
+        means[2 * row->body + row->axis].count++;
+    }
+    for (row_t *row = rows; row < rows + n_rows; row++) {
+        const uint32_t at = 2 * row->body + row->axis;
+        if (job->bodies[row->body].n_sensors == 1) {
+            row->variance = (float)(means[at].count / means[at].weight);
+        }
+    }
+    free(means);
+    return SG_OK;
+}
+
 #define GIVE_UP(job, ...)                                                      \
     ((void)snprintf((job)->failure, sizeof(job)->failure, __VA_ARGS__))
 
@@ -341,6 +365,7 @@ sg_status_t conclude_round(job_t *job, bool *settled, sg_error_t *error)
     round_t *const round = &job->rounds[job->n_rounds++];
     if (job->is_telescope) {
         keep_complete(job);
+        SG_TRY(weigh_alike(job, error));
     }
     round->n_used = N_TRACKS(job);
     *settled = false;
