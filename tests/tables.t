@@ -88,6 +88,16 @@ def every_row_weighs_whatever_the_charges_code():
 
 
 @test
+def a_code_of_four_bits_weighs_only_in_large_clusters():
+    pairs = [(e, 4, 40 + e // 20 * 2 + i, 20 + e % 20, 14 * i) for e in range(100) for i in (0, 1)]
+    hot = [(e, 4, 1, 1, 0) for e in range(1, 500)]
+    lone = [(e, 2, e // 20, e % 20, e % 14) for e in range(1, 101)]
+    done = read(PIXELS, [(0, 2, 40, 20, 0), (0, 2, 41, 20, 14)] + pairs + hot + lone)
+    assert places()[:2] == [(0, 2, 0.5, 0.5), (0, 4, round(0.25 + 0.5 * 15 / 16, 4), 0.5)]
+    expect(done.stdout, "pixels weigh the same on plane 2\n", "1 is added to the charges of plane 4\n")
+
+
+@test
 def a_repeated_row_does_not_move_a_cluster_without_charges():
     for charge in (0, 1):
         read(PIXELS, [(0, 2, column, 20, charge) for column in (40, 41, 40, 40)] + [(0, 4, 40, 20, 7)])

@@ -31,6 +31,7 @@ typedef struct {
     float least, most, nearest[2]; /* to 0, from below and from above */
     double sum;
     bool is_used, has_fractions;
+    uint32_t n_sampled, n_alone; /* pixels; those that touch no other */
     bool is_binary;
     float sign, offset, floor;
 } code_t;
