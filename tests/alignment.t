@@ -115,6 +115,17 @@ def a_beam_too_thin_to_correlate():
 
 
 @test
+def a_beam_within_a_column_or_two_is_not_taken_for_flipped():
+    rng = start()
+    planes = telescope(4, pitch_column=0.25, pitch_row=0.05, columns=80, rows=336, thickness=0.2)
+    truth = np.zeros((4, 6))
+    truth[1:3, 0] = 1.12, -0.62
+    record(rng, planes, truth, events=3000, tracks=1, noise=0, pixels=True, spot=0.1, p=120, divergence=1e-4)
+    align()
+    assert abs(constants() - truth)[:, :2].max() < 0.02
+
+
+@test
 def wide_angles_measure_all_six_parameters():
     rng = start()
     truth = misplace(rng, 5, (0.2, 0.2, 0.2, 0.005, 0.005, 0.005))
@@ -199,6 +210,20 @@ def runs_with_different_starts_are_refused():
     write_csv("runs.csv", "run,plane,dx", [(1, 2, 0.01), (2, 2, 0.02)])
     align()
     expect(align(detector__alignment="runs.csv", status=1).stderr, "differs from an earlier run's")
+
+
+@test
+def planes_that_move_between_runs_are_no_success():
+    rng = start()
+
+    def move(plane, event, local):
+        return event, local + np.outer(event >= 200, [plane == 2, 0])
+
+    record(rng, telescope(), np.zeros((6, 6)), spoil=move)
+    rows = read_csv("events.csv")
+    write_csv("events.csv", "run,event,plane,x,y,z", [(7 + int(row["event"]) // 200, *row.values()) for row in rows])
+    expect(align(status=1).stderr, "plane 2 has", "in run 7", "in run 8", "Align each run apart")
+    align(align__fix=2, detector__under_test=2, output="aside")
 
 
 @test

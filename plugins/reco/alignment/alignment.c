@@ -66,9 +66,11 @@ static void destroy(void *self)
 {
     job_t *const job = self;
     hit_maps_free(&job->maps);
-    void *const all[] = {job->sensors,    job->constants,   job->layers,
-                         job->bodies,     job->tracks.data, job->rows.data,
-                         job->noise.data, job->traces,      job};
+    void *const all[] = {job->sensors,      job->constants,
+                         job->layers,       job->bodies,
+                         job->tracks.data,  job->rows.data,
+                         job->noise.data,   job->traces,
+                         job->tallies.data, job};
     for (uint32_t i = 0; i < SG_COUNT(all); i++) {
         free(all[i]);
     }
@@ -122,6 +124,10 @@ static sg_status_t observe(void *self, sg_batch_t *batch, sg_error_t *error)
         SG_TRY(set_up(job, batch, error));
     } else if (job->n_rounds == 0 && batch->events[0].run != job->run) {
         SG_TRY(check_start(job, batch->conditions[PORT_detector]->host, error));
+    }
+    if (job->rounds[job->n_rounds].n_events &&
+        batch->events[0].run != job->run) {
+        SG_TRY(close_run(job, error));
     }
     job->run = batch->events[0].run;
     const sg_depths_const_t depths =

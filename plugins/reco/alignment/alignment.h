@@ -7,6 +7,7 @@
  *     track.c      eliminates a track's own parameters from them
  *     reference.c  solves them for a telescope, against its end planes
  *     survey.c     solves them for any other detector, against its survey
+ *     runs.c       checks that the result suits all runs
  *     rounds.c     decides what each round does, and when to stop */
 #ifndef ALIGNMENT_ALIGNMENT_H
 #define ALIGNMENT_ALIGNMENT_H
@@ -133,6 +134,7 @@ typedef struct {
     uint64_t run; /* of the latest event */
 
     sg_buffer_t tracks, rows, noise; /* of this round */
+    sg_buffer_t tallies;             /* of runs.c */
     void *traces;                    /* scratch of trace.c */
     uint64_t n_kept;                 /* members of its candidates */
     uint64_t stride;                 /* events to one that is used */
@@ -148,6 +150,9 @@ typedef struct {
     uint32_t n_modes;
     char failure[640]; /* empty if there are constants to write */
 } job_t;
+
+#define GIVE_UP(job, ...)                                                      \
+    ((void)snprintf((job)->failure, sizeof(job)->failure, __VA_ARGS__))
 
 /* One event. `depths` may be NULL. */
 typedef struct {
@@ -174,6 +179,11 @@ void derive_by_moves(vec_t across, vec_t lever, double by_moves[N_MOVES]);
 /* prealign.c. Moves the planes, unless the first round's tracks show that there
  * is no need. */
 sg_status_t prealign(job_t *job, bool *has_moved, sg_error_t *error);
+
+/* runs.c. The first ends a run's events in a round. The second fails the job
+ * if a telescope's constants suit only some of its runs. */
+sg_status_t close_run(job_t *job, sg_error_t *error);
+void judge_runs(job_t *job);
 
 /* trace.c */
 sg_status_t trace_event(job_t *job, const event_t *event, sg_error_t *error);
@@ -223,6 +233,8 @@ double survey_of(const job_t *job, uint32_t body, int move);
 /* rounds.c */
 sg_status_t observe_event(job_t *job, const event_t *event, sg_error_t *error);
 sg_status_t conclude_round(job_t *job, bool *settled, sg_error_t *error);
+/* Whether the user has fixed all of it. */
+bool is_left_alone(const job_t *job, uint32_t layer);
 
 /* output.c */
 sg_status_t write_results(const job_t *job, sg_error_t *error);

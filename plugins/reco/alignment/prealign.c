@@ -4,7 +4,9 @@
 #include "peaks.h"
 
 #define SIGNIFICANT 6.0 /* standard deviations of a peak */
-#define PARTNERS 3      /* planes that each is tried against */
+/* A beam of a channel or two correlates about as well with its mirror image. */
+#define CLEARER 1.8
+#define PARTNERS 3 /* planes that each is tried against */
 #define PASSES 3
 #define ENOUGH                                                                 \
     0.7 /* share of the correlated hits on tracks, that needs no move */
@@ -41,7 +43,9 @@ static sg_status_t try_link(work_t *w, place_t *own, const place_t *other,
         }
     }
     SG_TRY(compare(w, own, other, axis, along, peak, error));
-    *link = peak->significance > most ? LINK_FOUND : *link;
+    if (most < CLEARER * peak->significance || *link == LINK_NONE) {
+        *link = peak->significance > SIGNIFICANT ? LINK_FOUND : LINK_NONE;
+    }
     return SG_OK;
 }
 

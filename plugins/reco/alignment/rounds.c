@@ -57,6 +57,7 @@ static uint32_t n_tracking_layers(const job_t *job)
 static void open_round(job_t *job)
 {
     job->tracks.bytes = job->rows.bytes = job->noise.bytes = 0;
+    job->tallies.bytes = 0;
     job->n_kept = 0;
     for (uint32_t i = 0; i < job->n_sensors; i++) {
         sensor_t *const sensor = &job->sensors[i];
@@ -143,14 +144,11 @@ static sg_status_t weigh_alike(job_t *job, sg_error_t *error)
     return SG_OK;
 }
 
-#define GIVE_UP(job, ...)                                                      \
-    ((void)snprintf((job)->failure, sizeof(job)->failure, __VA_ARGS__))
-
 #define SET_ASIDE                                                              \
     ", or set the plane aside with `detector.under_test=%u` and "              \
     "`align.fix=%u`"
 
-static bool is_left_alone(const job_t *job, uint32_t layer)
+bool is_left_alone(const job_t *job, uint32_t layer)
 {
     for (uint32_t b = 0; b < beam_body(job); b++) {
         for (int k = 0; job->bodies[b].layer == layer && k < N_MOVES; k++) {
@@ -232,6 +230,7 @@ static void judge_result(job_t *job, const round_t *round)
     if (!job->has_references) {
         judge_holes(job, round);
     }
+    judge_runs(job);
     judge_links(job, LINK_NONE);
     for (uint32_t i = 0;
          job->has_references && i < job->n_layers && !*job->failure; i++) {
@@ -363,6 +362,7 @@ static sg_status_t fit_round(job_t *job, round_t *round, bool *settled,
 sg_status_t conclude_round(job_t *job, bool *settled, sg_error_t *error)
 {
     round_t *const round = &job->rounds[job->n_rounds++];
+    SG_TRY(close_run(job, error));
     if (job->is_telescope) {
         keep_complete(job);
         SG_TRY(weigh_alike(job, error));
