@@ -8,8 +8,7 @@
 /* A symmetric matrix, by its lower triangle. */
 #define N_PAIRS 15
 #define N_FREE_PAIRS (N_FREE * (N_FREE + 1) / 2)
-#define AT(i, j)                                                               \
-    ((i) > (j) ? (i) * ((i) + 1) / 2 + (j) : (j) * ((j) + 1) / 2 + (i))
+#define AT(i, j) packed_at(i, j)
 /* Intel's compiler unrolls these by itself, and warns if it is asked to. */
 #ifdef SYCL_LANGUAGE_VERSION
 #define FOR_PARAMS(i, end) for (int i = 0; (i) < (end); (i)++)
@@ -18,6 +17,11 @@
     SG_UNROLL_FULLY                                                            \
     for (int i = 0; (i) < (end); (i)++)
 #endif
+
+SG_FN int packed_at(int i, int j)
+{
+    return i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i;
+}
 
 /* Adds `factor` times row and column `from` to row and column `to`. */
 SG_FN void shear(float m[N_PAIRS], int to, int from, float factor)

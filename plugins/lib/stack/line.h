@@ -18,15 +18,17 @@ enum { X, Y, TX, TY, QOP, N_PARAMS };
  * out of all sums and takes a third less time. */
 #ifdef STRAIGHT
 #define N_FREE QOP
+#define MAY_BEND false
 #define FOR_FIELD(name) name##_straight
 #else
 #define N_FREE N_PARAMS
+#define MAY_BEND true
 #define FOR_FIELD(name) name##_bent
 #endif
 
 SG_FN bool has_field(const model_t *m)
 {
-    return N_FREE == N_PARAMS && m->field;
+    return MAY_BEND && m->field;
 }
 
 typedef struct {

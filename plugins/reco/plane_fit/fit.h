@@ -100,9 +100,11 @@ SG_FN bool list_hits(sg_ctx_t ctx, const plane_fit_t *a, uint32_t index,
             return false;
         }
         const plane_hit_t hit = hit_at(a, t->event, t->first_row + own);
-        if (!hit.sensor || !is_sound(&hit, &a->input, t->first_row + own)) {
+        const bool is_known =
+            hit.sensor->id == a->input.geometry_id[t->first_row + own];
+        if (!is_known || !is_sound(&hit, &a->input, t->first_row + own)) {
             sg_fault(ctx, t->event, own,
-                     hit.sensor ? SG_FAULT_BAD_HIT : SG_FAULT_UNKNOWN_SURFACE);
+                     is_known ? SG_FAULT_BAD_HIT : SG_FAULT_UNKNOWN_SURFACE);
             return false;
         }
         *n_measured += (int32_t)n_measured_by(hit.variance);

@@ -30,15 +30,12 @@ SG_FN uint32_t row_of(const plane_fit_t *a, const track_t *t, uint32_t member)
     return t->first_row + a->candidates.measurement[member];
 }
 
-/* Its sensor is NULL if the row's id is of none. */
+/* A row whose id is of no sensor is put on another. */
 SG_FN plane_hit_t hit_at(const plane_fit_t *a, uint32_t event, uint32_t row)
 {
-    const plane_hit_t none = {0, 0, 0, {0, 0}, NULL};
-    const sg_plane_sensor_t *sensor =
-        sg_plane_sensor(a->model.block, a->input.geometry_id[row]);
-    return sensor ? plane_hit(sensor, &a->input, row,
-                              depth_of(&a->depths, a->input.rows, event, row))
-                  : none;
+    return plane_hit(
+        sg_plane_sensor_near(a->model.block, a->input.geometry_id[row]),
+        &a->input, row, depth_of(&a->depths, a->input.rows, event, row));
 }
 
 SG_FN bool is_on(const sg_plane_t *plane, const line_t *l)

@@ -20,8 +20,9 @@
 /* The name of a "detector" block that was read from a table of planes. */
 #define SG_PLANE_TABLE_NAME "table of planes"
 
-#define SG_SAME_PLANE 0.25f /* mm along z, within which sensors share a plane  \
-                             */
+#define SG_SAME_PLANE                                                          \
+    0.25f /* mm along z, within which sensors share a plane                    \
+           */
 
 /* The sensor that a table of planes makes of its row `plane`. */
 SG_INLINE uint64_t sg_plane_id(uint32_t plane)
@@ -74,9 +75,9 @@ SG_INLINE const sg_plane_t *sg_plane_list(const sg_planes_t *planes)
     return (const sg_plane_t *)(sg_plane_sensors(planes) + planes->n_sensors);
 }
 
-/* The sensor with a geometry id, or NULL. */
-SG_INLINE const sg_plane_sensor_t *sg_plane_sensor(const sg_planes_t *planes,
-                                                   uint64_t id)
+/* The last sensor whose id is not above this one, or else the first. */
+SG_INLINE const sg_plane_sensor_t *
+sg_plane_sensor_near(const sg_planes_t *planes, uint64_t id)
 {
     const sg_plane_sensor_t *low = sg_plane_sensors(planes);
     for (uint32_t count = planes->n_sensors; count > 1;) {
@@ -84,7 +85,15 @@ SG_INLINE const sg_plane_sensor_t *sg_plane_sensor(const sg_planes_t *planes,
         low += low[half].id <= id ? half : 0;
         count -= half;
     }
-    return planes->n_sensors && low->id == id ? low : NULL;
+    return low;
+}
+
+/* The sensor with a geometry id, or NULL. */
+SG_INLINE const sg_plane_sensor_t *sg_plane_sensor(const sg_planes_t *planes,
+                                                   uint64_t id)
+{
+    const sg_plane_sensor_t *near = sg_plane_sensor_near(planes, id);
+    return planes->n_sensors && near->id == id ? near : NULL;
 }
 
 /* "depths": of hits that a file gives as points, which need not lie in the

@@ -39,8 +39,8 @@ SG_FN bool fit_seed(const search_t *a, const origin_t *origin, walker_t *w)
         FOR_PARAMS (i, N_FREE_PAIRS) {
             w->cov[i] = info.weight[i];
         }
-        w->ndf =
-            sg_max((float)w->n_measured - (has_field(&a->model) ? 5 : 4), 0);
+        w->ndf = sg_max(
+            (float)w->n_measured - (has_field(&a->model) ? 5.0f : 4.0f), 0);
         w->excess = w->ndf > 0 ? info.chi2 : 0;
     }
     w->line = l;
@@ -67,7 +67,7 @@ SG_FN float origin_score(const search_t *a, const walker_t *w, float volume,
         has_field(&a->model)
             ? 2.5f * tails(square(l->p[QOP]) / a->qop_variance, true)
             : 1;
-    const float per_qop = N_FREE > QOP ? sg_inverse_root(a->qop_variance) : 1;
+    const float per_qop = MAY_BEND ? sg_inverse_root(a->qop_variance) : 1;
     return sg_ln(sg_max(
         square(2 * SG_PI_F) * volume * density * of_qop * per_qop, SG_TINY));
 }

@@ -34,7 +34,7 @@ SG_FN void order_lines(sg_ctx_t ctx, const search_t *a, lengths_t *s,
                        uint32_t group)
 {
     const uint32_t count = *a->n_candidates, first = group * ORDERED;
-    if (!SG_GPU || first >= count) {
+    if (first >= count || !SG_GPU) {
         return;
     }
     const uint32_t n = sg_min_u32(count - first, ORDERED);
