@@ -81,6 +81,17 @@ def the_momentum_need_not_be_stated_to_find_tracks():
 
 
 @test
+def tracks_are_whole_in_five_times_the_stated_material():
+    zs = [0, 100, 600, 1500]
+    write_planes(zs, size=2000)
+    truth, _, _, kept = beam(zs, 1000, per_event=2, p=1, thickness=0.25)
+    telescope("cpu", beam__momentum=1)
+    whole = {track for track, hits in stacks.hits_by_track("out").items() if len(hits) == 4}
+    matches = {track: found for track, found in stacks.match("out", truth).items() if track in whole}
+    assert stacks.rates(matches, with_hits(kept, 4, 2))[0] > 0.95
+
+
+@test
 def errors_and_unbiased_residuals_have_the_right_size(backend):
     write_planes(ZS)
     truth, _, states, _ = beam(ZS, 2000)

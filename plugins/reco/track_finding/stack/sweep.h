@@ -7,9 +7,9 @@
 
 #define RING_MARGIN 1.2f
 #define EDGE 1.0f /* mm beyond a plane's box in which hits are looked for */
-#define FORGET                                                                 \
-    100.0f /* widens the covariance from which the way back starts             \
-            */
+/* Widens the covariance from which the way back starts. */
+#define FORGET 100.0f
+#define LN_FORGET 4.6f
 
 SG_FN bool is_within(const extent_t *box, const line_t *l, float margin)
 {
@@ -43,7 +43,8 @@ SG_FN bool is_past(const search_t *a, ring_t ring, const line_t *l, int way,
 
 /* Moves on to the next plane that the line meets; false if there is none. */
 SG_FN bool meet_plane(const search_t *a, ring_t ring, line_t *l,
-                      uint32_t *plane, int way, bool is_back, step_t *step)
+                      uint32_t *plane, int way, bool is_back, float slope_error,
+                      step_t *step)
 {
     bool is_met = false, is_out = *plane >= a->model.n_planes;
     while (!is_met && !is_out) {
@@ -53,7 +54,8 @@ SG_FN bool meet_plane(const search_t *a, ring_t ring, line_t *l,
             advance(&a->model, l, z_on(l, &a->model.planes[*plane].frame),
                     step);
         }
-        is_met = is_within(&s->box, l, EDGE);
+        is_met =
+            is_within(&s->box, l, EDGE + 3 * sg_absf(step->dz) * slope_error);
         *plane += is_met ? 0 : (uint32_t)way;
         is_out =
             *plane >= a->model.n_planes || is_past(a, ring, l, way, is_back);
@@ -138,14 +140,22 @@ SG_FN void visit(sg_ctx_t ctx, const search_t *a, ring_t ring, walker_t *w,
     const float gain = choice.odds > SG_TINY
                            ? sg_ln(choice.odds) + (float)n_holes * a->hole_score
                            : -SG_FAR;
-    const bool takes =
-        gain > sg_max((float)n_without * a->hole_score, a->end_score);
+    const float without =
+        sg_max((float)n_without * a->hole_score, a->end_score);
+    /* The way back's first hits would gain more, had it forgotten nothing. */
+    const float owed =
+        leg->is_back && w->n_measured + p->n_measured < 4 ? LN_FORGET : 0;
+    const bool takes = gain + owed > without;
     if (any_lane(ctx, takes) && takes) {
         take(a, w, p, &leg->line, leg->cov, choice);
         p->score += gain;
         p->n_holes += n_holes;
         leg->missed = 0;
-        if (choice.chi2 <= a->chi2_max && p->score > 0) {
+        /* Around collisions hits are dense and outlines rough, so it takes
+         * more. Four planes tell a track too little of how much it scatters. */
+        const bool is_dense = a->model.has_collisions;
+        if (p->score + owed > (is_dense ? 0 : without) &&
+            (choice.chi2 <= a->chi2_max || (!is_dense && a->max_hits <= 4))) {
             confirm(w, p, &leg->line, leg->cov, leg->plane);
             w->room = a->rooms[choice.spot];
         }
@@ -179,8 +189,12 @@ SG_FN found_t follow_seed(sg_ctx_t ctx, const search_t *a,
     for (;;) {
         step_t step = no_step();
         leg.plane += (uint32_t)leg.way;
-        leg.goes_on = leg.goes_on && meet_plane(a, ring, &leg.line, &leg.plane,
-                                                leg.way, leg.is_back, &step);
+        leg.goes_on =
+            leg.goes_on &&
+            meet_plane(
+                a, ring, &leg.line, &leg.plane, leg.way, leg.is_back,
+                sg_root(sg_max(leg.cov[AT(TX, TX)], leg.cov[AT(TY, TY)])),
+                &step);
         const bool turns = !leg.goes_on && !leg.is_back;
         if (any_lane(ctx, turns) && turns) {
             outer_end = end_of(a, &leg);

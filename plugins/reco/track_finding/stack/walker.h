@@ -7,7 +7,7 @@
 
 #define TRUST 4.0f /* the assumed scattering counts as so many residuals */
 
-/* Times chi2_max, for a hit that the next one bears out. */
+/* Times chi2_max, for any hit to be considered. */
 #define WIDEST 4.0f
 #define USUAL_CHI2 12.0f
 
