@@ -136,13 +136,44 @@ def wide_angles_measure_all_six_parameters():
 
 
 @test
-def a_dipole_takes_a_third_reference():
+def both_charges_tell_a_shift_from_a_momentum():
+    rng = start()
+    truth = misplace(rng, 6)
+    record(rng, telescope(), truth, by=1, events=150, charges=(-1, 1, 1))
+    for settings in ({}, dict(beam__momentum=5)):
+        align(field__by=1, **settings)
+        recovered(truth, 12)
+        assert "bending in x" not in weak_modes()
+
+
+@test
+def one_charge_in_a_dipole_needs_its_momentum_or_a_third_plane():
+    rng = start()
+    truth = misplace(rng, 6, (0.03, 0.03, 0, 0, 0, 0.005))
+    truth[3, 0] = 0.05
+    record(rng, telescope(), truth, by=1, events=150, charges=[-1])
+    refused("a shift of plane 3 looks like a momentum", "`beam.momentum`", "`align.fix`", "magnet off", field__by=1)
+    align(field__by=1, beam__momentum=5, output="known")
+    align(field__by=1, detector__alignment="known/alignment.csv")
+    assert "bending in x" in weak_modes() and abs(constants() - truth).max() < 3e-3
+    align(field__by=1, beam__momentum=5)
+    recovered(truth, 12)
+    expect(align(align__charge="negative", field__by=1, status=1).stderr, "charge: has no effect")
+
+
+@test
+def planes_off_by_more_than_the_sagitta_hide_the_charge():
     rng = start()
     truth = misplace(rng, 6, still=(0, 3, 5))
-    record(rng, telescope(), truth, by=1, events=150)
-    align(field__by=1)
+    record(rng, telescope(), truth, by=1, events=150, charges=[1])
+    refused("looks like a momentum", "`align.charge`", field__by=1, beam__momentum=5)
+    align(field__by=1, align__fix="3:dx")
     recovered(truth, 11)
-    assert "bending in x" in weak_modes()
+    for charge, name in ((1, "positive"), (-1, "negative")):
+        truth[3, 0] = 0.6
+        record(rng, telescope(), truth, by=1, events=150, charges=[charge])
+        align(field__by=1, beam__momentum=5, align__charge=name)
+        recovered(truth, 12)
 
 
 @test

@@ -25,9 +25,9 @@ def bend(state, qop, by, length):
                      np.tan(after), rise / np.cos(after)])
 
 
-def fly(rng, zs, count, p=5.0, spot=2.0, divergence=1e-3, thickness=0.05, by=0.0):
+def fly(rng, zs, count, p=5.0, spot=2.0, divergence=1e-3, thickness=0.05, by=0.0, charges=(-1, 1)):
     """Gives q/p, and x, y, tx, ty on arrival at each plane: [plane][parameter][track]."""
-    qop = rng.choice([-1, 1], count) / p
+    qop = rng.choice(charges, count) / p
     state = rng.normal(size=(4, count)) * [[spot], [spot], [divergence], [divergence]]
     states = [state]
     for length in np.diff(zs):

@@ -17,6 +17,8 @@ static const sg_param_t params[] = {
     SG_TEXTS(S, fix, SG_UNSET,
              "what stays at its start: a parameter (dz), a plane (3), a "
              "VOLUME/LAYER/MODULE or its start (17/2), or both (3:rz)"),
+    SG_CHOICE(S, charge, "auto", "auto|positive|negative",
+              "of a beam with `beam.momentum`, for a telescope in a field"),
     SG_REAL(S, survey_shift, SG_UNSET, "mm", 1e-6, 100,
             "how far the bodies are off, as an rms; by default what the "
             "tracks find. Not for a telescope"),
@@ -91,6 +93,12 @@ static sg_status_t set_up(job_t *job, const sg_batch_t *batch,
         SG_TRY(sg_overrules(job->setup->host, NULL,
                             "survey_shift|survey_rotation",
                             "a telescope is held by its end planes", error));
+    }
+    if (job->settings->charge != ANY_CHARGE &&
+        !(job->has_references && job->has_field && job->beam.momentum > 0)) {
+        return SG_FAIL(error, SG_ERROR_WORKFLOW,
+                       "charge: has no effect without a telescope, a field "
+                       "and `beam.momentum`");
     }
     return apply_fix(job, error);
 }

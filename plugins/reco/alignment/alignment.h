@@ -6,6 +6,7 @@
  *     vertices.c   adds those of their collisions
  *     track.c      eliminates a track's own parameters from them
  *     reference.c  solves them for a telescope, against its end planes
+ *     bending.c    adds what a beam's momentum tells of it, in a field
  *     survey.c     solves them for any other detector, against its survey
  *     runs.c       checks that the result suits all runs
  *     rounds.c     decides what each round does, and when to stop */
@@ -31,9 +32,10 @@
 #define ASSUMED_MOMENTUM 2.0 /* GeV, where neither beam nor field tells it */
 
 enum { BY_SENSOR, BY_LAYER, BY_VOLUME };
+enum { ANY_CHARGE, POSITIVE, NEGATIVE };
 
 typedef struct {
-    uint32_t level;
+    uint32_t level, charge;
     sg_texts_t fix;
     double survey_shift, survey_rotation;
     int64_t max_rounds;
@@ -99,6 +101,7 @@ typedef struct {
     size_t first_row, first_noise;
     uint32_t n_rows, n_layers; /* of the latter, those with hits in its fit */
     float slopes[2];           /* dx/dz and dy/dz, in a stack */
+    float qop;                 /* of the reference that its rows count from */
 } track_t;
 
 /* Factors on the hits' variances and on the scattering, and what the beam's
@@ -143,6 +146,9 @@ typedef struct {
     double worth;           /* of a track, as one of independent tracks */
     double survey[2];       /* mm and rad */
     double n_dof, n_fitted; /* of all tracks; what the constants take of it */
+    /* The share by which q/p may be off, if too much, and for which plane. */
+    double bias;
+    uint32_t bent_layer;
 
     round_t rounds[MAX_ROUNDS];
     uint32_t n_rounds; /* that have been concluded */
@@ -184,6 +190,9 @@ sg_status_t prealign(job_t *job, bool *has_moved, sg_error_t *error);
  * if a telescope's constants suit only some of its runs. */
 sg_status_t close_run(job_t *job, sg_error_t *error);
 void judge_runs(job_t *job);
+
+/* bending.c. Fails the job if the constants may bias the momenta. */
+void judge_bending(job_t *job);
 
 /* trace.c */
 sg_status_t trace_event(job_t *job, const event_t *event, sg_error_t *error);

@@ -43,7 +43,7 @@ static bool is_along_strips(const layer_t *layer, int move)
            move == (sg_abs(along[0]) > sg_abs(along[1]) ? DX : DY);
 }
 
-static bool tells(const job_t *job, const system_t *s, uint32_t body, int move)
+bool tells(const job_t *job, const system_t *s, uint32_t body, int move)
 {
     return s->counts[body] >= LEAST_HITS &&
            !is_along_strips(&job->layers[job->bodies[body].layer], move);

@@ -219,7 +219,16 @@ sg_status_t step_by_references(job_t *job, double *step, sg_error_t *error)
         choose_free(job, &s);
         is_solved = solve(job, &s, step);
     }
+    bool is_tied = false;
+    const sg_status_t status = is_solved && job->has_field
+                                   ? tie_bending(job, &s, step, &is_tied, error)
+                                   : SG_OK;
+    if (is_tied) {
+        choose_free(job, &s);
+        is_solved = solve(job, &s, step);
+    }
     name_references(job, s.is_narrow);
     free(memory);
+    SG_TRY(status);
     return is_solved ? SG_OK : unsolved(error);
 }

@@ -20,5 +20,12 @@ typedef struct {
 /* frame.c. Sets the bodies' states and `freed`, and spoils `work`. */
 void choose_free(job_t *job, system_t *s);
 void name_references(job_t *job, bool is_narrow);
+/* Whether a body's hits can measure a move. */
+bool tells(const job_t *job, const system_t *s, uint32_t body, int move);
+
+/* bending.c. Takes a solved system and its step, and may add an equation that
+ * frees the third reference. */
+sg_status_t tie_bending(job_t *job, system_t *s, const double *step,
+                        bool *is_tied, sg_error_t *error);
 
 #endif

@@ -251,6 +251,7 @@ static void judge_result(job_t *job, const round_t *round)
                 "events, or move whole layers with `level: layer`",
                 round->n_used, job->n_fitted, job->n_dof);
     }
+    judge_bending(job);
 }
 
 /* The rms change of the constants that tracks measure, in their errors. */

@@ -192,7 +192,8 @@ static sg_status_t keep(job_t *job, const trace_t *t, sg_error_t *error)
                      SG_BUFFER_COUNT(job->noise, double),
                      0,
                      0,
-                     {(float)(d.x / d.z), (float)(d.y / d.z)}};
+                     {(float)(d.x / d.z), (float)(d.y / d.z)},
+                     t->qop};
     for (uint32_t i = 0; i < t->n_rows; i++) {
         if (!is_measured(&t->rows[i])) {
             continue;
