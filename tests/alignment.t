@@ -258,6 +258,16 @@ def planes_that_move_between_runs_are_no_success():
 
 
 @test
+def a_plane_that_loses_step_is_named():
+    rng = start()
+    truth = misplace(rng, 4)
+    record(rng, telescope(4), truth, spoil=lambda plane, event, local: (event + (plane == 2) * (event >= 240), local))
+    text = align().stdout
+    assert text.count("_lapse") == 1 and re.search(r"plane 2 has .* from about event 2(36|40|44) to the end", text), text
+    recovered(truth, 6)
+
+
+@test
 def the_report_shows_residuals_before_and_after():
     rng = start()
     truth = np.zeros((6, 6))

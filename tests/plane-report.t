@@ -99,6 +99,17 @@ def it_says_why_nothing_is_found():
 
 
 @test
+def a_plane_that_fails_for_a_time_is_named():
+    for last, end, settings in ((600, "the end", {}), (400, "event 400", dict(detector__under_test=2))):
+        events = iter(range(600))
+        figures, text = telescope(lambda plane, x, y: (-x, -y) if plane == 2 and 320 <= next(events) < last else (x, y),
+                                  events=600, **settings)
+        assert len(figures["why"]) == 1, figures["why"]
+        for told in (text, Path("out/planes.html").read_text()):
+            expect(told, f"plane 2 has a hit for 0% of the tracks from about event 320 to {end}, and for 100%")
+
+
+@test
 def the_page_has_sound_pictures_and_keeps_text_as_text():
     telescope(events=300, report__title="<script>")
     page = Path("out/planes.html").read_text()

@@ -209,6 +209,7 @@ static sg_status_t add_residual(figures_t *figures, const event_t *event,
     ratio_t *ratio = &own->by_others[sg_min_u32(others, MOST_OTHERS)];
     ratio->total++;
     ratio->passed += on_track || is_near;
+    history_count(&own->history, on_track || is_near, 1);
     if (plane->is_under_test) {
         add_under_test(own, &aim, is_near);
     }
@@ -222,6 +223,9 @@ sg_status_t figures_add(figures_t *figures, const event_t *event,
 {
     SG_TRY(figures->planes ? SG_OK
                            : open_figures(figures, event->planes, error));
+    for (uint32_t i = 0; i < figures->hits.n_planes; i++) {
+        history_open_event(&figures->planes[i].history, event->id);
+    }
     const sg_plane_tracks_const_t *t = &event->tracks;
     const uint32_t count = SG_SIZE(t->rows);
     figures->n_tracks += count;

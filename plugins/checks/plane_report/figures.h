@@ -2,6 +2,7 @@
 #ifndef PLANE_REPORT_FIGURES_H
 #define PLANE_REPORT_FIGURES_H
 
+#include "hit_maps/history.h"
 #include "hit_maps/hit_maps.h"
 #include "shapes/vector.h"
 
@@ -46,6 +47,7 @@ typedef struct {
     uint64_t n_on_tracks;
     sample_t matched;
     ratio_t by_others[MOST_OTHERS + 1]; /* by a track's hits on other planes */
+    history_t history;
     /* Only under test. `nearest` has the hits beyond the window too. */
     sample_t nearest;
     efficiency_map_t over_sensor, in_pixel;
@@ -76,6 +78,7 @@ typedef struct {
     SG_VIEWS(PORTS)
     const sg_planes_t *planes;
     const sg_modules_t *modules;
+    sg_event_id_t id;
 } event_t;
 
 /* count.c. The event is in `figures->hits` already. */

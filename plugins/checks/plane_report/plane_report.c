@@ -27,6 +27,7 @@ static sg_status_t write_event(void *self, sg_batch_t *batch, sg_error_t *error)
     figures_t *figures = self;
     const event_t event = {.planes = batch->conditions[PORT_planes]->host,
                            .modules = batch->conditions[PORT_modules]->host,
+                           .id = batch->events[0],
                            SG_BIND(PORTS)};
     SG_TRY(hit_maps_add(&figures->hits, event.planes,
                         batch->tables[PORT_measurements], error));

@@ -214,6 +214,11 @@ void find_reasons(figures_t *figures)
         n_on_tracks += (double)figures->planes[i].n_on_tracks;
         has_weak |= is_weak(figures, i);
         tell_under_test(figures, i);
+        char lapse[REASON_BYTES];
+        if (history_tell(&figures->planes[i].history, own->plane.number, lapse,
+                         sizeof lapse)) {
+            say(figures, "%s", lapse);
+        }
     }
     const bool few = n_on_tracks <= FEW_ON_TRACKS * n_hits;
     if (n_filled < 3) {

@@ -68,11 +68,17 @@ static void destroy(void *self)
 {
     job_t *const job = self;
     hit_maps_free(&job->maps);
-    void *const all[] = {job->sensors,      job->constants,
-                         job->layers,       job->bodies,
-                         job->tracks.data,  job->rows.data,
-                         job->noise.data,   job->traces,
-                         job->tallies.data, job};
+    void *const all[] = {job->sensors,
+                         job->constants,
+                         job->layers,
+                         job->bodies,
+                         job->tracks.data,
+                         job->rows.data,
+                         job->noise.data,
+                         job->traces,
+                         job->tallies.data,
+                         job->histories,
+                         job};
     for (uint32_t i = 0; i < SG_COUNT(all); i++) {
         free(all[i]);
     }
@@ -89,6 +95,9 @@ static sg_status_t set_up(job_t *job, const sg_batch_t *batch,
     SG_TRY(make_bodies(
         job, given[PORT_nominal]->host, given[PORT_detector]->host,
         given[PORT_planes] ? given[PORT_planes]->host : NULL, error));
+    if (job->is_telescope) {
+        SG_GOT(job->histories = calloc(job->n_layers, sizeof *job->histories));
+    }
     if (job->has_references) {
         SG_TRY(sg_overrules(job->setup->host, NULL,
                             "survey_shift|survey_rotation",
@@ -142,8 +151,11 @@ static sg_status_t observe(void *self, sg_batch_t *batch, sg_error_t *error)
         sg_depths_const_view(batch->tables[PORT_depths]);
     event_t event = {
         sg_measurements_const_view(batch->tables[PORT_hits]),
-        sg_track_candidates_const_view(batch->tables[PORT_candidates]), NULL,
-        batch->conditions[PORT_geometry], batch->conditions[PORT_field]};
+        sg_track_candidates_const_view(batch->tables[PORT_candidates]),
+        NULL,
+        batch->conditions[PORT_geometry],
+        batch->conditions[PORT_field],
+        batch->events[0]};
     if (depths.rows.offsets && event.hits.rows.offsets &&
         SG_SIZE(depths.rows) == SG_SIZE(event.hits.rows)) {
         event.depths = depths.depth;

@@ -14,6 +14,7 @@
 #define ALIGNMENT_ALIGNMENT_H
 
 #include "algebra.h"
+#include "hit_maps/history.h"
 #include "hit_maps/hit_maps.h"
 #include "shapes/vector.h"
 
@@ -138,10 +139,11 @@ typedef struct {
 
     sg_buffer_t tracks, rows, noise; /* of this round */
     sg_buffer_t tallies;             /* of runs.c */
-    void *traces;                    /* scratch of trace.c */
-    uint64_t n_kept;                 /* members of its candidates */
-    uint64_t stride;                 /* events to one that is used */
-    hit_maps_t maps;                 /* of a stack, in the first round */
+    history_t *histories; /* of a telescope's planes, in this round */
+    void *traces;         /* scratch of trace.c */
+    uint64_t n_kept;      /* members of its candidates */
+    uint64_t stride;      /* events to one that is used */
+    hit_maps_t maps;      /* of a stack, in the first round */
     double scales[N_SCALES], typical_chi2;
     double worth;           /* of a track, as one of independent tracks */
     double survey[2];       /* mm and rad */
@@ -166,6 +168,7 @@ typedef struct {
     sg_track_candidates_const_t candidates;
     const float *depths;
     const sg_conditions_t *geometry, *field;
+    sg_event_id_t id;
 } event_t;
 
 /* bodies.c. `planes` may be NULL. */
@@ -190,6 +193,8 @@ sg_status_t prealign(job_t *job, bool *has_moved, sg_error_t *error);
  * if a telescope's constants suit only some of its runs. */
 sg_status_t close_run(job_t *job, sg_error_t *error);
 void judge_runs(job_t *job);
+/* Adds an event, with its tracks from `first` on, to the planes' histories. */
+void note_event(job_t *job, sg_event_id_t id, size_t first);
 
 /* bending.c. Fails the job if the constants may bias the momenta. */
 void judge_bending(job_t *job);

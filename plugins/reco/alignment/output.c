@@ -61,6 +61,14 @@ static void summarise(const job_t *job)
     if (n_missed) {
         host->report_number(host, "sensors_with_few_hits_on_tracks", n_missed);
     }
+    for (uint32_t i = 0; job->histories && i < job->n_layers; i++) {
+        char key[32], text[320];
+        const uint32_t plane = job->layers[i].number;
+        if (history_tell(&job->histories[i], plane, text, sizeof text)) {
+            (void)snprintf(key, sizeof key, "plane_%u_lapse", plane);
+            host->report_text(host, key, text);
+        }
+    }
     char modes[MAX_MODES * 24] = "none";
     for (size_t i = 0, at = 0; i < job->n_modes; i++) {
         at += (size_t)snprintf(modes + at, sizeof modes - at, "%s%s",

@@ -59,6 +59,9 @@ static void open_round(job_t *job)
     job->tracks.bytes = job->rows.bytes = job->noise.bytes = 0;
     job->tallies.bytes = 0;
     job->n_kept = 0;
+    if (job->histories) {
+        memset(job->histories, 0, job->n_layers * sizeof *job->histories);
+    }
     for (uint32_t i = 0; i < job->n_sensors; i++) {
         sensor_t *const sensor = &job->sensors[i];
         layer_t *const layer = &job->layers[sensor->layer];
@@ -92,6 +95,7 @@ sg_status_t observe_event(job_t *job, const event_t *event, sg_error_t *error)
     }
     const size_t first = N_TRACKS(job);
     SG_TRY(trace_event(job, event, error));
+    note_event(job, event->id, first);
     /* Before the first fit, a vertex is too blurred to find. */
     return job->is_stack || job->n_rounds == 0
                ? SG_OK

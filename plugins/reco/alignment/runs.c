@@ -21,6 +21,22 @@ sg_status_t close_run(job_t *job, sg_error_t *error)
     return SG_OK;
 }
 
+void note_event(job_t *job, sg_event_id_t id, size_t first)
+{
+    for (uint32_t i = 0; job->histories && i < job->n_layers; i++) {
+        history_open_event(&job->histories[i], id);
+        history_count(&job->histories[i], 0, N_TRACKS(job) - first);
+    }
+    for (size_t t = first; job->histories && t < N_TRACKS(job); t++) {
+        const row_t *rows =
+            SG_BUFFER_ITEMS(job->rows, row_t) + TRACKS(job)[t].first_row;
+        for (uint32_t i = 0; i < TRACKS(job)[t].n_rows; i++) {
+            history_count(&job->histories[rows[i].layer],
+                          i == 0 || rows[i].layer != rows[i - 1].layer, 0);
+        }
+    }
+}
+
 static tally_t within_run(const job_t *job, size_t index)
 {
     const tally_t *tallies = SG_BUFFER_ITEMS(job->tallies, tally_t);
