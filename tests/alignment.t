@@ -226,6 +226,7 @@ def it_says_why_it_cannot_align():
     recovered(truth, 6)
     record(rng, telescope(5), truth, events=150)
     refused("the constants have not settled", align__max_rounds=2)
+    refused("`find.min_measurements` is at most the 5 planes", find__min_measurements=6)
     record(rng, telescope(5), 0 * truth, events=5, noise=0)
     refused("found 10 tracks in 5 events, expected 20 or more")
     record(rng, telescope(5), truth, spoil=lambda plane, event, local: (event[:999 * (plane < 2)], local[:999 * (plane < 2)]))

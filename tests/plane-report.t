@@ -95,6 +95,8 @@ def it_says_why_nothing_is_found():
         expect(Path("out/planes.html").read_text(), reason)
     figures, _ = telescope(lambda plane, x, y: (x + 0.1 * (plane == 3), y), events=500, detector__under_test=3)
     assert re.search(r"plane 3, under test, is off by 0\.(09|10)", figures["why"][0]), figures["why"]
+    figures, _ = telescope(events=300, detector__under_test=3, find__min_measurements=6)
+    expect(figures["why"][0], "find.min_measurements is at most the 5 planes that make tracks")
     assert telescope(events=0)[0]["why"] == ["the input has no events"]
 
 

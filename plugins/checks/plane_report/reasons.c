@@ -151,7 +151,7 @@ static void survey_axis(figures_t *figures, int axis, bool *is_related,
     find_worst(maps, offsets, count, axis, survey);
 }
 
-static void tell_correlations(figures_t *figures, bool few)
+static void tell_correlations(figures_t *figures, uint32_t n_filled, bool few)
 {
     bool is_related[MOST_CORRELATED] = {false};
     survey_t survey = {0};
@@ -178,9 +178,12 @@ static void tell_correlations(figures_t *figures, bool few)
     }
     if (few && !survey.n_turned && !survey.unrelated.count &&
         survey.worst == 0) {
-        say(figures, "the planes see the same particles and stand in line: "
-                     "check their z, beam.momentum and "
-                     "the field; for rotations, " ALIGN);
+        say(figures,
+            "the planes see the same particles and stand in line: "
+            "check that find.min_measurements is at most the %u planes that "
+            "make tracks, and "
+            "their z, beam.momentum and the field; for rotations, " ALIGN,
+            n_filled);
     }
 }
 
@@ -227,6 +230,6 @@ void find_reasons(figures_t *figures)
             "have hits",
             n_filled);
     } else if (few || has_weak) {
-        tell_correlations(figures, few);
+        tell_correlations(figures, n_filled, few);
     }
 }

@@ -198,13 +198,19 @@ static void explain_no_tracks(job_t *job, const round_t *round)
     if (round->n_events >= LEAST_TRACKS) {
         judge_links(job, LINK_NONE);
     }
+    char of_stack[128];
+    (void)snprintf(
+        of_stack, sizeof of_stack,
+        ", the planes' z and `beam.momentum`, and that `find.min_measurements` "
+        "is at most the %u planes that make tracks",
+        n_hit);
     if (!*job->failure) {
         GIVE_UP(job,
                 "found %" PRIu64 " tracks in %" PRIu64 " events, expected %d "
                 "or more. Give more events, or check that they belong to this "
                 "detector and field%s",
                 round->n_used, round->n_events, LEAST_TRACKS,
-                job->is_stack ? ", the planes' z and `beam.momentum`" : "");
+                job->is_stack ? of_stack : "");
     }
 }
 
