@@ -126,6 +126,20 @@ def a_beam_within_a_column_or_two_is_not_taken_for_flipped():
 
 
 @test
+def a_beam_of_a_fifth_of_a_column_is_not_taken_for_flipped():
+    rng = start()
+    planes = telescope(4, pitch_column=0.25, pitch_row=0.05, columns=80, rows=336, thickness=0.2)
+    truth = np.zeros((4, 6))
+    truth[:, 0] = 0.06, 1.07, -0.69, 0.05
+    record(rng, planes, truth, events=2000, tracks=1, noise=0, pixels=True, spot=0.05, p=120, divergence=1e-4)
+    align()
+    assert abs(constants() - truth)[:, :2].max() < 0.125
+    assert all(plane["on_tracks"] > 0.95 * plane["measurements"] for plane in report()["layers"])
+    text = run(CONFIG / "telescope.yaml", output="raw", settings={"detector.path": "planes.csv", "events.path": "events.csv"}).stdout
+    assert "run align.yaml" in text and "flipped" not in text, text
+
+
+@test
 def wide_angles_measure_all_six_parameters():
     rng = start()
     truth = misplace(rng, 5, (0.2, 0.2, 0.2, 0.005, 0.005, 0.005))

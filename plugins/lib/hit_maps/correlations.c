@@ -33,6 +33,33 @@ const plane_hits_t *plane_before(const hit_maps_t *maps,
     return NULL;
 }
 
+bool is_beam_narrow(const sg_buffer_t *spots, double x, double y, double pitch)
+{
+    const spot_t *all = SG_BUFFER_ITEMS(*spots, spot_t);
+    /* Channels share these bins by turns. A quarter keeps hits off the edges.
+     */
+    uint32_t counts[256] = {0}, most = 0, n_covered = 0;
+    for (size_t i = 0; i < SG_BUFFER_COUNT(*spots, spot_t); i++) {
+        const double from_first = x * (double)(all[i].at[0] - all[0].at[0]) +
+                                  y * (double)(all[i].at[1] - all[0].at[1]);
+        const double turns = (from_first / greater(pitch, 1e-6) + 0.25) / 256;
+        const uint32_t bin = (uint32_t)(256 * (turns - sg_floor(turns))) % 256;
+        most = sg_max_u32(most, ++counts[bin]);
+    }
+    for (size_t i = 0; i < SG_COUNT(counts); i++) {
+        n_covered += 5 * counts[i] > most;
+    }
+    return n_covered < 3;
+}
+
+static bool is_narrow(const plane_hits_t *own, int axis)
+{
+    const sg_plane_frame_t *frame = &own->plane.frame;
+    const int local = sg_absf(frame->v[axis]) > sg_absf(frame->u[axis]);
+    return is_beam_narrow(&own->spots, axis == 0, axis == 1,
+                          (double)own->plane.pitch[local]);
+}
+
 /* The plane's range in x or y. */
 static bins_t range_of(const plane_hits_t *own, int axis)
 {
@@ -149,7 +176,8 @@ correlation_t correlate(const hit_maps_t *maps, const plane_hits_t *plane,
 {
     correlation_t best = {0}, own;
     double most = 0;
-    for (int way = 0; way < 4; way++) {
+    const int n_ways = is_narrow(plane, axis) || is_narrow(other, axis) ? 1 : 4;
+    for (int way = 0; way < n_ways; way++) {
         const pairing_t p = {plane, other, axis, axis ^ way / 2,
                              way % 2 ? -1 : 1};
         const double significance =

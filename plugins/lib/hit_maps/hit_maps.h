@@ -62,6 +62,10 @@ SG_HOST_INLINE bool plane_measures(const sg_plane_t *plane, int axis)
 const plane_hits_t *plane_before(const hit_maps_t *maps,
                                  const plane_hits_t *plane, int axis);
 
+/* Whether the beam covers under three channels along a unit vector in x and y.
+ * Its correlations then cannot tell which way an axis points. */
+bool is_beam_narrow(const sg_buffer_t *spots, double x, double y, double pitch);
+
 /* How a plane's x or y goes with a coordinate of another plane. */
 typedef struct {
     bool is_found; /* beyond chance; if not, the rest means nothing */

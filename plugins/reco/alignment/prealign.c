@@ -24,6 +24,13 @@ static bool can_tell(const place_t *p, vec_t along, bool must_be_placed)
            sg_abs(vec_dot(axis_of(p->layer, axis), along)) > PARALLEL;
 }
 
+static bool is_narrow(const layer_t *layer, vec_t along)
+{
+    const int axis = sg_abs(vec_dot(axis_of(layer, 1), along)) >
+                     sg_abs(vec_dot(axis_of(layer, 0), along));
+    return is_beam_narrow(&layer->spots, along.x, along.y, layer->pitch[axis]);
+}
+
 /* Tries the axis as stated, and then mirrored or exchanged with the other. */
 static sg_status_t try_link(work_t *w, place_t *own, const place_t *other,
                             int axis, uint8_t *link, peak_t *peak,
@@ -33,9 +40,10 @@ static sg_status_t try_link(work_t *w, place_t *own, const place_t *other,
     const vec_t reads[] = {vec_scale(along, -1), left, vec_scale(left, -1)};
     double most = SIGNIFICANT;
     *link = LINK_NONE;
-    for (int i = 0; !own->is_placed[axis] && !w->by_spots &&
-                    i < (is_pixels(own->layer) ? 3 : 1);
-         i++) {
+    const bool may_be_turned = !own->is_placed[axis] && !w->by_spots &&
+                               !is_narrow(own->layer, along) &&
+                               !is_narrow(other->layer, along);
+    for (int i = 0; may_be_turned && i < (is_pixels(own->layer) ? 3 : 1); i++) {
         SG_TRY(compare(w, own, other, axis, reads[i], peak, error));
         if (peak->significance > most) {
             most = peak->significance;
