@@ -108,7 +108,11 @@ def a_plane_that_fails_for_a_time_is_named():
                                   events=600, **settings)
         assert len(figures["why"]) == 1, figures["why"]
         for told in (text, Path("out/planes.html").read_text()):
-            expect(told, f"plane 2 has a hit for 0% of the tracks from about event 320 to {end}, and for 100%")
+            expect(told, f"plane 2 has a hit for 0% of the tracks from about event 320 to {end}, and 100%")
+    events = iter(range(600))
+    _, text = telescope(lambda plane, x, y: None if plane == 2 and next(events) >= 320 else (x, y), events=600,
+                        find__min_measurements=6)
+    expect(text, "tracks take 0% of the hits from about event 320 to the end")
 
 
 @test

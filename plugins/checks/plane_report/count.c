@@ -226,6 +226,8 @@ sg_status_t figures_add(figures_t *figures, const event_t *event,
     for (uint32_t i = 0; i < figures->hits.n_planes; i++) {
         history_open_event(&figures->planes[i].history, event->id);
     }
+    history_open_event(&figures->history, event->id);
+    history_count(&figures->history, 0, SG_SIZE(event->measurements.rows));
     const sg_plane_tracks_const_t *t = &event->tracks;
     const uint32_t count = SG_SIZE(t->rows);
     figures->n_tracks += count;
@@ -235,6 +237,7 @@ sg_status_t figures_add(figures_t *figures, const event_t *event,
         const float values[] = {chi2_per_ndf(t, i), t->tx[i], t->ty[i],
                                 (float)t->n_measurements[i]};
         SG_TRY(sample_add(&figures->tracks, values, error));
+        history_count(&figures->history, t->n_measurements[i], 0);
         figures->n_on_all_planes += t->n_measurements[i] >= figures->n_tracking;
         figures->fewest_hits =
             sg_min_u32(figures->fewest_hits, t->n_measurements[i]);

@@ -67,6 +67,7 @@ typedef struct {
     uint32_t n_tracking;  /* planes that are not under test */
     uint32_t fewest_hits; /* of a track */
     sample_t tracks, counts;
+    history_t history; /* of all hits, and those on tracks */
 
     /* At the end. */
     quantiles_t of_tracks[N_TRACK_COLUMNS], of_counts;

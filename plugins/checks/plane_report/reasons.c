@@ -117,7 +117,7 @@ static void survey_axis(figures_t *figures, int axis, bool *is_related,
 {
     const hit_maps_t *maps = &figures->hits;
     const uint32_t count = sg_min_u32(maps->n_planes, MOST_CORRELATED);
-    const plane_hits_t *good = NULL;
+    uint32_t good = SG_NONE;
     double offsets[MOST_CORRELATED];
     for (uint32_t i = 0; i < count; i++) {
         const plane_hits_t *own = &maps->planes[i],
@@ -126,7 +126,8 @@ static void survey_axis(figures_t *figures, int axis, bool *is_related,
         if (!before) {
             continue;
         }
-        const plane_hits_t *other = good ? good : before;
+        const plane_hits_t *other =
+            good != SG_NONE ? &maps->planes[good] : before;
         const correlation_t found = correlate(maps, own, other, axis);
         is_related[i] |= found.is_found;
         is_related[other - maps->planes] |= found.is_found;
@@ -143,9 +144,9 @@ static void survey_axis(figures_t *figures, int axis, bool *is_related,
                       "planes");
         } else if (found.is_found) {
             double *from = &offsets[other - maps->planes];
-            *from = good ? *from : 0;
+            *from = good != SG_NONE ? *from : 0;
             offsets[i] = *from + found.offset;
-            good = own;
+            good = i;
         }
     }
     find_worst(maps, offsets, count, axis, survey);
@@ -202,6 +203,24 @@ static void tell_under_test(figures_t *figures, uint32_t index)
     }
 }
 
+/* If tracks need all planes, they vanish with one and cannot tell which. */
+static void tell_lapses(figures_t *figures)
+{
+    char text[REASON_BYTES];
+    const uint32_t before = figures->n_reasons;
+    for (uint32_t i = 0; i < figures->hits.n_planes; i++) {
+        if (history_tell(&figures->planes[i].history,
+                         figures->hits.planes[i].plane.number, text,
+                         sizeof text)) {
+            say(figures, "%s", text);
+        }
+    }
+    if (figures->n_reasons == before &&
+        history_tell(&figures->history, SG_NONE, text, sizeof text)) {
+        say(figures, "%s", text);
+    }
+}
+
 void find_reasons(figures_t *figures)
 {
     double n_hits = 0, n_on_tracks = 0;
@@ -217,12 +236,8 @@ void find_reasons(figures_t *figures)
         n_on_tracks += (double)figures->planes[i].n_on_tracks;
         has_weak |= is_weak(figures, i);
         tell_under_test(figures, i);
-        char lapse[REASON_BYTES];
-        if (history_tell(&figures->planes[i].history, own->plane.number, lapse,
-                         sizeof lapse)) {
-            say(figures, "%s", lapse);
-        }
     }
+    tell_lapses(figures);
     const bool few = n_on_tracks <= FEW_ON_TRACKS * n_hits;
     if (n_filled < 3) {
         say(figures,

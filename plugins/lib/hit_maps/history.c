@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #define COLLAPSED 0.5   /* of the efficiency at other times */
+#define FEW 0.25        /* of the tracks in an event at other times */
 #define SIGNIFICANT 7.0 /* standard deviations */
 #define LEAST_EVENTS 20 /* as the tracks of one event may fail together */
 
@@ -47,11 +48,18 @@ static span_t without(span_t all, span_t part)
                     all.passed - part.passed, all.total - part.total};
 }
 
-/* The chi2 against one efficiency, or 0 if the part is no collapse. */
+static double rate_of(span_t span)
+{
+    return (double)span.total / (double)span.n_events;
+}
+
+/* The chi2 against one efficiency, or 0 if the part is no collapse. Where most
+ * tracks are gone, as another plane has failed, the rest may be chance. */
 static double drop_of(span_t all, span_t part)
 {
     const span_t rest = without(all, part);
     if (part.n_events < LEAST_EVENTS || rest.n_events < LEAST_EVENTS ||
+        rate_of(part) < FEW * rate_of(rest) ||
         share_of(part) >= COLLAPSED * share_of(rest)) {
         return 0;
     }
@@ -97,11 +105,16 @@ bool history_tell(const history_t *history, uint32_t plane, char *text,
     if (end < history->n_spans) {
         name_event(history->spans[end].first, to);
     }
-    (void)snprintf(text, bytes,
-                   "plane %u has a hit for %.0f%% of the tracks from about %s "
-                   "to %s, and for %.0f%% otherwise: did it lose step with the "
-                   "others' events, stop or move?",
-                   plane, 100 * share_of(worst), from, to,
-                   100 * share_of(without(all, worst)));
+    char what[48] = "tracks take";
+    const bool is_one = plane != SG_NONE;
+    if (is_one) {
+        (void)snprintf(what, sizeof what, "plane %u has a hit for", plane);
+    }
+    (void)snprintf(
+        text, bytes,
+        "%s %.0f%% of the %s from about %s to %s, and %.0f%% otherwise: did %s "
+        "lose step with the others' events, stop or move?",
+        what, 100 * share_of(worst), is_one ? "tracks" : "hits", from, to,
+        100 * share_of(without(all, worst)), is_one ? "it" : "a plane");
     return true;
 }

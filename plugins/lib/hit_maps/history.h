@@ -21,7 +21,8 @@ typedef struct {
 void history_open_event(history_t *history, sg_event_id_t id);
 /* Adds tracks to the latest event. */
 void history_count(history_t *history, uint64_t passed, uint64_t total);
-/* False unless the efficiency collapses for a time; else says when. */
+/* False unless the efficiency collapses for a time; else says when. With
+ * SG_NONE for a plane, the history is that of all hits and those on tracks. */
 bool history_tell(const history_t *history, uint32_t plane, char *text,
                   size_t bytes);
 
