@@ -21,6 +21,7 @@ enum {
 #define WARM_UP_SECONDS 0.05
 #define WINDOW_SECONDS 0.15
 #define LATENCY_SECONDS 0.3
+#define SLOTS_SHARE 0.5  /* of the device's memory, for all batches */
 #define BATCH_SHARE 0.05 /* of the device's memory */
 
 typedef struct {
@@ -160,7 +161,7 @@ static uint32_t within(double value, double low, double high)
     return (uint32_t)(value > low ? value : low);
 }
 
-/* Enough copies of the events to hold twice the device's cache. */
+/* Enough copies of the events to hold twice the device's cache, if they fit. */
 static void choose_copies(bench_t *bench, uint64_t bytes)
 {
     sg_job_t *job = bench->job;
@@ -182,9 +183,11 @@ static void choose_copies(bench_t *bench, uint64_t bytes)
                               events_holding(job, GPU_BATCH_ROWS, job->batch));
     job->batch = job->options.batch ? job->options.batch : job->batch;
     bench->n_threads = job->streams * job->n_replicas;
-    bench->n_slots =
-        bench->n_threads * within(copies / job->batch / job->streams + 1, 1,
-                                  (double)MAX_SLOTS / bench->n_threads);
+    const uint32_t most = within(fitting / job->batch *
+                                     (SLOTS_SHARE / BATCH_SHARE) / job->streams,
+                                 1, (double)MAX_SLOTS / bench->n_threads);
+    bench->n_slots = bench->n_threads *
+                     within(copies / job->batch / job->streams + 1, 1, most);
     sg_json_count(job->results, "resident_events",
                   (uint64_t)bench->n_slots * job->batch);
     sg_json_count(job->results, "resident_input_bytes",

@@ -197,6 +197,44 @@ static bool errors_name_the_first_event(use_t use)
     return n_named > 10 && (use == BENCHMARK || n_batches > 10);
 }
 
+enum { SMALL_MEMORY = 4 << 20 };
+static bool is_small;
+
+static sg_status_t describe_small(uint32_t index, sg_device_info_t *info,
+                                  sg_error_t *error)
+{
+    SG_TRY(twin_describe(index, info, error));
+    if (is_small) {
+        info->memory_bytes = SMALL_MEMORY;
+        info->cache_bytes = 1 << 30;
+    }
+    return SG_OK;
+}
+
+static bool a_benchmark_fits_the_memory(void)
+{
+    static const char key[] = "\"memory_bytes\":";
+    const sg_options_t options = {.size = sizeof options, .threads = 1};
+    sg_workflow_t *workflow = NULL;
+    sg_job_t *job = NULL;
+    sg_error_t error = {""};
+    char *report = NULL;
+    is_small = true;
+    const bool has_run =
+        sg_workflow_load("w.yaml", &workflow, &error) == SG_OK &&
+        sg_workflow_set(workflow, "scale.period", "100", &error) == SG_OK &&
+        sg_job_create(workflow, &options, &job, &error) == SG_OK &&
+        sg_job_bench(job, NULL, false, &error) == SG_OK &&
+        sg_job_report(job, &report, &error) == SG_OK;
+    const char *const at = has_run ? strstr(report, key) : NULL;
+    const long bytes = at ? strtol(at + strlen(key), NULL, 10) : 0;
+    printf("# %ld bytes %s\n", bytes, error.text);
+    free(report);
+    sg_job_destroy(job);
+    sg_workflow_free(workflow);
+    return bytes > 0 && bytes <= SMALL_MEMORY;
+}
+
 static int n_tests;
 
 static bool tell(bool passed, const char *what)
@@ -220,6 +258,7 @@ int main(void)
     twin_runtime.range_begin = range_begin;
     twin_runtime.range_end = range_end;
     twin_runtime.wait = wait_for;
+    twin_runtime.describe = describe_small;
     injected_status = SG_ERROR_DEVICE;
     FILE *const file = fopen("w.yaml", "we");
     if (!file || (fputs(workflow_text, file) < 0) | (fclose(file) != 0) ||
@@ -237,6 +276,8 @@ int main(void)
         tell(errors_name_the_first_event(FED_BATCH), "so does one that is fed");
     passed &=
         tell(errors_name_the_first_event(BENCHMARK), "so does a benchmark");
+    passed &= tell(a_benchmark_fits_the_memory(),
+                   "a benchmark's copies fit the device");
     printf("1..%d\n", n_tests);
     (void)nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     return !passed;
