@@ -132,12 +132,15 @@ def trackml_events_with_complete_truth(backend):
         hits = hits_of_tracks(1)
         score = sum(weights[hit] for particle, (track, *_) in matching.matches.items()
                     for hit in hits[track] if event.owners[hit] == particle)
+        print(f"# a score of {score / sum(weights.values()):.4f}")
         assert score >= 0.94 * sum(weights.values())
     judge_trackml("barrel", backend)
     event, matching = judge_trackml("barrel-whole", backend)
     sizes = Counter(event.owners.values())
-    assert matching.efficiency([row["particle_id"] for row in event.particles
-                                if sizes[row["particle_id"]] >= 5 and kinematics(row)[2] < 1]) >= 0.95
+    prompt = [row["particle_id"] for row in event.particles
+              if sizes[row["particle_id"]] >= 5 and kinematics(row)[2] < 1]
+    print(f"# {matching.efficiency(prompt):.4f} of {len(prompt)} prompt particles")
+    assert matching.efficiency(prompt) >= 0.95
 
 
 @test
