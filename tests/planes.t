@@ -75,7 +75,7 @@ def the_momentum_need_not_be_stated_to_find_tracks():
     write_planes(ZS)
     for momentum in 0.7, 120:
         truth, _, _, kept = beam(ZS, 1000, p=momentum, noise=2)
-        telescope("cpu")
+        expect(telescope("cpu").stdout, "assumed_momentum: 2 GeV")
         assert stacks.rates(stacks.match("out", truth), with_hits(kept, 6))[0] > 0.99, momentum
         assert np.mean(column(read_csv("out/tracks.csv"), "n_measurements") == 6) > 0.97, momentum
 
@@ -95,7 +95,7 @@ def tracks_are_whole_in_five_times_the_stated_material():
 def errors_and_unbiased_residuals_have_the_right_size(backend):
     write_planes(ZS)
     truth, _, states, _ = beam(ZS, 2000)
-    telescope(backend, beam__momentum=5)
+    assert "assumed" not in telescope(backend, beam__momentum=5).stdout
     check_pulls(truth, at_first_plane(states))
     residuals = [r for r in read_csv("out/residuals.csv") if r["on_track"] == "1"]
     for plane in range(len(ZS)):

@@ -132,7 +132,7 @@ static sg_status_t order_steps(sg_job_t *job, sg_error_t *error)
 
 static bool is_wanted(const sg_job_t *job, const link_t *output)
 {
-    for (uint32_t i = 0; i < job->n_steps; i++) {
+    for (uint32_t i = 0; output->name && i < job->n_steps; i++) {
         if (step_link(&job->steps[i], output->name, false)) {
             return true;
         }

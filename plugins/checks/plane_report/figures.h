@@ -5,6 +5,7 @@
 #include "hit_maps/history.h"
 #include "hit_maps/hit_maps.h"
 #include "shapes/vector.h"
+#include "stack/model.h"
 
 #include <sagitta/physics/modules.h>
 #include <sagitta/physics/plane_tracks.h>
@@ -12,6 +13,8 @@
 #define PORTS(X)                                                               \
     X(CONDITIONS, planes, SG_PLANES_PORT(SG_INPUT))                            \
     X(CONDITIONS, modules, SG_MODULES_PORT(SG_INPUT))                          \
+    X(CONDITIONS, field, SG_BFIELD_PORT(SG_INPUT | SG_OPTIONAL))               \
+    X(CONDITIONS, beam, SG_BEAM_PORT(SG_INPUT | SG_OPTIONAL))                  \
     X(INPUT, measurements, "measurements", sg_measurements, "all hits")        \
     X(INPUT, tracks, "tracks", sg_plane_tracks, "of plane_fit")                \
     X(INPUT, residuals, "residuals", sg_plane_residuals, "of plane_fit")
@@ -66,6 +69,7 @@ typedef struct {
     uint64_t n_tracks, n_events_with_tracks, n_on_all_planes;
     uint32_t n_tracking;  /* planes that are not under test */
     uint32_t fewest_hits; /* of a track */
+    bool assumes_momentum;
     sample_t tracks, counts;
     history_t history; /* of all hits, and those on tracks */
 

@@ -31,6 +31,13 @@ static sg_status_t write_event(void *self, sg_batch_t *batch, sg_error_t *error)
                            SG_BIND(PORTS)};
     SG_TRY(hit_maps_add(&figures->hits, event.planes,
                         batch->tables[PORT_measurements], error));
+    if (!figures->n_tracks && event.planes->n_planes) {
+        const model_t m = model_of(batch->conditions[PORT_planes],
+                                   batch->conditions[PORT_field],
+                                   sg_beam_of(batch, PORT_beam));
+        figures->assumes_momentum =
+            !m.has_momentum && !m.has_collisions && !m.field;
+    }
     return figures_add(figures, &event, error);
 }
 
@@ -133,6 +140,12 @@ static void summarise(const figures_t *figures)
             host->report_number(host, key,
                                 k ? ratio_error(ratio) : ratio_value(ratio));
         }
+    }
+    if (figures->assumes_momentum) {
+        (void)snprintf(key, sizeof key,
+                       "%g GeV; for right errors, set beam.momentum",
+                       (double)USUAL_MOMENTUM);
+        host->report_text(host, "assumed_momentum", key);
     }
     for (uint32_t i = 0; i < figures->n_reasons; i++) {
         (void)sprintf(key, i ? "why_%u" : "why", i + 1);
