@@ -16,9 +16,7 @@ enum {
     SG_FIT_BROKEN = 3      /* no measurement, or numbers that are not finite */
 };
 
-#define SG_FITTED_TRACKS(X)                                                    \
-    X(ROWS, rows, "", "one row per candidate, in the same order")              \
-    X(U32, track_id, "", "the track's row in its event")                       \
+#define SG_PERIGEE_COLUMNS(X)                                                  \
     X(F32, d0, "mm", "distance from the beam line, along z x direction")       \
     X(F32, z0, "mm", "z at the closest approach")                              \
     X(F32, phi, "rad", "azimuth of the direction")                             \
@@ -28,14 +26,9 @@ enum {
     X(F32, var_z0, "mm^2", "variance of z0")                                   \
     X(F32, var_phi, "rad^2", "variance of phi")                                \
     X(F32, var_theta, "rad^2", "variance of theta")                            \
-    X(F32, var_qop, "1/GeV^2", "variance of qop")                              \
-    X(F32, chi2, "", "of the whole fit")                                       \
-    X(I32, ndf, "", "measured coordinates less fitted parameters")             \
-    X(U32, n_measurements, "", "its rows of `track_states`")                   \
-    X(U32, n_holes, "", "sensors crossed between measurements without one")    \
-    X(U8, status, "", "0 fitted, 1 no perigee, 2 surface missed, 3 broken")    \
-    X(INDEX, seed, "seeds", "the seed that led to it, if any")                 \
-    X(INDEX, first_state, "track_states", "the first of its states")           \
+    X(F32, var_qop, "1/GeV^2", "variance of qop")
+
+#define SG_PERIGEE_COVARIANCES(X)                                              \
     X(F32, cov_d0_z0, "mm^2", "covariance")                                    \
     X(F32, cov_d0_phi, "mm rad", "covariance")                                 \
     X(F32, cov_z0_phi, "mm rad", "covariance")                                 \
@@ -46,6 +39,19 @@ enum {
     X(F32, cov_z0_qop, "mm/GeV", "covariance")                                 \
     X(F32, cov_phi_qop, "rad/GeV", "covariance")                               \
     X(F32, cov_theta_qop, "rad/GeV", "covariance")
+
+#define SG_FITTED_TRACKS(X)                                                    \
+    X(ROWS, rows, "", "one row per candidate, in the same order")              \
+    X(U32, track_id, "", "the track's row in its event")                       \
+    SG_PERIGEE_COLUMNS(X)                                                      \
+    X(F32, chi2, "", "of the whole fit")                                       \
+    X(I32, ndf, "", "measured coordinates less fitted parameters")             \
+    X(U32, n_measurements, "", "its rows of `track_states`")                   \
+    X(U32, n_holes, "", "sensors crossed between measurements without one")    \
+    X(U8, status, "", "0 fitted, 1 no perigee, 2 surface missed, 3 broken")    \
+    X(INDEX, seed, "seeds", "the seed that led to it, if any")                 \
+    X(INDEX, first_state, "track_states", "the first of its states")           \
+    SG_PERIGEE_COVARIANCES(X)
 SG_COLLECTION(sg_fitted_tracks, SG_FITTED_TRACKS)
 
 /* The line along z from which d0 and z0 count. `track_fit` adds this block to

@@ -14,26 +14,8 @@
     X(ROWS, rows, "", "one row per track")                                     \
     X(U32, track_id, "", "the track's number in its event")                    \
     X(U8, status, "?", "0 if the parameters hold")                             \
-    X(F32, d0, "mm", "distance from the beam line, along z x direction")       \
-    X(F32, z0, "mm", "z at the closest approach")                              \
-    X(F32, phi, "rad", "azimuth of the direction")                             \
-    X(F32, theta, "rad", "polar angle of the direction")                       \
-    X(F32, qop, "1/GeV", "charge over momentum")                               \
-    X(F32, var_d0, "mm^2", "variance of d0")                                   \
-    X(F32, var_z0, "mm^2", "variance of z0")                                   \
-    X(F32, var_phi, "rad^2", "variance of phi")                                \
-    X(F32, var_theta, "rad^2", "variance of theta")                            \
-    X(F32, var_qop, "1/GeV^2", "variance of qop")                              \
-    X(F32, cov_d0_z0, "mm^2", "covariance")                                    \
-    X(F32, cov_d0_phi, "mm rad", "covariance")                                 \
-    X(F32, cov_z0_phi, "mm rad", "covariance")                                 \
-    X(F32, cov_d0_theta, "mm rad", "covariance")                               \
-    X(F32, cov_z0_theta, "mm rad", "covariance")                               \
-    X(F32, cov_phi_theta, "rad^2", "covariance")                               \
-    X(F32, cov_d0_qop, "mm/GeV", "covariance")                                 \
-    X(F32, cov_z0_qop, "mm/GeV", "covariance")                                 \
-    X(F32, cov_phi_qop, "rad/GeV", "covariance")                               \
-    X(F32, cov_theta_qop, "rad/GeV", "covariance")                             \
+    SG_PERIGEE_COLUMNS(X)                                                      \
+    SG_PERIGEE_COVARIANCES(X)                                                  \
     SG_BEAM_LINE(X, "?")
 SG_COLLECTION(sg_perigees, SG_PERIGEES)
 
