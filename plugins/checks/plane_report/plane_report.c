@@ -144,7 +144,7 @@ static void summarise(const figures_t *figures)
     if (figures->assumes_momentum) {
         (void)snprintf(key, sizeof key,
                        "%g GeV; for right errors, set beam.momentum",
-                       (double)USUAL_MOMENTUM);
+                       SG_ASSUMED_MOMENTUM);
         host->report_text(host, "assumed_momentum", key);
     }
     for (uint32_t i = 0; i < figures->n_reasons; i++) {

@@ -6,10 +6,7 @@
 #include <sagitta/physics/field.h>
 #include <sagitta/physics/planes.h>
 
-/* GeV: assumed of a test beam that states none, and of tracks from collisions.
- */
-#define USUAL_MOMENTUM 2.0f
-#define USUAL_PT 0.4f
+#define USUAL_PT 0.4f /* GeV: assumed of tracks from collisions */
 
 typedef struct {
     const sg_planes_t *block;
@@ -43,10 +40,8 @@ SG_HOST_INLINE model_t model_of(const sg_conditions_t *planes,
     m.block = (const sg_planes_t *)planes->device;
     m.planes =
         (const sg_plane_t *)(sg_plane_sensors(m.block) + block->n_sensors);
-    m.field = b && (b->kind != SG_BFIELD_CONSTANT || b->constant[0] != 0 ||
-                    b->constant[1] != 0 || b->constant[2] != 0)
-                  ? (const sg_bfield_t *)field->device
-                  : NULL;
+    m.field =
+        b && sg_bfield_bends(b) ? (const sg_bfield_t *)field->device : NULL;
     m.n_planes = block->n_planes;
     m.beam_x = (float)beam.position[0];
     m.beam_y = (float)beam.position[1];
@@ -57,7 +52,7 @@ SG_HOST_INLINE model_t model_of(const sg_conditions_t *planes,
                        m.beam_z > list[0].frame.centre[2] &&
                        m.beam_z < list[m.n_planes - 1].frame.centre[2];
     const float momentum =
-        beam.momentum > 0 ? (float)beam.momentum : USUAL_MOMENTUM;
+        (float)(beam.momentum > 0 ? beam.momentum : SG_ASSUMED_MOMENTUM);
     m.per_momentum2 = 1 / (momentum * momentum);
     m.has_momentum = beam.momentum > 0;
     m.mass2 = (float)(beam.mass * beam.mass);

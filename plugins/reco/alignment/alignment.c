@@ -90,8 +90,7 @@ static sg_status_t set_up(job_t *job, const sg_batch_t *batch,
     const sg_conditions_t *const *given = batch->conditions;
     const sg_bfield_t *field = given[PORT_field]->host;
     job->beam = sg_beam_of(batch, PORT_beam);
-    job->has_field = field->kind != SG_BFIELD_CONSTANT ||
-                     vec_norm(vec_of(field->constant)) > 0;
+    job->has_field = sg_bfield_bends(field);
     SG_TRY(make_bodies(
         job, given[PORT_nominal]->host, given[PORT_detector]->host,
         given[PORT_planes] ? given[PORT_planes]->host : NULL, error));

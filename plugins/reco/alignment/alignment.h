@@ -27,10 +27,9 @@
 
 #define MAX_ROUNDS 100
 #define MAX_MODES 20
-#define LEAST_HITS 10        /* that tell where a plane is */
-#define MAX_REFERENCED 300   /* bodies that reference.c takes */
-#define N_TRACK 5            /* parameters */
-#define ASSUMED_MOMENTUM 2.0 /* GeV, where neither beam nor field tells it */
+#define LEAST_HITS 10      /* that tell where a plane is */
+#define MAX_REFERENCED 300 /* bodies that reference.c takes */
+#define N_TRACK 5          /* parameters */
 
 enum { BY_SENSOR, BY_LAYER, BY_VOLUME };
 enum { ANY_CHARGE, POSITIVE, NEGATIVE };

@@ -146,8 +146,8 @@ static void add_constants(const job_t *job, page_t *page)
         page_add(
             page,
             " of %g GeV; with no other material, the beam would have %.2g GeV",
-            ASSUMED_MOMENTUM,
-            ASSUMED_MOMENTUM / sg_sqrt(job->scales[OF_SCATTERING]));
+            SG_ASSUMED_MOMENTUM,
+            SG_ASSUMED_MOMENTUM / sg_sqrt(job->scales[OF_SCATTERING]));
     }
     page_add(page, ".</p>\n");
     (job->n_sensors <= MOST_LISTED ? list_constants : draw_constants)(job,

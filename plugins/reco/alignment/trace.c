@@ -37,7 +37,7 @@ static void add_tested(const work_t *w, trace_t *t, sg_vec_t r, sg_vec_t d)
 static float momentum_of(const job_t *job)
 {
     return (float)(job->beam.momentum > 0 ? job->beam.momentum
-                                          : ASSUMED_MOMENTUM);
+                                          : SG_ASSUMED_MOMENTUM);
 }
 
 /* Lists the stops, and gives the track on the first. */

@@ -11,6 +11,10 @@
     SG_CONDITIONS_PORT(flags, "beam", SG_BEAM_LAYOUT, SG_BEAM_VERSION,         \
                        "the luminous region and the particle assumed")
 
+/* GeV: assumed of a test beam where neither it nor a field tells its momentum.
+ */
+#define SG_ASSUMED_MOMENTUM 2.0
+
 typedef struct {
     double position[3]; /* mm: the middle of the luminous region */
     double sigma[3];    /* mm: its size; 0 where that is not known */

@@ -48,6 +48,13 @@ SG_INLINE const sg_bfield_node_t *sg_bfield_nodes(const sg_bfield_t *field)
     return (const sg_bfield_node_t *)(field + 1);
 }
 
+/* Whether it can bend a track at all. */
+SG_HOST_INLINE bool sg_bfield_bends(const sg_bfield_t *field)
+{
+    return field->kind != SG_BFIELD_CONSTANT || field->constant[0] != 0 ||
+           field->constant[1] != 0 || field->constant[2] != 0;
+}
+
 #define SG_B_REAL float
 #define SG_B(name) name##f
 #include <sagitta/physics/field_lookup.h>
