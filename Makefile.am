@@ -8,7 +8,7 @@ public_cppflags = -D_GNU_SOURCE -DSG_VERSION='"$(PACKAGE_VERSION)"' \
     -I$(srcdir)/core/include -I$(srcdir)/plugins/include $(JSON_CFLAGS) \
     $(ZLIB_CFLAGS)
 AM_CPPFLAGS = $(public_cppflags) -DSG_DATA_FROM_LIBRARY='"$(data_from_lib)"' \
-    -I$(srcdir)/core $(YAML_CFLAGS)
+    -I$(srcdir)/core $(YAML_CFLAGS) $(DEFLATE_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off $(WARNINGS)
 
 include core/core.am

@@ -62,6 +62,34 @@ def files_hold_their_events_whatever_the_batches(backend):
 
 
 @test
+def files_that_are_written_at_once_are_logged_in_order():
+    begin(WRITE.replace("count: 20", "count: 200").replace("file: 8", "file: 3"))
+    run("w.yaml", "--streams", 1)
+    run("w.yaml", "--streams", 4, "--threads", 4, "--batch", 16, output="other")
+    assert everything("other") == everything()
+
+
+@test
+def nothing_follows_a_file_that_cannot_be_written():
+    begin(WRITE.replace("count: 20", "count: 200").replace("file: 8", "file: 3"))
+    for first, last in (9, 11), (198, 199):
+        run("w.yaml")
+        spoilt = Path(f"out/event{first:09d}-to-{last:09d}.h5")
+        for path in Path("out").glob("*.h5"):
+            path.unlink()
+        lines = Path("out/sagitta-log.txt").read_text().splitlines(keepends=True)
+        Path("out/sagitta-log.txt").write_text("")
+        spoilt.write_text("in the way")
+        done = again("--resume", "--streams", 4, "--threads", 4, "--batch", 16, status=1)
+        expect(done.stderr, f"event {last}:", spoilt.name, "exists")
+        spoilt.unlink()
+        assert spans() == [(event, event + 2) for event in range(0, first, 3)]
+        assert Path("out/sagitta-log.txt").read_text() == "".join(lines[:last])
+        expect(again("--resume").stdout, f"kept {first} events")
+        assert_as_new()
+
+
+@test
 def a_long_file_is_read_to_its_end():
     run(begin(WRITE), "--set", "source.count=2100", "--set", "output.events_per_file=4096")
     assert spans() == [(0, 2099)]

@@ -129,6 +129,16 @@ def an_included_step_starts_afresh_with_another_plugin_but_not_with_another_buil
 
 
 @test
+def an_included_step_can_be_left_out():
+    workflow(CHAIN + "  extra: {plugin: sloppy, nonsense: 1}\n", "base.yaml")
+    report = report_of(text="version: 1\ninclude: base.yaml\nsteps:\n  extra: none\n")
+    assert "extra" not in report["workflow"]["steps"]
+    assert_sums()
+    done = run(workflow("version: 1\ninclude: base.yaml\nsteps:\n  extre: none\n"), status=1)
+    expect(done.stderr, "w.yaml:4:3", "no step 'extre'", "did you mean 'extra'")
+
+
+@test
 def a_workflow_saved_on_windows_is_the_same():
     for encoding in ("utf-8-sig", "utf-16"):
         Path("w.yaml").write_bytes(("# a title\n\n" + CHAIN).replace("\n", "\r\n").encode(encoding))

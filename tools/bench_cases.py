@@ -4,18 +4,26 @@ The peers' rates come with the reference data, for an H100 and its host; see
 docs/performance.md.
 """
 
+import csv
 import gzip
 import math
 import os
+import random
+import struct
 import subprocess
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Optional
 
 EVENT = "event000021000"
+FIRST_NUMBER = 21000
 HDF5_EVENTS = 2000
+TRIGGER_EVENTS = 5000
+EVENTS_PER_FILE = 50
+NOISY_CELLS = 8000
 
 
 @dataclass
@@ -64,27 +72,83 @@ class Inputs:
                 os.link(first, first.with_name(f"event{number:09d}-{part}.csv"))
         return self.scratch / "plain"
 
-    @cached_property
-    def hdf5_events(self) -> Path:
-        """The pixel cells of those events, a file each, under more numbers."""
-        workflow = self.write("to-hdf5.yaml", [
+    def stored(self, name: str, numbers: range, events: str, output: str) -> Path:
+        """The full event under these numbers, as `hdf5_writer` stores it."""
+        folder, links = self.scratch / name, self.scratch / f"{name}-csv"
+        links.mkdir()
+        for part in ("cells", "hits"):
+            for number in numbers:
+                first = self.plain_events / f"event{0:09d}-{part}.csv"
+                os.link(first, links / f"event{number:09d}-{part}.csv")
+        workflow = self.write(f"{name}.yaml", [
             "version: 1",
             "steps:",
             "  detector: {plugin: trackml_detector}",
-            "  events: {plugin: trackml_events, volumes: [7, 8, 9]}",
-            "  output: {plugin: hdf5_writer, collections: [cells]}",
+            f"  events: {{plugin: trackml_events, path: {links.name}, {events}}}",
+            f"  output: {{plugin: hdf5_writer, {output}}}",
         ])
-        folder, events = self.scratch / "hdf5", self.scratch / "more"
-        events.mkdir()
-        for part in ("cells", "hits"):
-            for number in range(HDF5_EVENTS):
-                first = self.plain_events / f"event{0:09d}-{part}.csv"
-                os.link(first, events / f"event{number:09d}-{part}.csv")
         command = [self.sagitta, "run", str(workflow), "--backend", "cpu"]
-        command += ["--set", TRACKML.format(root=self.root)]
-        command += ["--set", f"events.path={events}", "--output", str(folder)]
+        command += ["--set", TRACKML.format(root=self.root), "--output", str(folder)]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         return folder
+
+    @cached_property
+    def hdf5_events(self) -> Path:
+        """The pixel cells, in a file for each event."""
+        pixels = "volumes: [7, 8, 9]"
+        return self.stored("hdf5", range(HDF5_EVENTS), pixels, "collections: [cells]")
+
+    @cached_property
+    def trigger_events(self) -> Path:
+        """All cells with their hits' ids, 44 GB in all. One file is written, and the
+        others are copies of it with other event numbers."""
+        def numbers(first: int) -> bytes:
+            return struct.pack(f"={EVENTS_PER_FILE}Q", *range(first, first + EVENTS_PER_FILE))
+
+        def copy(first: int) -> None:
+            with open(folder / f"from{first}.h5", "wb") as file:
+                file.writelines([before, numbers(first), after])
+
+        output = f"collections: [cells, cell_hits], events_per_file: {EVENTS_PER_FILE}"
+        events = range(FIRST_NUMBER, FIRST_NUMBER + TRIGGER_EVENTS)
+        folder = self.stored("trigger", events[:EVENTS_PER_FILE], "from: cells", output)
+        image = next(folder.glob("*.h5")).read_bytes()
+        at = image.index(numbers(FIRST_NUMBER))
+        before, after = image[:at], memoryview(image)[at + 8 * EVENTS_PER_FILE:]
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(copy, events[EVENTS_PER_FILE::EVENTS_PER_FILE]))
+        return folder
+
+    @cached_property
+    def noisy_event(self) -> Path:
+        """The full event with isolated cells, each a hit without truth, on those modules
+        of the two innermost layers that lie nearest to the x axis."""
+        parts = ("hits", "cells", "truth", "particles")
+        files = {part: self.lines(f"data/trackml/full/{EVENT}-{part}.csv.gz") for part in parts}
+        rows = csv.DictReader(self.lines("data/trackml/detectors.csv.gz"))
+        modules = [{key: float(value) for key, value in row.items()} for row in rows]
+        chance = random.Random(1)
+        for layer in (2, 4):
+            m = min((m for m in modules if (m["volume_id"], m["layer_id"]) == (8, layer)),
+                    key=lambda m: math.dist((m["cx"], m["cy"], m["cz"]), (100, 0, 0)))
+            name = f"8,{layer},{m['module_id']:.0f}"
+            own = {row.split(",")[0] for row in files["hits"] if row.endswith("," + name)}
+            cells = [row.split(",") for row in files["cells"] if row.partition(",")[0] in own]
+            near = {(int(cell[1]) + i, int(cell[2]) + k)
+                    for cell in cells for i in (-1, 0, 1) for k in (-1, 0, 1)}
+            free = [(i, k) for i in range(0, round(2 * m["module_maxhu"] / m["pitch_u"]), 2)
+                    for k in range(0, round(2 * m["module_hv"] / m["pitch_v"]), 2)
+                    if (i, k) not in near]
+            for hit, (i, k) in enumerate(chance.sample(free, NOISY_CELLS), layer * 10**6):
+                u = (i + 0.5) * m["pitch_u"] - m["module_maxhu"]
+                v = (k + 0.5) * m["pitch_v"] - m["module_hv"]
+                point = ",".join(f"{m['c' + a] + m[f'rot_{a}u'] * u + m[f'rot_{a}v'] * v:.4f}"
+                                 for a in "xyz")
+                files["hits"].append(f"{hit},{point},{name}")
+                files["cells"].append(f"{hit},{i},{k},0.15")
+        for part, lines in files.items():
+            self.write(f"noisy/{EVENT}-{part}.csv", lines)
+        return self.scratch / "noisy"
 
     @cached_property
     def telescope_alignment(self) -> Path:
@@ -162,6 +226,9 @@ def event_cases(on_cpu: bool) -> Iterator[Case]:
     yield Case("clustering, unsorted", "clustering", raw, clusters + one, peers[2])
     yield Case("cells to tracks", "trackml-tracking", given(TRACKML, FULL), one)
     yield Case("cells to tracks, trigger", "trackml-trigger", given(TRACKML, FULL), one)
+    noisy = given(TRACKML, "events.path={made.noisy_event}")
+    yield Case("cells to tracks, noisy modules", "trackml-tracking", noisy, one)
+    yield Case("cells to tracks, trigger, noisy modules", "trackml-trigger", noisy, one)
     yield Case("cells to vertices", "trackml-vertexing", given(TRACKML, FULL), one)
     velo = "detector.path={root}/data/velo/planes.csv", "events.path={root}/data/velo/hits.csv.gz"
     yield Case("VELO, hits to tracks", "velo", given(*velo), one)
@@ -198,6 +265,8 @@ def event_cases(on_cpu: bool) -> Iterator[Case]:
     yield Case("cells to seeds, HDF5 to HDF5", "hdf5-seeding", stored, (), command="run")
     to_csv = given(TRACKML, "events.path={made.hdf5_events}", "output.plugin=csv_writer")
     yield Case("cells to seeds, HDF5 to CSV", "hdf5-seeding", to_csv, (), command="run")
+    many = given(TRACKML, "events.path={made.trigger_events}")
+    yield Case("cells to tracks, trigger, HDF5 to HDF5", "hdf5-trigger", many, (), command="run")
 
 
 def track_cases(on_cpu: bool) -> Iterator[Case]:

@@ -59,16 +59,17 @@ static uint32_t cpu_level(void)
     return most < level ? (uint32_t)most : level;
 }
 
-static sg_status_t create_step(step_t *step, const replica_t *replica,
-                               sg_error_t *error)
+static sg_status_t create_step(step_t *step, uint32_t copy, sg_error_t *error)
 {
-    const device_t *device = step_device(step, replica);
+    const device_t *device = step_device(
+        step,
+        &step->job->replicas[step_kind(step) == SG_KIND_ALGORITHM ? copy : 0]);
     bool *connected;
     SG_NEW(&step->job->heap, connected, step->n_links);
     for (uint32_t i = 0; i < step->n_links; i++) {
         connected[i] = step->links[i].product != NULL;
     }
-    sg_setup_t *setup = &step->setups[replica->index];
+    sg_setup_t *setup = &step->setups[copy];
     *setup = (sg_setup_t){.size = sizeof *setup,
                           .n_ports = step->n_links,
                           .host = &step->host,
@@ -80,11 +81,55 @@ static sg_status_t create_step(step_t *step, const replica_t *replica,
                           .device_info = &device->info};
     sg_error_set(error, "it failed with no message");
     const double begin = sg_now();
-    SG_TRY_AT(
-        step->module.vtable.create(setup, &step->selves[replica->index], error),
-        "step '%s': ", step->name);
-    step->seconds += sg_now() - begin;
+    SG_TRY_AT(step->module.vtable.create(setup, &step->selves[copy], error),
+              "step '%s': ", step->name);
+    step_spent(step, begin);
     return SG_OK;
+}
+
+/* Those that give conditions and events, or the others. */
+static sg_status_t create_steps(sg_job_t *job, bool readers, sg_error_t *error)
+{
+    for (step_t *step = job->steps; step < job->steps + job->n_steps; step++) {
+        const bool is_reader = step_kind(step) == SG_KIND_PROVIDER ||
+                               step_kind(step) == SG_KIND_SOURCE;
+        for (uint32_t i = 0; is_reader == readers && i < step_copies(step) &&
+                             step->module.vtable.create;
+             i++) {
+            SG_TRY(create_step(step, i, error));
+        }
+    }
+    return SG_OK;
+}
+
+typedef struct {
+    sg_job_t *job;
+    sg_status_t status;
+    sg_error_t error;
+} start_t;
+
+static void start_one(void *data, uint32_t index, SG_UNUSED uint32_t end)
+{
+    start_t *start = (start_t *)data + index;
+    start->status = index ? devices_open(start->job, &start->error)
+                          : create_steps(start->job, true, &start->error);
+}
+
+/* A GPU takes as long to open as a large detector to build. */
+static sg_status_t start_up(sg_job_t *job, sg_error_t *error)
+{
+    start_t starts[2] = {{.job = job}, {.job = job}};
+    bool has_device = false;
+    for (uint32_t i = 0; i < job->n_replicas; i++) {
+        has_device |= job->replicas[i].n_devices > 1;
+    }
+    SG_TRY(sg_on_threads(1 + has_device, start_one, starts, error));
+    const start_t *worst = &starts[starts[1].status != SG_OK];
+    if (worst->status != SG_OK) {
+        *error = worst->error;
+        return worst->status;
+    }
+    return create_steps(job, false, error);
 }
 
 /* A workflow with no source has one empty event. */
@@ -126,6 +171,10 @@ static sg_status_t find_grouping(step_t *step, sg_error_t *error)
     }
     step->grouping = grouping;
     job->group = group;
+    if (grouping->size <= offsetof(sg_grouping_t, is_independent) ||
+        !grouping->is_independent) {
+        job->n_group_copies = 1;
+    }
     return SG_OK;
 }
 
@@ -154,15 +203,12 @@ static sg_status_t set_up(sg_job_t *job, const sg_workflow_t *workflow,
         }
     }
     SG_TRY(learn_check(job, error));
-    SG_TRY(devices_open(job, workflow, error));
-    SG_TRY(sg_pool_create(job->options.threads, &job->pool, error));
-    for (step_t *step = job->steps; step < job->steps + job->n_steps; step++) {
-        for (uint32_t i = 0;
-             i < step_copies(step) && step->module.vtable.create; i++) {
-            SG_TRY(create_step(step, &job->replicas[i], error));
-        }
-        SG_TRY(find_grouping(step, error));
+    for (uint32_t i = 0; i < job->n_steps; i++) {
+        SG_TRY(find_grouping(&job->steps[i], error));
     }
+    SG_TRY(devices_choose(job, workflow, error));
+    SG_TRY(sg_pool_create(job->options.threads, &job->pool, error));
+    SG_TRY(start_up(job, error));
     return count_events(job, error);
 }
 
@@ -173,6 +219,7 @@ static sg_job_t *new_job(void)
         job->lock = job->claim_lock =
             (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
         job->group = 1;
+        job->n_group_copies = MAX_GROUPS;
         job->cpu_level = cpu_level();
         job->started = sg_now();
         atomic_init(&job->users, 1);
@@ -235,7 +282,7 @@ void sg_job_destroy(sg_job_t *job)
     }
     for (uint32_t i = job->n_steps; i-- > 0;) {
         step_t *step = &job->steps[i];
-        for (uint32_t k = 0; k < job->n_replicas; k++) {
+        for (uint32_t k = 0; k < SG_COUNT(step->selves); k++) {
             if (step->selves[k] && step->module.vtable.destroy) {
                 step->module.vtable.destroy(step->selves[k]);
             }

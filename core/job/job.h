@@ -24,6 +24,9 @@
 
 enum { MAX_BATCH = 4096, MAX_REPLICAS = 16, MAX_DEVICES = 8, HOST = 0 };
 
+/* Groups of events that are being filled or written at once. */
+enum { MAX_GROUPS = 4 };
+
 /* Cells or hits that a cpu's batch of small events holds, within its cache. */
 enum { CPU_BATCH_ROWS = 4096 };
 
@@ -99,7 +102,7 @@ struct step {
     product_t *made;
     uint32_t n_made, first_offsets, end_offsets;
     sg_setup_t setups[MAX_REPLICAS];
-    void *selves[MAX_REPLICAS]; /* host steps have only the first */
+    void *selves[MAX_REPLICAS]; /* see step_copies */
 
     /* Under the job's lock. */
     lesson_t lessons[SG_MAX_EXTENTS];
@@ -111,7 +114,8 @@ struct step {
 typedef struct {
     const char *backend;
     module_t module;
-    const sg_runtime_t *runtime; /* NULL until it is open */
+    const sg_runtime_t *runtime;
+    bool is_open;
     sg_device_t *handle;
     sg_device_info_t info;
     uint32_t space; /* the first device with the same memory */
@@ -180,7 +184,8 @@ struct sg_job {
 
     uint64_t n_events; /* in the sources */
     uint32_t streams, batch;
-    uint32_t group; /* events that share their files */
+    uint32_t group;          /* events that share their files */
+    uint32_t n_group_copies; /* of each sink that groups */
     named_file_t *named_files;
     sg_buffer_t inputs; /* see load/inputs.h */
     struct output *output;
@@ -192,7 +197,9 @@ struct sg_job {
     pthread_mutex_t claim_lock;
     uint64_t next_event;
 
-    uint64_t n_done, n_resumed; /* by the slot whose turn it is */
+    /* For the slot whose turn it is. */
+    uint64_t n_done, n_resumed;
+    uint32_t filling; /* the copy of the grouping sinks that takes events */
 
     pthread_mutex_t lock; /* guards the rest */
     uint64_t n_replays, n_skipped;
@@ -219,10 +226,13 @@ static inline const device_t *step_device(const step_t *step,
     return &replica->devices[replica->device_of[step_index(step)]];
 }
 
-/* An algorithm is set up once for each replica, and other steps once. */
+/* An algorithm is set up once for each replica, a sink for each group that
+ * may be open, and other steps once. */
 static inline uint32_t step_copies(const step_t *step)
 {
-    return step_kind(step) == SG_KIND_ALGORITHM ? step->job->n_replicas : 1;
+    return step_kind(step) == SG_KIND_ALGORITHM ? step->job->n_replicas
+           : step->grouping                     ? step->job->n_group_copies
+                                                : 1;
 }
 
 /* What a sink offers under this name; NULL for any other step. */
@@ -263,12 +273,9 @@ static inline link_t *step_link(const step_t *step, const char *name,
 }
 
 /* What a step's vtable gets as `self`. */
-static inline void *step_self(const step_t *step, uint32_t replica)
+static inline void *step_self(const step_t *step, uint32_t copy)
 {
-    return step->module.vtable.create
-               ? step->selves[step_kind(step) == SG_KIND_ALGORITHM ? replica
-                                                                   : 0]
-               : step->settings;
+    return step->module.vtable.create ? step->selves[copy] : step->settings;
 }
 
 /* plan/steps.c: loads each step's module and reads its settings and ports.
@@ -284,9 +291,10 @@ sg_status_t links_read(step_t *step, sg_error_t *error);
 sg_status_t graph_connect(sg_job_t *job, sg_error_t *error);
 /* The field that opens the ROWS block of this name, or SG_NONE. */
 uint32_t product_block(const product_t *product, const char *name);
-/* plan/devices.c */
-sg_status_t devices_open(sg_job_t *job, const sg_workflow_t *workflow,
-                         sg_error_t *error);
+/* plan/devices.c. The first opens only the host, and the second the others. */
+sg_status_t devices_choose(sg_job_t *job, const sg_workflow_t *workflow,
+                           sg_error_t *error);
+sg_status_t devices_open(sg_job_t *job, sg_error_t *error);
 void devices_close(sg_job_t *job);
 /* plan/program.c */
 sg_status_t program_build(sg_job_t *job, replica_t *replica, sg_error_t *error);
@@ -295,6 +303,8 @@ uint32_t program_result_space(const replica_t *replica,
                               const product_t *product);
 /* Whether a buffer is filled before operation `first` and read from then on. */
 bool program_reads(const replica_t *replica, uint32_t buffer, uint32_t first);
+/* Whether no step on the host takes this collection of a source. */
+bool program_only_uploads(const replica_t *replica, const product_t *product);
 /* Keeps what operations from `first` on read, so that they can be repeated. */
 void program_keep_inputs(replica_t *replica, uint32_t first);
 /* How many events hold about so many cells or hits, if the sources can tell;
@@ -334,6 +344,8 @@ void report_rate(sg_job_t *job, double seconds);
 bool json_agree(json_object *a, json_object *b, bool loosely);
 /* trace.c: adds the time since `begin` to a host step's. */
 void step_spent(step_t *step, double begin);
+/* Adds a span to this thread's row of the timeline, if there is one. */
+void trace_since(sg_job_t *job, const char *name, double begin);
 /* Under the job's lock: adds a span to the timeline, if there is one. */
 enum { SLOT_ROWS = 1, THREAD_ROWS = 2 };
 void trace_span(sg_job_t *job, uint32_t process, uint32_t row, const char *name,

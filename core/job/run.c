@@ -93,6 +93,7 @@ static sg_status_t run_slots(run_t *run, sg_error_t *error)
         slot_destroy(&run->slots[i]);
     }
     free(run->slots);
+    closing_end(run);
     job->next_event = run->turn;
     return status != SG_OK ? status : run->status;
 }
@@ -121,7 +122,7 @@ static sg_status_t run_proper(sg_job_t *job, sg_error_t *error)
     const sg_status_t status = run_events(job, error);
     /* What a group has taken so far is not lost with the rest. */
     sg_error_t told_on_resuming;
-    (void)groups_close(job, NULL, &told_on_resuming);
+    (void)groups_close(job, job->filling, NULL, &told_on_resuming);
     if (status == SG_OK && job->next_event < job->n_events) {
         return SG_FAIL(error, SG_ERROR_IO,
                        "interrupted after %" PRIu64 " of %" PRIu64

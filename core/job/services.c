@@ -44,8 +44,10 @@ static sg_status_t write_part(const sg_host_t *host, const char *name,
                               sg_error_t *error)
 {
     event_t *const event = output_attach(NULL);
-    const sg_status_t status = output_write(((const step_t *)host)->job, name,
-                                            data, bytes, flags, error);
+    const sg_piece_t whole = {data, bytes};
+    const sg_status_t status =
+        output_write(((const step_t *)host)->job, name, (content_t){&whole, 1},
+                     flags, error);
     (void)output_attach(event);
     return status;
 }
@@ -74,6 +76,15 @@ static bool has_runs(const sg_host_t *host)
     return false;
 }
 
+static sg_status_t write_pieces(const sg_host_t *host, const char *name,
+                                const sg_piece_t *pieces, uint32_t count,
+                                sg_error_t *error)
+{
+    return output_write(((const step_t *)host)->job, name,
+                        (content_t){pieces, count},
+                        SG_FIRST_PART | SG_LAST_PART, error);
+}
+
 static const void *extension(SG_UNUSED const sg_host_t *host, const char *name)
 {
     static const sg_step_times_t step_times = {sizeof step_times, get_step_time,
@@ -81,13 +92,14 @@ static const void *extension(SG_UNUSED const sg_host_t *host, const char *name)
     static const sg_reads_t reads = {sizeof reads, reads_file};
     static const sg_parts_t parts = {sizeof parts, write_part, input_of,
                                      has_runs};
+    static const sg_joining_t joining = {sizeof joining, write_pieces};
+    static const sg_filling_t filling = {sizeof filling, staging_resize_raw};
     static const struct {
         const char *name;
         const void *table;
-    } known[] = {{SG_STEP_TIMES, &step_times},
-                 {SG_GIVEN, &given_services},
-                 {SG_READS, &reads},
-                 {SG_PARTS, &parts}};
+    } known[] = {{SG_STEP_TIMES, &step_times}, {SG_GIVEN, &given_services},
+                 {SG_READS, &reads},           {SG_PARTS, &parts},
+                 {SG_JOINING, &joining},       {SG_FILLING, &filling}};
     for (uint32_t i = 0; i < SG_COUNT(known); i++) {
         if (strcmp(name, known[i].name) == 0) {
             return known[i].table;
@@ -123,8 +135,7 @@ static sg_status_t write_file(const sg_host_t *host, const char *name,
                               const void *data, uint64_t bytes,
                               sg_error_t *error)
 {
-    return output_write(((const step_t *)host)->job, name, data, bytes,
-                        SG_FIRST_PART | SG_LAST_PART, error);
+    return write_pieces(host, name, &(sg_piece_t){data, bytes}, 1, error);
 }
 
 static void report(const sg_host_t *host, const char *key, json_object *value)
@@ -293,7 +304,7 @@ const sg_host_t host_services = {.size = sizeof(sg_host_t),
                                  .write_file = write_file,
                                  .report_number = report_number,
                                  .report_text = report_text,
-                                 .resize = events_resize,
+                                 .resize = staging_resize,
                                  .reserve = plan_reserve,
                                  .take = take,
                                  .fill = fill,

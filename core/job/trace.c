@@ -23,16 +23,23 @@ void trace_span(sg_job_t *job, uint32_t process, uint32_t row, const char *name,
     sg_json_number(span, "dur", 1e6 * (end - begin));
 }
 
+void trace_since(sg_job_t *job, const char *name, double begin)
+{
+    if (job->timeline) {
+        const double end = sg_now();
+        pthread_mutex_lock(&job->lock);
+        trace_span(job, THREAD_ROWS, (uint32_t)gettid(), name, begin, end);
+        pthread_mutex_unlock(&job->lock);
+    }
+}
+
 void step_spent(step_t *step, double begin)
 {
     const double end = sg_now();
     pthread_mutex_lock(&step->job->lock);
     step->seconds += end - begin;
-    if (step->job->timeline) {
-        trace_span(step->job, THREAD_ROWS, (uint32_t)gettid(), step->name,
-                   begin, end);
-    }
     pthread_mutex_unlock(&step->job->lock);
+    trace_since(step->job, step->name, begin);
 }
 
 static void name_process(json_object *events, uint32_t process,

@@ -333,6 +333,12 @@ sg_status_t node_set(sg_heap_t *heap, node_t *map, const node_t *key,
     return SG_OK;
 }
 
+void node_remove(node_t *map, const char *key)
+{
+    entry_t **at = entry_at(map, key);
+    *at = *at ? (*at)->next : NULL;
+}
+
 uint32_t node_count(const node_t *node)
 {
     uint32_t count = 0;

@@ -38,6 +38,7 @@ node_t *node_find(const node_t *map, const char *key);
 /* Adds the key at the end, or replaces its value. */
 sg_status_t node_set(sg_heap_t *heap, node_t *map, const node_t *key,
                      node_t *value, sg_error_t *error);
+void node_remove(node_t *map, const char *key);
 uint32_t node_count(const node_t *node);
 bool node_is_null(const node_t *node);
 /* Fails, saying that `what` was expected, unless the node is of this kind. */

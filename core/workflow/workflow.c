@@ -45,6 +45,20 @@ static sg_status_t is_other_plugin(sg_heap_t *heap, const node_t *is,
     return SG_OK;
 }
 
+static sg_status_t known_step(const sg_workflow_t *workflow, const node_t *name,
+                              sg_error_t *error)
+{
+    sg_guess_t guess = {.word = name->text};
+    for (const entry_t *at = workflow->steps.entries; at; at = at->next) {
+        if (sg_guess_offer(&guess, at->key->text)) {
+            return SG_OK;
+        }
+    }
+    return SG_UNKNOWN(&guess, error, SG_ERROR_WORKFLOW,
+                      "%s: %s has no step '%s'", name->where, workflow->path,
+                      name->text);
+}
+
 /* A step that an included file has already is changed key by key, unless it
  * gets another plugin, not just one build of its own. */
 static sg_status_t merge_step(sg_workflow_t *workflow, const entry_t *step,
@@ -56,6 +70,11 @@ static sg_status_t merge_step(sg_workflow_t *workflow, const entry_t *step,
                        "%s: found '%s', expected a step's name without '.' "
                        "or '='",
                        step->key->where, name);
+    }
+    if (step->value->text && strcmp(step->value->text, "none") == 0) {
+        SG_TRY(known_step(workflow, step->key, error));
+        node_remove(&workflow->steps, name);
+        return SG_OK;
     }
     node_t *map;
     SG_TRY(node_expect(step->value, NODE_MAP, "a step, such as {plugin: ccl}",
@@ -173,20 +192,6 @@ sg_status_t sg_workflow_load(const char *path, sg_workflow_t **loaded,
     }
     *loaded = workflow;
     return SG_OK;
-}
-
-static sg_status_t known_step(const sg_workflow_t *workflow, const node_t *name,
-                              sg_error_t *error)
-{
-    sg_guess_t guess = {.word = name->text};
-    for (const entry_t *at = workflow->steps.entries; at; at = at->next) {
-        if (sg_guess_offer(&guess, at->key->text)) {
-            return SG_OK;
-        }
-    }
-    return SG_UNKNOWN(&guess, error, SG_ERROR_WORKFLOW,
-                      "%s: %s has no step '%s'", name->where, workflow->path,
-                      name->text);
 }
 
 sg_status_t sg_workflow_set(sg_workflow_t *workflow, const char *key,

@@ -3,6 +3,7 @@
 
 #include <ftw.h>
 #include <sagitta/embed.h>
+#include <sagitta/extensions.h>
 #include <stdio.h>
 
 static const char workflow_text[] =
@@ -235,6 +236,87 @@ static bool a_benchmark_fits_the_memory(void)
     return bytes > 0 && bytes <= SMALL_MEMORY;
 }
 
+enum { LARGE_COPY = 1 << 18 };
+static sg_piece_t pinned[64];
+static atomic_uint n_pinned, n_from_pinned;
+
+static sg_status_t note_pinned(sg_device_t *device, uint32_t kind,
+                               uint64_t bytes, void **memory, sg_error_t *error)
+{
+    SG_TRY(lone_runtime.allocate(device, kind, bytes, memory, error));
+    if (kind == SG_MEMORY_PINNED) {
+        pinned[n_pinned++ % SG_COUNT(pinned)] = (sg_piece_t){*memory, bytes};
+    }
+    return SG_OK;
+}
+
+static bool is_pinned(const void *address)
+{
+    bool found = false;
+    for (uint32_t i = 0; i < SG_COUNT(pinned); i++) {
+        found |=
+            (uintptr_t)address - (uintptr_t)pinned[i].data < pinned[i].bytes;
+    }
+    return found;
+}
+
+static sg_status_t note_copy(sg_stream_t *stream, void *to, const void *from,
+                             uint64_t bytes, sg_error_t *error)
+{
+    n_from_pinned += bytes >= LARGE_COPY && is_pinned(from);
+    return lone_runtime.copy(stream, to, from, bytes, error);
+}
+
+/* The log has the checksums of input and output. */
+static bool log_large_events(const char *device, uint32_t batch, char log[4096])
+{
+    const sg_options_t options = {.size = sizeof options,
+                                  .flags = SG_OVERWRITE,
+                                  .threads = 2,
+                                  .streams = 1,
+                                  .batch = batch,
+                                  .output = "large"};
+    const char *const settings[][2] = {{"device", device},
+                                       {"source.count", "14"},
+                                       {"source.rows", "100000"},
+                                       {"scale.period", "100"}};
+    sg_workflow_t *workflow = NULL;
+    sg_job_t *job = NULL;
+    sg_error_t error = {""};
+    bool has_run = sg_workflow_load("w.yaml", &workflow, &error) == SG_OK;
+    for (uint32_t i = 0; has_run && i < SG_COUNT(settings); i++) {
+        has_run = sg_workflow_set(workflow, settings[i][0], settings[i][1],
+                                  &error) == SG_OK;
+    }
+    has_run = has_run &&
+              sg_job_create(workflow, &options, &job, &error) == SG_OK &&
+              sg_job_run(job, &error) == SG_OK;
+    sg_job_destroy(job);
+    sg_workflow_free(workflow);
+    FILE *const file = has_run ? fopen("large/sagitta-log.txt", "re") : NULL;
+    if (!file) {
+        printf("# %s\n", error.text);
+        return false;
+    }
+    log[fread(log, 1, 4095, file)] = '\0';
+    return fclose(file) == 0;
+}
+
+/* The batches are of small events, of large ones, and of more than are pinned.
+ */
+static bool large_events_go_from_where_they_are_read(void)
+{
+    char expected[4096], found[4096];
+    if (!log_large_events("0", 1, expected)) {
+        return false;
+    }
+    n_from_pinned = 0;
+    const bool agree =
+        log_large_events("1", 3, found) && strcmp(found, expected) == 0;
+    printf("# %u uploads from pinned memory\n", n_from_pinned);
+    return agree && n_from_pinned > 5; /* the number of batches */
+}
+
 static int n_tests;
 
 static bool tell(bool passed, const char *what)
@@ -259,6 +341,8 @@ int main(void)
     twin_runtime.range_end = range_end;
     twin_runtime.wait = wait_for;
     twin_runtime.describe = describe_small;
+    twin_runtime.allocate = note_pinned;
+    twin_runtime.copy = note_copy;
     injected_status = SG_ERROR_DEVICE;
     FILE *const file = fopen("w.yaml", "we");
     if (!file || (fputs(workflow_text, file) < 0) | (fclose(file) != 0) ||
@@ -278,6 +362,8 @@ int main(void)
         tell(errors_name_the_first_event(BENCHMARK), "so does a benchmark");
     passed &= tell(a_benchmark_fits_the_memory(),
                    "a benchmark's copies fit the device");
+    passed &= tell(large_events_go_from_where_they_are_read(),
+                   "large events are uploaded from where they are read");
     printf("1..%d\n", n_tests);
     (void)nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     return !passed;

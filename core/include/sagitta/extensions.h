@@ -62,6 +62,32 @@ typedef struct sg_parts {
     bool (*has_runs)(const sg_host_t *host);
 } sg_parts_t;
 
+#define SG_FILLING "sagitta.filling/1"
+
+/* For a source that writes every value of its rows. */
+typedef struct sg_filling {
+    uint32_t size;
+    /* The host's `resize`, but new rows are not cleared. */
+    sg_status_t (*resize)(sg_batch_t *batch, uint32_t port, const char *block,
+                          uint64_t rows, sg_error_t *error);
+} sg_filling_t;
+
+#define SG_JOINING "sagitta.joining/1"
+
+typedef struct sg_piece {
+    const void *data;
+    uint64_t bytes;
+} sg_piece_t;
+
+/* For a sink whose file does not lie together in memory. */
+typedef struct sg_joining {
+    uint32_t size;
+    /* The host's `write_file`, for these pieces one after another. */
+    sg_status_t (*write_file)(const sg_host_t *host, const char *name,
+                              const sg_piece_t *pieces, uint32_t count,
+                              sg_error_t *error);
+} sg_joining_t;
+
 #define SG_FINISHING "sagitta.finishing/1"
 
 /* A sink offers this, through its vtable's `extension`, if it needs its
@@ -95,6 +121,10 @@ typedef struct sg_grouping {
     /* Writes and forgets what it has kept, which may be nothing. It is called
      * after each group, and when the job stops within one. */
     sg_status_t (*close)(void *self, sg_error_t *error);
+    /* No group depends on another, and there is no `finish`. The host may then
+     * create the sink several times, and close groups while it fills the next.
+     */
+    bool is_independent;
 } sg_grouping_t;
 
 #define SG_LEARNING "sagitta.learning/1"

@@ -5,7 +5,7 @@
  * group, so the lines of a group hold only together. */
 #include "job/hand_over/output.h"
 
-#include <zlib.h>
+#include "base/crc.h"
 
 bool ends_group(const sg_job_t *job, const event_t *event)
 {
@@ -19,12 +19,12 @@ void groups_chain(const sg_job_t *job, event_t *event, uint32_t *chain)
     const bool is_last = ends_group(job, event);
     const uint64_t link[] = {event->id.run, event->id.event, is_last,
                              event->status == SG_OK ? event->checksum : 0};
-    event->checksum =
-        (uint32_t)crc32_z(*chain, (const Bytef *)link, sizeof link);
+    event->checksum = sg_crc(*chain, link, sizeof link);
     *chain = is_last ? 0 : event->checksum;
 }
 
-sg_status_t groups_close(sg_job_t *job, event_t *last, sg_error_t *error)
+sg_status_t groups_close(sg_job_t *job, uint32_t copy, event_t *last,
+                         sg_error_t *error)
 {
     sg_status_t status = SG_OK;
     (void)output_attach(last);
@@ -32,7 +32,7 @@ sg_status_t groups_close(sg_job_t *job, event_t *last, sg_error_t *error)
          status == SG_OK && step < job->steps + job->n_steps; step++) {
         if (step->grouping) {
             const double begin = sg_now();
-            status = step->grouping->close(step_self(step, 0), error);
+            status = step->grouping->close(step_self(step, copy), error);
             step_spent(step, begin);
         }
         if (status != SG_OK) {

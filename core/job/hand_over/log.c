@@ -1,11 +1,12 @@
 #include "job/hand_over/log.h"
 
+#include "base/crc.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 static const char *const book_names[][2] = {
     [BOOK_RECORD] = {"sagitta-run", ".json"},
@@ -106,10 +107,10 @@ bool file_sum(int folder, const char *name, uint32_t *sum)
     if (file < 0) {
         return false;
     }
-    Bytef chunk[1 << 16];
+    char chunk[1 << 16];
     ssize_t got;
     while ((got = read(file, chunk, sizeof chunk)) > 0) {
-        *sum = (uint32_t)crc32_z(*sum, chunk, (size_t)got);
+        *sum = sg_crc(*sum, chunk, (size_t)got);
     }
     (void)close(file);
     return got == 0;
@@ -117,7 +118,7 @@ bool file_sum(int folder, const char *name, uint32_t *sum)
 
 uint32_t name_sum(const char *name)
 {
-    return (uint32_t)crc32_z(0, (const Bytef *)name, strlen(name));
+    return sg_crc(0, name, strlen(name));
 }
 
 /* False for a skipped event, and for what a crash has left of a line. */

@@ -1,11 +1,12 @@
 /* A sink's files, on their way into the output folder and its log. */
 #include "job/hand_over/output.h"
 
+#include "base/crc.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
-#include <zlib.h>
 
 static _Thread_local event_t *attached;
 
@@ -25,8 +26,8 @@ static const char *aside(const output_t *output, const char *name,
 }
 
 static sg_status_t write_aside(const output_t *output, const char *name,
-                               const void *data, uint64_t bytes, uint32_t part,
-                               bool flush, sg_error_t *error)
+                               content_t content, uint32_t part, bool flush,
+                               sg_error_t *error)
 {
     char path[PATH_MAX];
     const int file =
@@ -39,8 +40,12 @@ static sg_status_t write_aside(const output_t *output, const char *name,
                                          "%s is written twice", name)
                                : folder_failed(output->home, name, error);
     }
-    const bool written = write_all(file, data, bytes) &&
-                         (!flush || fsync(file) == 0 || errno == EINVAL);
+    bool written = true;
+    for (uint32_t i = 0; written && i < content.count; i++) {
+        written =
+            write_all(file, content.pieces[i].data, content.pieces[i].bytes);
+    }
+    written = written && (!flush || fsync(file) == 0 || errno == EINVAL);
     if (close(file) != 0 || !written) {
         (void)folder_failed(output->home, name, error);
         (void)unlinkat(output->folder.fd, path, 0);
@@ -49,10 +54,9 @@ static sg_status_t write_aside(const output_t *output, const char *name,
     return SG_OK;
 }
 
-/* Whether the file is what a crash may leave of `data`: a start of it, in which
- * blocks that never reached the disk read as zeros. */
-static bool is_remnant(int folder, const char *name, const char *data,
-                       uint64_t bytes)
+/* Whether the file is what a crash may leave of `content`: a start of it, in
+ * which blocks that never reached the disk read as zeros. */
+static bool is_remnant(int folder, const char *name, content_t content)
 {
     const int file = openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (file < 0) {
@@ -60,12 +64,16 @@ static bool is_remnant(int folder, const char *name, const char *data,
     }
     char chunk[1 << 14];
     bool fits = true;
+    sg_piece_t left = {0};
     for (ssize_t got; fits && (got = read(file, chunk, sizeof chunk)) != 0;) {
         fits = got > 0;
         for (ssize_t i = 0; fits && i < got; i++) {
-            fits = !chunk[i] || (bytes && chunk[i] == *data);
-            data += bytes > 0;
-            bytes -= bytes > 0;
+            for (; !left.bytes && content.count; content.count--) {
+                left = *content.pieces++;
+            }
+            const char *const next = left.data;
+            fits = !chunk[i] || (left.bytes && chunk[i] == *next);
+            left = left.bytes ? (sg_piece_t){next + 1, left.bytes - 1} : left;
         }
     }
     (void)close(file);
@@ -86,8 +94,7 @@ static bool names_file(const logged_t *line, const char *wanted)
 /* What an earlier attempt wrote of the same input is written again to the byte.
  */
 static sg_status_t check_vacant(const sg_job_t *job, const char *name,
-                                const void *data, uint64_t bytes,
-                                sg_error_t *error)
+                                content_t content, sg_error_t *error)
 {
     const output_t *output = job->output;
     const folder_t home = output->home;
@@ -99,7 +106,7 @@ static sg_status_t check_vacant(const sg_job_t *job, const char *name,
     const logged_t *earlier = attached ? attached->earlier : NULL;
     if (job->options.flags & SG_OVERWRITE ||
         (names_file(earlier, name) && attached->is_outdated) ||
-        (output->continuing && is_remnant(home.fd, name, data, bytes))) {
+        (output->continuing && is_remnant(home.fd, name, content))) {
         return SG_OK;
     }
     return SG_FAIL(error, SG_ERROR_IO,
@@ -123,8 +130,9 @@ static sg_status_t move_in(const output_t *output, const char *name,
 sg_status_t output_place(const output_t *output, const char *name,
                          const char *text, sg_error_t *error)
 {
-    SG_TRY(write_aside(output, name, text, strlen(text), SG_FIRST_PART, true,
-                       error));
+    const sg_piece_t whole = {text, strlen(text)};
+    SG_TRY(write_aside(output, name, (content_t){&whole, 1}, SG_FIRST_PART,
+                       true, error));
     SG_TRY(move_in(output, name, error));
     (void)fsync(output->folder.fd);
     return SG_OK;
@@ -194,8 +202,8 @@ static const char *own_name(const output_t *output, const char *name,
     return own;
 }
 
-sg_status_t output_write(sg_job_t *job, const char *name, const void *data,
-                         uint64_t bytes, uint32_t part, sg_error_t *error)
+sg_status_t output_write(sg_job_t *job, const char *name, content_t content,
+                         uint32_t part, sg_error_t *error)
 {
     if (!job->output) {
         return SG_FAIL(error, SG_ERROR_USAGE,
@@ -210,16 +218,18 @@ sg_status_t output_write(sg_job_t *job, const char *name, const void *data,
     char own[3 * NAME_MAX];
     name = own_name(job->output, name, own);
     const bool is_last = part & SG_LAST_PART;
-    SG_TRY(check_vacant(job, name, data, bytes, error));
-    SG_TRY(write_aside(job->output, name, data, bytes, part,
-                       is_last && !attached, error));
+    SG_TRY(check_vacant(job, name, content, error));
+    SG_TRY(write_aside(job->output, name, content, part, is_last && !attached,
+                       error));
     if (!attached) {
         return is_last ? commit_summary(job, name, error) : SG_OK;
     }
-    const uLong seed = name_sum(name);
-    const uLong sum = bytes ? crc32_z(seed, data, bytes) : seed;
+    uint32_t sum = name_sum(name);
+    for (uint32_t i = 0; i < content.count; i++) {
+        sum = sg_crc(sum, content.pieces[i].data, content.pieces[i].bytes);
+    }
     pthread_mutex_lock(&job->lock);
-    const sg_status_t status = stage(attached, name, (uint32_t)sum, error);
+    const sg_status_t status = stage(attached, name, sum, error);
     pthread_mutex_unlock(&job->lock);
     return status;
 }

@@ -18,6 +18,11 @@ typedef struct staged_file {
     uint32_t sum;
 } staged_file_t;
 
+typedef struct {
+    const sg_piece_t *pieces;
+    uint32_t count;
+} content_t;
+
 typedef struct output {
     folder_t home;
     /* Where the files go: home or, while earlier runs wait to be replaced,
@@ -51,8 +56,8 @@ sg_status_t output_close(sg_job_t *job, sg_status_t status, sg_error_t *error);
 /* Files that this thread writes belong to `event`, or with NULL to the whole
  * job. Returns the event that they belonged to. */
 event_t *output_attach(event_t *event);
-sg_status_t output_write(sg_job_t *job, const char *name, const void *data,
-                         uint64_t bytes, uint32_t part, sg_error_t *error);
+sg_status_t output_write(sg_job_t *job, const char *name, content_t content,
+                         uint32_t part, sg_error_t *error);
 /* Puts a file in, in place of any other, flushes it to the disk and leaves it
  * out of the log. */
 sg_status_t output_place(const output_t *output, const char *name,
@@ -81,7 +86,8 @@ bool ends_group(const sg_job_t *job, const event_t *event);
 void groups_chain(const sg_job_t *job, event_t *event, uint32_t *chain);
 /* With no `last` event the files are the whole job's, which resuming removes.
  */
-sg_status_t groups_close(sg_job_t *job, event_t *last, sg_error_t *error);
+sg_status_t groups_close(sg_job_t *job, uint32_t copy, event_t *last,
+                         sg_error_t *error);
 
 /* record.c. It holds nothing that differs between two runs with the same
  * results, and is NULL or spoilt for lack of memory. */

@@ -2,9 +2,10 @@
  * events' contents. */
 #include "job/hand_over/output.h"
 
+#include "base/crc.h"
+
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <zlib.h>
 
 enum { MOST_IDS = 1 << 20 }; /* of more events, evenly spaced ones count */
 
@@ -79,17 +80,17 @@ static void put_step_sums(json_object *sums, const step_t *step)
 
 static void put_events(json_object *to, const sg_job_t *job)
 {
-    uLong sum = 0;
+    uint32_t sum = 0;
     const uint64_t stride = job->n_events / MOST_IDS + 1;
     for (uint64_t i = (job->n_events - 1) % stride; i < job->n_events;
          i += stride) {
         sg_event_id_t id;
         sg_error_t told_in_its_turn;
         (void)events_identify(job, i, &id, &told_in_its_turn);
-        sum = crc32_z(sum, (const Bytef *)&id, sizeof id);
+        sum = sg_crc(sum, &id, sizeof id);
     }
     sg_json_count(to, "count", job->n_events);
-    put_sum(to, "ids", (uint32_t)sum);
+    put_sum(to, "ids", sum);
 }
 
 /* A source's files are checked event by event, and a sink's may be its own. */

@@ -18,17 +18,27 @@ static bool await_turn(run_t *run, const event_t *event)
     return going;
 }
 
-/* `event` is the last that was handed over, or the one that failed. */
-static void end_turn(run_t *run, const event_t *event, sg_status_t status,
-                     const sg_error_t *error)
+void run_fail(run_t *run, const event_t *event, sg_status_t status,
+              const sg_error_t *error)
 {
     pthread_mutex_lock(&run->lock);
     run->turn = event->index;
-    if (status == SG_OK) {
-        run->turn += run->job->options.n_shards;
-    } else {
-        run->status = SG_FAIL(run->error, status, "%s: %.4000s",
-                              sg_event_name(event->id).text, error->text);
+    run->status = SG_FAIL(run->error, status, "%s: %.4000s",
+                          sg_event_name(event->id).text, error->text);
+    pthread_mutex_unlock(&run->lock);
+}
+
+/* `event` is the last that was handed over, or the one that failed, unless an
+ * earlier group has. */
+static void end_turn(run_t *run, const event_t *event, sg_status_t status,
+                     const sg_error_t *error)
+{
+    if (status != SG_OK && run->status == SG_OK) {
+        run_fail(run, event, status, error);
+    }
+    pthread_mutex_lock(&run->lock);
+    if (run->status == SG_OK) {
+        run->turn = event->index + run->job->options.n_shards;
     }
     pthread_cond_broadcast(&run->moved);
     pthread_mutex_unlock(&run->lock);
@@ -58,7 +68,8 @@ static void call_sinks(slot_t *slot, uint32_t index, sinks_t which)
             const sg_status_t status =
                 (job->learner ? step->module.learning->observe
                               : step->module.vtable.write)(
-                    step_self(step, 0), &call->batch, &event->error);
+                    step_self(step, which == GROUPED ? job->filling : 0),
+                    &call->batch, &event->error);
             event->status = call_end(call, status, &event->error);
         }
     }
@@ -116,13 +127,22 @@ static void count_event(slot_t *slot, const event_t *event, uint32_t index)
 static sg_status_t commit(run_t *run, event_t *event, sg_error_t *error)
 {
     sg_job_t *job = run->job;
-    if (job->group > 1 && event->status != KEPT) {
-        groups_chain(job, event, &run->chain);
-        SG_TRY(ends_group(job, event)
-                   ? groups_close(job, event->status == SG_OK ? event : NULL,
-                                  error)
-                   : SG_OK);
+    if (job->group == 1) {
+        return output_commit(job, event, error);
     }
+    const bool closes = event->status != KEPT && ends_group(job, event);
+    const bool has_files =
+        event->files || (event->is_outdated && *event->earlier->files);
+    if (event->status != KEPT) {
+        groups_chain(job, event, &run->chain);
+    }
+    if (closes && !has_files && event->status == SG_OK && job->output) {
+        return closing_begin(run, event);
+    }
+    SG_TRY(closes || has_files ? closing_commit(run, true) : SG_OK);
+    SG_TRY(closes ? groups_close(job, job->filling,
+                                 event->status == SG_OK ? event : NULL, error)
+                  : SG_OK);
     return output_commit(job, event, error);
 }
 
@@ -174,7 +194,9 @@ static void hand_over(run_t *run, slot_t *slot, event_t *const *events,
             status = take_event(run, slot, events[n],
                                 are_computed ? n : SG_NONE, &error);
         }
-        if (output_flush(run->job, status == SG_OK ? &error : &later) !=
+        status = status == SG_OK ? closing_commit(run, false) : status;
+        if (!is_closing(run) &&
+            output_flush(run->job, status == SG_OK ? &error : &later) !=
                 SG_OK &&
             status == SG_OK) {
             status = SG_ERROR_IO;

@@ -2,13 +2,11 @@
  * into a batch. */
 #include "job/run/slot.h"
 
+#include "base/crc.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
-
-/* Of one block, as a source gives it. */
-#define MAX_EVENT_ROWS (1u << 28)
 
 void mention_batch(uint32_t n_events, sg_error_t *error)
 {
@@ -164,85 +162,12 @@ void events_claim(slot_t *slot, uint32_t most)
     pthread_mutex_unlock(&slot->job->claim_lock);
 }
 
-static sg_status_t resize_block(const product_t *product, staged_t *fields,
-                                uint32_t block, uint32_t rows,
-                                sg_error_t *error)
-{
-    for (uint32_t i = block;
-         i < product->schema->n_fields && product->block_of[i] == block; i++) {
-        const size_t width = sg_field_width(product->schema->fields[i].type);
-        staged_t *field = &fields[i];
-        if (width && (rows > field->room || !field->data)) {
-            const uint32_t more = rows / 4 + 1;
-            const uint32_t room = rows < SG_NONE - more ? rows + more : rows;
-            void *data = realloc(field->data, room * width);
-            SG_GOT(data);
-            *field =
-                (staged_t){.data = data, .rows = field->rows, .room = room};
-        }
-        if (width && rows > field->rows) {
-            memset((char *)field->data + field->rows * width, 0,
-                   (rows - field->rows) * width);
-        }
-        field->rows = rows;
-    }
-    return SG_OK;
-}
-
-sg_status_t events_resize(sg_batch_t *batch, uint32_t port, const char *block,
-                          uint64_t rows, sg_error_t *error)
-{
-    call_t *call = (call_t *)batch;
-    if (step_kind(call->step) != SG_KIND_SOURCE || port >= batch->n_ports) {
-        return SG_FAIL(error, SG_ERROR_MODULE,
-                       "resize is for the outputs of a source");
-    }
-    if (!batch->tables[port]) {
-        return SG_OK;
-    }
-    const product_t *product = call->step->links[port].product;
-    const uint32_t field = product_block(product, block);
-    if (field == SG_NONE) {
-        return SG_FAIL(error, SG_ERROR_MODULE, "'%s' has no ROWS block '%s'",
-                       product->name, block);
-    }
-    if (rows > MAX_EVENT_ROWS) {
-        return SG_FAIL(error, SG_ERROR_INPUT,
-                       "'%s': found %" PRIu64
-                       " rows, over the limit of %u in an event",
-                       product->name, rows, MAX_EVENT_ROWS);
-    }
-    const sg_status_t status =
-        resize_block(product, call->event->staged[product->index], field,
-                     (uint32_t)rows, error);
-    call_bind_staged(call, port);
-    return status;
-}
-
-/* No rows, and scalars of zero. */
-static sg_status_t clear(const product_t *product, staged_t *fields,
-                         sg_error_t *error)
-{
-    for (uint32_t i = 0; i < product->schema->n_fields; i++) {
-        const uint32_t type = product->schema->fields[i].type;
-        const bool is_clear =
-            type == SG_FIELD_ROWS && fields[i].is_cleared && !fields[i].rows;
-        if (sg_field_is_block(type) && !is_clear) {
-            SG_TRY(resize_block(product, fields, i, 0, error));
-            SG_TRY(resize_block(product, fields, i, type == SG_FIELD_EVENTS,
-                                error));
-            fields[i].is_cleared = true;
-        }
-    }
-    return SG_OK;
-}
-
-/* Short columns are joined first: zlib takes the ends of each byte by byte. */
+/* Short columns are joined first: the ends of each go byte by byte. */
 static uint32_t checksum(const sg_job_t *job, const event_t *event)
 {
-    Bytef joined[4096];
+    char joined[4096];
     size_t used = 0;
-    uLong sum = 0;
+    uint32_t sum = 0;
     for (uint32_t i = 0; i < job->n_products; i++) {
         const sg_schema_t *schema = job->products[i].schema;
         for (uint32_t k = 0; event->staged[i] && k < schema->n_fields; k++) {
@@ -250,7 +175,7 @@ static uint32_t checksum(const sg_job_t *job, const event_t *event)
             const size_t bytes =
                 (size_t)field->rows * sg_field_width(schema->fields[k].type);
             if (used + bytes > sizeof joined) {
-                sum = crc32_z(crc32_z(sum, joined, used), field->data, bytes);
+                sum = sg_crc(sg_crc(sum, joined, used), field->data, bytes);
                 used = 0;
             } else if (bytes) {
                 memcpy(joined + used, field->data, bytes);
@@ -258,7 +183,7 @@ static uint32_t checksum(const sg_job_t *job, const event_t *event)
             }
         }
     }
-    return (uint32_t)crc32_z(sum, joined, used);
+    return sg_crc(sum, joined, used);
 }
 
 static sg_status_t read_event(slot_t *slot, event_t *event, sg_error_t *error)
@@ -266,7 +191,7 @@ static sg_status_t read_event(slot_t *slot, event_t *event, sg_error_t *error)
     sg_job_t *job = slot->job;
     for (uint32_t i = 0; i < job->n_products; i++) {
         if (event->staged[i]) {
-            SG_TRY(clear(&job->products[i], event->staged[i], error));
+            SG_TRY(staging_clear(&job->products[i], event->staged[i], error));
         }
     }
     const bool empty =
@@ -303,6 +228,7 @@ static void read_some(void *data, uint32_t begin, uint32_t end)
 
 void events_read(slot_t *slot)
 {
+    slot_renew_store(slot);
     events_for(slot, slot->n_claimed, read_some);
 }
 
@@ -339,7 +265,9 @@ static void gather_some(void *data, uint32_t begin, uint32_t end)
     const slot_t *slot = data;
     for (uint32_t i = 0; i < slot->replica->n_inputs; i++) {
         const product_t *product = slot->replica->buffers[i].product;
-        for (uint32_t k = 0; k < product->schema->n_fields; k++) {
+        for (uint32_t k = 0; k < product->schema->n_fields &&
+                             !slot->shapes[product->index].is_direct;
+             k++) {
             const size_t width =
                 sg_field_width(product->schema->fields[k].type);
             const uint32_t *offsets = slot_offsets(slot, product, k, HOST);
@@ -366,14 +294,10 @@ static sg_status_t fetch(slot_t *slot, const product_t *product,
                          sg_error_t *error)
 {
     const replica_t *replica = slot->replica;
-    const buffer_t *buffer =
-        &replica->buffers[replica->buffer_of[product->index][HOST]];
-    const op_t *last = &replica->ops[buffer->end - 1];
     const sg_runtime_t *runtime =
         replica->devices[replica->main_device].runtime;
     sg_stream_t *stream = slot->streams[replica->main_device];
-    if (buffer->end <= replica->n_ops && last->kind == OP_UPLOAD &&
-        replica->n_devices == 2) {
+    if (program_only_uploads(replica, product) && replica->n_devices == 2) {
         return SG_OK;
     }
     for (uint32_t i = 0; i < product->schema->n_fields; i++) {

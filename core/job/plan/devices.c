@@ -3,7 +3,14 @@
 
 #include <string.h>
 
-static sg_status_t open_device(sg_heap_t *heap, device_t *device,
+static sg_status_t open_device(device_t *device, sg_error_t *error)
+{
+    SG_TRY(device->runtime->open(device->info.index, &device->handle, error));
+    device->is_open = true;
+    return SG_OK;
+}
+
+static sg_status_t find_device(sg_heap_t *heap, device_t *device,
                                uint32_t index, sg_error_t *error)
 {
     uint32_t count;
@@ -14,7 +21,6 @@ static sg_status_t open_device(sg_heap_t *heap, device_t *device,
                        count - 1);
     }
     SG_TRY(backend_describe(&device->module, index, &device->info, error));
-    SG_TRY(device->module.runtime.open(index, &device->handle, error));
     device->runtime = &device->module.runtime;
     return SG_OK;
 }
@@ -38,7 +44,7 @@ static sg_status_t use_device(sg_heap_t *heap, replica_t *replica,
     }
     device_t *device = &devices[*used];
     device->backend = backend;
-    SG_TRY(open_device(heap, device, index, error));
+    SG_TRY(find_device(heap, device, index, error));
     replica->n_devices++;
     while (strcmp(devices[device->space].info.memory_space,
                   device->info.memory_space) != 0) {
@@ -65,12 +71,13 @@ static uint32_t own_device(sg_job_t *job, const char *backend)
                : 0;
 }
 
-static sg_status_t open_replica(sg_job_t *job, replica_t *replica,
+static sg_status_t plan_replica(sg_job_t *job, replica_t *replica,
                                 uint32_t wanted, bool only_cpu,
                                 sg_error_t *error)
 {
     uint32_t host;
     SG_TRY(use_device(&job->heap, replica, "cpu", 0, &host, error));
+    SG_TRY(open_device(&replica->devices[HOST], error));
     replica->devices[HOST].info.compute_units = job->options.threads;
     SG_NEW(&job->heap, replica->device_of, job->n_steps);
     for (uint32_t i = 0; i < job->n_steps; i++) {
@@ -105,8 +112,8 @@ static sg_status_t check_named(sg_job_t *job, const node_t *backend,
     return SG_OK;
 }
 
-sg_status_t devices_open(sg_job_t *job, const sg_workflow_t *workflow,
-                         sg_error_t *error)
+sg_status_t devices_choose(sg_job_t *job, const sg_workflow_t *workflow,
+                           sg_error_t *error)
 {
     bool only_cpu = true;
     for (uint32_t i = 0; i < job->n_steps; i++) {
@@ -117,11 +124,29 @@ sg_status_t devices_open(sg_job_t *job, const sg_workflow_t *workflow,
     for (uint32_t i = 0; i < named.count + !named.count; i++) {
         replica_t *replica = &job->replicas[job->n_replicas++];
         replica->index = i;
-        SG_TRY(open_replica(job, replica,
+        SG_TRY(plan_replica(job, replica,
                             named.count ? (uint32_t)named.items[i] : SG_NONE,
                             only_cpu, error));
     }
     return check_named(job, node_find(&workflow->top, "backend"), error);
+}
+
+sg_status_t devices_open(sg_job_t *job, sg_error_t *error)
+{
+    for (uint32_t i = 0; i < job->n_replicas * job->n_steps; i++) {
+        replica_t *replica = &job->replicas[i / job->n_steps];
+        const step_t *step = &job->steps[i % job->n_steps];
+        device_t *device =
+            &replica->devices[replica->device_of[step_index(step)]];
+        const double begin = sg_now();
+        if (!device->is_open) {
+            SG_TRY_AT(open_device(device, error),
+                      "%s: step '%s' cannot run on %s: ", step->where,
+                      step->name, device->backend);
+            trace_since(job, "open", begin);
+        }
+    }
+    return SG_OK;
 }
 
 void devices_close(sg_job_t *job)
@@ -129,7 +154,9 @@ void devices_close(sg_job_t *job)
     for (uint32_t i = 0; i < job->n_replicas; i++) {
         for (uint32_t k = 0; k < job->replicas[i].n_devices; k++) {
             const device_t *device = &job->replicas[i].devices[k];
-            device->runtime->close(device->handle);
+            if (device->is_open) {
+                device->runtime->close(device->handle);
+            }
         }
     }
 }

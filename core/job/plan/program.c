@@ -148,6 +148,13 @@ bool program_reads(const replica_t *replica, uint32_t buffer, uint32_t first)
            replica->buffers[buffer].end > first;
 }
 
+bool program_only_uploads(const replica_t *replica, const product_t *product)
+{
+    const uint32_t end =
+        replica->buffers[replica->buffer_of[product->index][HOST]].end;
+    return end <= replica->n_ops && replica->ops[end - 1].kind == OP_UPLOAD;
+}
+
 void program_keep_inputs(replica_t *replica, uint32_t first)
 {
     for (uint32_t i = 0; i < replica->n_buffers; i++) {

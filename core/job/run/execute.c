@@ -214,6 +214,25 @@ static sg_status_t settle(pass_t *pass, uint32_t end, sg_error_t *error)
     return SG_OK;
 }
 
+static sg_status_t upload_staged(slot_t *slot, const op_t *op, uint32_t field,
+                                 sg_error_t *error)
+{
+    const product_t *product = &slot->job->products[op->subject];
+    const device_t *device = &slot->replica->devices[op->device];
+    const uint64_t width = sg_field_width(product->schema->fields[field].type);
+    char *to = slot_column(slot, product, field, device->space);
+    for (uint32_t e = 0; e < slot->n_events; e++) {
+        const staged_t *from = &slot->events[e]->staged[product->index][field];
+        if (from->rows) {
+            SG_TRY(device->runtime->copy(slot->streams[op->device], to,
+                                         from->data, from->rows * width,
+                                         error));
+        }
+        to += from->rows * width;
+    }
+    return SG_OK;
+}
+
 /* Copies the rows that are in use, and to a device their offsets too. */
 static sg_status_t copy_product(slot_t *slot, const op_t *op, sg_error_t *error)
 {
@@ -235,7 +254,9 @@ static sg_status_t copy_product(slot_t *slot, const op_t *op, sg_error_t *error)
         const staged_t *fed = slot->events[0]->staged[product->index];
         const bool is_there =
             fed && fed[i].on_device && op->device == slot->replica->main_device;
-        if (bytes) {
+        if (bytes && slot->shapes[product->index].is_direct) {
+            SG_TRY(upload_staged(slot, op, i, error));
+        } else if (bytes) {
             SG_TRY(device->runtime->copy(
                 stream, slot_column(slot, product, i, to),
                 is_there ? fed[i].data : slot_column(slot, product, i, from),

@@ -8,6 +8,10 @@
 /* How much more room an estimate gets than it has been seen to need. */
 #define HEADROOM 1.2
 
+/* From this size of an event's collection on, joining a batch's events on the
+ * host costs more than uploading each. */
+enum { DIRECT_BYTES = 1 << 20 };
+
 /* Under the job's lock. */
 static lesson_t *find_lesson(step_t *step, const extent_t *extent)
 {
@@ -175,7 +179,13 @@ static sg_status_t size_input(slot_t *slot, const product_t *product,
         slot->shapes[product->index].capacity[i] = offsets[slot->n_events];
         slot->shapes[product->index].slot[i] = 0;
     }
-    slot->input_bytes += lay_out(slot, product);
+    const uint64_t bytes = lay_out(slot, product);
+    const bool is_direct = bytes >= (uint64_t)DIRECT_BYTES * slot->n_events &&
+                           !product->producer->is_program &&
+                           program_only_uploads(slot->replica, product);
+    slot->shapes[product->index].is_direct = is_direct;
+    slot->store.wanted += is_direct ? bytes : 0;
+    slot->input_bytes += bytes;
     return SG_OK;
 }
 
@@ -245,7 +255,7 @@ static void place(slot_t *slot, uint32_t index)
 sg_status_t plan_batch(slot_t *slot, sg_error_t *error)
 {
     const replica_t *replica = slot->replica;
-    slot->input_bytes = 0;
+    slot->input_bytes = slot->store.wanted = 0;
     for (uint32_t i = 0; i < replica->n_inputs; i++) {
         SG_TRY(size_input(slot, replica->buffers[i].product, error));
     }
@@ -261,7 +271,10 @@ sg_status_t plan_batch(slot_t *slot, sg_error_t *error)
         const buffer_t *buffer = &replica->buffers[i];
         uint64_t bytes;
         if (buffer->product) {
-            bytes = lay_out(slot, buffer->product);
+            const bool is_staged =
+                buffer->space == HOST &&
+                slot->shapes[buffer->product->index].is_direct;
+            bytes = is_staged ? 0 : lay_out(slot, buffer->product);
         } else {
             const call_t *call = &slot->calls[step_index(buffer->step)];
             bytes = call->scratch_bytes + call->primitive_bytes;

@@ -19,10 +19,13 @@ static sg_status_t allocate(const slot_t *slot, uint32_t space, uint64_t bytes,
     uint32_t kind;
     void *got;
     const device_t *device = allocator(slot, space, &kind);
+    const double begin = sg_now();
     SG_TRY_AT(
         device->runtime->allocate(device->handle, kind, bytes, &got, error),
         "cannot get %.1f MB of %s memory: ", (double)bytes / 1e6,
         slot->replica->devices[space].info.memory_space);
+    trace_since(slot->job, kind == SG_MEMORY_PINNED ? "pin" : "allocate",
+                begin);
     *memory = got;
     return SG_OK;
 }
@@ -87,6 +90,21 @@ sg_status_t slot_grow_arenas(slot_t *slot, sg_error_t *error)
         }
     }
     return SG_OK;
+}
+
+void slot_renew_store(slot_t *slot)
+{
+    store_t *store = &slot->store;
+    atomic_store(&store->used, 0);
+    if (store->wanted > store->bytes) {
+        const uint64_t bytes = store->wanted + store->wanted / 8;
+        sg_error_t ignored;
+        release(slot, HOST, store->base);
+        store->base = NULL;
+        store->bytes =
+            allocate(slot, HOST, bytes, &store->base, &ignored) == SG_OK ? bytes
+                                                                         : 0;
+    }
 }
 
 static sg_status_t open_device(slot_t *slot, uint32_t index, sg_error_t *error)
@@ -185,6 +203,7 @@ void slot_destroy(slot_t *slot)
         release(slot, HOST, slot->spaces[i].mirror);
         release(slot, i, i == HOST ? NULL : slot->spaces[i].control);
     }
+    release(slot, HOST, slot->store.base);
     for (uint32_t i = 0; slot->claimed && i < slot->room; i++) {
         event_free(job, &slot->claimed[i]);
     }

@@ -54,8 +54,9 @@ typedef struct {
 typedef struct {
     void *data;
     uint32_t rows;
-    uint32_t
-        room; /* 0 if `data` is an embedding program's, or NULL for zeros */
+    /* 0 if `data` is the store's or an embedding program's, or NULL for zeros.
+     */
+    uint32_t room;
     bool on_device;
     bool is_cleared; /* of a block: its columns have had memory since */
 } staged_t;
@@ -82,7 +83,17 @@ struct event {
 typedef struct {
     uint32_t *capacity, *slot;
     uint64_t *at; /* bytes from the start of its buffer */
+    /* It is uploaded from where it was staged, and has no room on the host. */
+    bool is_direct;
 } shape_t;
+
+/* Pinned memory that the claimed events are read into, as far as it goes. */
+typedef struct {
+    char *base;
+    uint64_t bytes;
+    uint64_t wanted; /* by the latest batch */
+    atomic_uint_fast64_t used;
+} store_t;
 
 typedef struct {
     char *arena;
@@ -102,6 +113,7 @@ struct slot {
     sg_stream_t *streams[MAX_DEVICES];
     uint32_t n_streams;
     space_t spaces[MAX_DEVICES];
+    store_t store;
     sg_mark_t *(*marks)[2]; /* by operation */
     epoch_t **epochs;       /* by product */
 
@@ -196,6 +208,8 @@ sg_status_t slot_create(slot_t *slot, sg_job_t *job, uint32_t index,
                         uint32_t n_slots, uint32_t room, sg_error_t *error);
 void slot_destroy(slot_t *slot);
 sg_status_t slot_grow_arenas(slot_t *slot, sg_error_t *error);
+/* Empties it, and makes room for a batch like the latest if it can. */
+void slot_renew_store(slot_t *slot);
 
 /* call.c */
 sg_status_t call_create(sg_heap_t *heap, call_t *call, step_t *step,
@@ -250,14 +264,23 @@ call_t *event_call(const slot_t *slot, uint32_t place, event_t *event,
 /* Calls `fn` on each piece of `count` events, on the job's threads. */
 void events_for(slot_t *slot, uint32_t count, sg_range_fn *fn);
 sg_status_t event_create(slot_t *slot, event_t *event, sg_error_t *error);
-sg_status_t events_resize(sg_batch_t *batch, uint32_t port, const char *block,
-                          uint64_t rows, sg_error_t *error);
 void event_free(const sg_job_t *job, event_t *event);
 /* For an error put down to a batch's first event: tells of the others. */
 void mention_batch(uint32_t n_events, sg_error_t *error);
 /* Names the event that the batch failed on or, if none is known, its first. */
 sg_status_t blame_event(const slot_t *slot, sg_status_t status,
                         sg_error_t *error);
+
+/* load/staging.c */
+/* Leaves no rows, and scalars of zero. */
+sg_status_t staging_clear(const product_t *product, staged_t *fields,
+                          sg_error_t *error);
+sg_status_t staging_resize(sg_batch_t *batch, uint32_t port, const char *block,
+                           uint64_t rows, sg_error_t *error);
+/* Does not clear the new rows. */
+sg_status_t staging_resize_raw(sg_batch_t *batch, uint32_t port,
+                               const char *block, uint64_t rows,
+                               sg_error_t *error);
 
 /* memory.c: sizes every buffer and places it in its arena. */
 sg_status_t plan_batch(slot_t *slot, sg_error_t *error);

@@ -1,7 +1,7 @@
 /* Builds an HDF5 file in memory.
  *
  * HDF5 serves one thread at a time. So it only lays the file out, with a hole
- * for each column, and the values are put in once the file has been closed. */
+ * for each column. The values stay where they are until they are written. */
 #include "pile.h"
 #include "session.h"
 
@@ -110,13 +110,12 @@ static bool put_numbers(writer_t *writer, hid_t parent, const char *name,
                            H5P_DEFAULT, values.data));
 }
 
-static hid_t put_column(writer_t *writer, hid_t block, const sg_field_t *field,
-                        sg_buffer_t values)
+static hid_t put_column(writer_t *writer, hid_t block, const char *name,
+                        uint32_t type, sg_buffer_t values)
 {
-    const uint32_t width = sg_field_width(field->type);
+    const uint32_t width = sg_field_width(type);
     const hsize_t count = width ? values.bytes / width : 0;
-    const hid_t column =
-        new_dataset(writer, block, field->name, field->type, count);
+    const hid_t column = new_dataset(writer, block, name, type, count);
     if (column < 0 || !count) {
         return column;
     }
@@ -143,7 +142,8 @@ static bool put_block(writer_t *writer, hid_t collection,
     const hid_t block = put_group(writer, collection, field->name);
     bool good = label(writer, block, field, *index);
     if (good && field->type == SG_FIELD_ROWS) {
-        good = put_numbers(writer, block, OFFSETS, table->fields[*index]);
+        good = put_column(writer, block, OFFSETS, SG_FIELD_U64,
+                          table->fields[*index]) >= 0;
     }
     const uint32_t depth = writer->session.depth;
     while (good && ++*index < table->schema->n_fields) {
@@ -151,8 +151,8 @@ static bool put_block(writer_t *writer, hid_t collection,
         if (sg_field_is_block(field->type)) {
             break;
         }
-        const hid_t column =
-            put_column(writer, block, field, table->fields[*index]);
+        const hid_t column = put_column(writer, block, field->name, field->type,
+                                        table->fields[*index]);
         good = label(writer, column, field, *index);
         close_to(&writer->session, depth);
     }
@@ -267,19 +267,39 @@ static sg_status_t prepare(writer_t *writer, sg_error_t *error)
     return writer->image && writer->holes ? SG_OK : SG_NO_MEMORY(error);
 }
 
-sg_status_t pile_as_file(const pile_t *pile, sg_buffer_t *file,
-                         sg_error_t *error)
+static int by_address(const void *first, const void *second)
+{
+    const hole_t *a = first, *b = second;
+    return SG_ORDER(a->address, b->address);
+}
+
+static sg_status_t cut_up(writer_t *writer, image_t *file, sg_error_t *error)
+{
+    SG_GOT(file->pieces = calloc(2 * writer->n_holes + 1, sizeof(sg_piece_t)));
+    qsort(writer->holes, writer->n_holes, sizeof(hole_t), by_address);
+    uint64_t at = 0;
+    for (size_t i = 0; i < writer->n_holes; i++) {
+        const hole_t *const hole = &writer->holes[i];
+        file->pieces[file->n_pieces++] =
+            (sg_piece_t){writer->image + at, hole->address - at};
+        file->pieces[file->n_pieces++] =
+            (sg_piece_t){hole->values, hole->bytes};
+        at = hole->address + hole->bytes;
+    }
+    file->pieces[file->n_pieces++] =
+        (sg_piece_t){writer->image + at, writer->bytes - at};
+    return SG_OK;
+}
+
+sg_status_t pile_as_file(const pile_t *pile, image_t *file, sg_error_t *error)
 {
     writer_t writer = {.pile = pile};
     sg_status_t status = prepare(&writer, error);
     status = status == SG_OK
                  ? session_run(&writer.session, build, &writer, error)
                  : status;
-    for (size_t i = 0; status == SG_OK && i < writer.n_holes; i++) {
-        const hole_t *const hole = &writer.holes[i];
-        memcpy(writer.image + hole->address, hole->values, hole->bytes);
-    }
+    *file = (image_t){.frame = writer.image};
+    status = status == SG_OK ? cut_up(&writer, file, error) : status;
     free(writer.holes);
-    *file = (sg_buffer_t){writer.image, writer.bytes, writer.room};
     return status;
 }

@@ -2,7 +2,7 @@
 #ifndef SAGITTA_HDF5_PILE_H
 #define SAGITTA_HDF5_PILE_H
 
-#include <sagitta/host.h>
+#include <sagitta/extensions.h>
 #include <sagitta/text/buffer.h>
 
 typedef struct {
@@ -27,8 +27,14 @@ sg_status_t pile_add(pile_t *pile, const sg_batch_t *batch, bool alone,
 void pile_clear(pile_t *pile);
 void pile_free(pile_t *pile);
 
-/* image.c: the caller frees the file's bytes, after a failure too. */
-sg_status_t pile_as_file(const pile_t *pile, sg_buffer_t *file,
-                         sg_error_t *error);
+/* A file's pieces lie in `frame`, and in the pile. */
+typedef struct {
+    char *frame;
+    sg_piece_t *pieces;
+    uint32_t n_pieces;
+} image_t;
+
+/* image.c: the caller frees both arrays, after a failure too. */
+sg_status_t pile_as_file(const pile_t *pile, image_t *file, sg_error_t *error);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sagitta/extensions.h>
 #include <sagitta/plugin.h>
 #include <sagitta/text/units.h>
 #include <unistd.h>
@@ -58,6 +59,7 @@ static const sg_port_t *port(const void *settings, uint32_t index)
 typedef struct {
     catalog_t catalog;
     const settings_t *settings;
+    const sg_filling_t *filling;
     memos_t memos;
 } source_t;
 
@@ -68,6 +70,7 @@ static sg_status_t create(const sg_setup_t *setup, void **self,
     SG_GOT(source);
     source->settings = setup->settings;
     pthread_mutex_init(&source->memos.lock, NULL);
+    SG_GOT(source->filling = setup->host->extension(setup->host, SG_FILLING));
     return catalog_read(source->settings->path, &source->catalog, error);
 }
 
@@ -101,6 +104,7 @@ typedef struct {
     file_t file;
     sg_batch_t *batch;
     const sg_texts_t *names;
+    const sg_filling_t *filling;
     memo_t memo;
 } reading_t;
 
@@ -149,9 +153,9 @@ static sg_status_t resize(const reading_t *reading, uint32_t port,
     const sg_status_t status =
         field->type != SG_FIELD_ROWS
             ? SG_OK
-            : batch->host->resize(batch, port, field->name,
-                                  reading->memo.shares[port][block].rows,
-                                  &cause);
+            : reading->filling->resize(batch, port, field->name,
+                                       reading->memo.shares[port][block].rows,
+                                       &cause);
     return status == SG_OK ? SG_OK
                            : SG_FAIL(error, status, "%s: %.1000s",
                                      reading->file.path, cause.text);
@@ -365,6 +369,7 @@ static sg_status_t read_event(const void *self, uint64_t index,
     const uint64_t n_left = entry->count - entry->place;
     reading_t reading = {.file.path = source->catalog.paths.data + entry->path,
                          .batch = batch,
+                         .filling = source->filling,
                          .names = &source->settings->collections,
                          .memo = {*entry,
                                   n_left < MAX_AHEAD ? n_left : MAX_AHEAD,

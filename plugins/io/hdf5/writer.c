@@ -4,7 +4,6 @@
 
 #include <sagitta/extensions.h>
 #include <sagitta/state.h>
-#include <sagitta/text/write.h>
 
 typedef struct {
     sg_texts_t collections;
@@ -64,12 +63,17 @@ static sg_status_t write_pile(const writer_t *writer, const pile_t *pile,
         (void)sprintf(strchr(name, '.'), "-to-%09" PRIu64 ".h5",
                       events[SG_BUFFER_COUNT(pile->events, uint64_t) - 1]);
     }
-    sg_buffer_t file;
+    const sg_host_t *const host = writer->setup->host;
+    const sg_joining_t *const output = host->extension(host, SG_JOINING);
+    SG_GOT(output);
+    image_t file;
     sg_status_t status = pile_as_file(pile, &file, error);
     if (status == SG_OK) {
-        status = sg_write_file(writer->setup->host, name, &file, error);
+        status =
+            output->write_file(host, name, file.pieces, file.n_pieces, error);
     }
-    free(file.data);
+    free(file.frame);
+    free(file.pieces);
     return status;
 }
 
@@ -99,7 +103,7 @@ static sg_status_t close_group(void *self, sg_error_t *error)
 static const void *extension(const char *name)
 {
     static const sg_grouping_t grouping = {sizeof grouping, group_size,
-                                           close_group};
+                                           close_group, true};
     return strcmp(name, SG_GROUPING) == 0 ? &grouping : NULL;
 }
 

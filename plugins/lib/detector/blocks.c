@@ -18,29 +18,63 @@ static const sg_buffer_t *modules_of(const blocks_t *blocks)
     return blocks->adjusted.bytes ? &blocks->adjusted : &blocks->modules.block;
 }
 
+enum { LAYERS, GEOMETRY, N_TASKS };
+
+typedef struct {
+    blocks_t *blocks;
+    bool is_wanted;
+    sg_status_t status;
+    sg_error_t error;
+} task_t;
+
+static sg_status_t make_layers(blocks_t *blocks, sg_error_t *error)
+{
+    return sg_layers_build(blocks->host, detector_of(blocks), blocks->detector,
+                           SG_BUFFER_ITEMS(*modules_of(blocks), sg_modules_t),
+                           &blocks->layers, error);
+}
+
+static sg_status_t make_geometry(blocks_t *blocks, sg_error_t *error)
+{
+    free(blocks->geometry);
+    blocks->geometry = NULL;
+    return (blocks->aligned ? geometry_build_moved : sg_geometry_build)(
+        detector_of(blocks), &blocks->geometry, &blocks->geometry_bytes, error);
+}
+
+static void do_tasks(void *data, uint32_t begin, uint32_t end)
+{
+    for (uint32_t i = begin; i < end; i++) {
+        task_t *task = (task_t *)data + i;
+        if (task->is_wanted) {
+            task->status = (i == LAYERS ? make_layers : make_geometry)(
+                task->blocks, &task->error);
+        }
+    }
+}
+
 static sg_status_t build_blocks(blocks_t *blocks, bool planes, bool geometry,
                                 sg_error_t *error)
 {
-    const sg_detector_t *detector = detector_of(blocks);
-    const sg_modules_t *modules =
-        SG_BUFFER_ITEMS(*modules_of(blocks), sg_modules_t);
-    sg_status_t status = SG_OK;
+    const bool *connected = blocks->connected;
     blocks->planes.bytes = blocks->layers.bytes = 0;
-    if (planes || blocks->connected[PORT_planes]) {
-        SG_TRY(sg_planes_build(detector, blocks->detector, modules,
-                               blocks->under_test, &blocks->planes, error));
+    if (planes || connected[PORT_planes]) {
+        SG_TRY(
+            sg_planes_build(detector_of(blocks), blocks->detector,
+                            SG_BUFFER_ITEMS(*modules_of(blocks), sg_modules_t),
+                            blocks->under_test, &blocks->planes, error));
     }
-    if (blocks->connected[PORT_layers]) {
-        status = sg_layers_build(detector, blocks->detector, modules,
-                                 &blocks->layers, error);
+    task_t tasks[N_TASKS] = {
+        [LAYERS] = {.blocks = blocks, .is_wanted = connected[PORT_layers]},
+        [GEOMETRY] = {.blocks = blocks,
+                      .is_wanted = geometry && connected[PORT_geometry]}};
+    blocks->host->parallel_for(blocks->host, N_TASKS, 1, do_tasks, tasks);
+    const task_t *worst =
+        &tasks[tasks[LAYERS].status != SG_OK ? LAYERS : GEOMETRY];
+    if (worst->status != SG_OK) {
+        *error = worst->error;
     }
-    if (geometry && blocks->connected[PORT_geometry] && status == SG_OK) {
-        free(blocks->geometry);
-        blocks->geometry = NULL;
-        status = (blocks->aligned ? geometry_build_moved : sg_geometry_build)(
-            detector, &blocks->geometry, &blocks->geometry_bytes, error);
-    }
-    return sg_failed_at(status, error, "%s", blocks->origin);
+    return sg_failed_at(worst->status, error, "%s", blocks->origin);
 }
 
 sg_status_t derive_blocks(blocks_t *blocks, const builder_t *builder,
@@ -51,6 +85,7 @@ sg_status_t derive_blocks(blocks_t *blocks, const builder_t *builder,
     const bool names_planes = settings->under_test.count ||
                               is_path(settings->alignment) ||
                               is_path(settings->mask);
+    blocks->host = setup->host;
     blocks->under_test = settings->under_test;
     if (connected[PORT_modules] || connected[PORT_layers] ||
         connected[PORT_planes] || names_planes) {

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t geometry_bytes;
     sg_buffer_t layers, planes;
 
+    const sg_host_t *host;
     const bool *connected;
     sg_ints_t under_test;
     const char *origin; /* for errors to name */

@@ -28,7 +28,7 @@ static void widen(reach_t *reach, const sg_detector_t *detector,
             reach->high[i] = greater(reach->high[i], box.high[i] + clearance);
         }
         reach->high[R] =
-            greater(reach->high[R], mask_extent(s, mask).r_max + clearance);
+            greater(reach->high[R], mask_extent_rz(s, mask).r_max + clearance);
     }
 }
 

@@ -125,7 +125,7 @@ cell_t world_around(const builder_t *builder, const settings_t *settings)
     for (uint32_t i = 0; i < N_BUILT(builder, surfaces, surface); i++) {
         const sg_detector_surface_t *s = &BUILT(builder, surfaces, surface)[i];
         const extent_t extent =
-            mask_extent(s, &BUILT(builder, masks, mask)[s->first_mask]);
+            mask_extent_rz(s, &BUILT(builder, masks, mask)[s->first_mask]);
         radius = greater(radius, extent.r_max);
         half_length =
             greater(half_length, greater(extent.z_max, -extent.z_min));
@@ -149,7 +149,7 @@ static void mark_head_on(builder_t *builder, double radius)
         const bool faces_the_beam =
             surface_form(s) == FORM_CYLINDER || sg_abs(s->placement.w[2]) < 0.5;
         if (s->material_kind == SG_MATERIAL_SLAB && faces_the_beam &&
-            mask_extent(s, mask).r_max < radius) {
+            mask_extent_rz(s, mask).r_max < radius) {
             s->material_kind = SG_MATERIAL_HEAD_ON;
         }
     }

@@ -115,12 +115,14 @@ static sg_status_t build(layering_t *l, const sg_modules_t *modules,
 
 #define X_FREE(type, name) free(l.name.data);
 
-sg_status_t sg_layers_build(const sg_detector_t *detector,
+sg_status_t sg_layers_build(const sg_host_t *host,
+                            const sg_detector_t *detector,
                             const sg_detector_t *nominal,
                             const sg_modules_t *modules, sg_buffer_t *block,
                             sg_error_t *error)
 {
-    layering_t l = {.detector = detector, .nominal = nominal, .error = error};
+    layering_t l = {
+        .host = host, .detector = detector, .nominal = nominal, .error = error};
     const sg_status_t status = build(&l, modules, block);
     free(l.pieces.data);
     SG_LAYER_TABLES(X_FREE)

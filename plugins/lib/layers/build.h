@@ -2,6 +2,7 @@
 #ifndef SAGITTA_LAYERS_BUILD_H
 #define SAGITTA_LAYERS_BUILD_H
 
+#include <sagitta/host.h>
 #include <sagitta/physics/modules.h>
 #include <sagitta/text/buffer.h>
 
@@ -10,7 +11,8 @@
 /* Sensors that `modules` lacks or masks are dead. They are grouped as they lie
  * in `nominal`, the same detector before alignment. The caller frees
  * `block->data`, after a failure too. */
-sg_status_t sg_layers_build(const sg_detector_t *detector,
+sg_status_t sg_layers_build(const sg_host_t *host,
+                            const sg_detector_t *detector,
                             const sg_detector_t *nominal,
                             const sg_modules_t *modules, sg_buffer_t *block,
                             sg_error_t *error);

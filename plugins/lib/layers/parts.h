@@ -18,6 +18,7 @@ typedef struct {
 
 #define X_BUFFER(type, name) sg_buffer_t name;
 typedef struct {
+    const sg_host_t *host;
     const sg_detector_t *detector, *nominal;
     sg_layers_size_t size;
     sg_buffer_t pieces; /* those of a layer lie together */

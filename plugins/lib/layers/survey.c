@@ -110,6 +110,22 @@ static void probe(layering_t *l, const piece_t *piece, const vec_t *radial)
     }
 }
 
+static void probe_layers(void *data, uint32_t begin, uint32_t end)
+{
+    layering_t *l = data;
+    vec_t radial[TURNS];
+    for (int turn = 0; turn < TURNS; turn++) {
+        radial[turn] =
+            vec_polar(1, (turn + 0.5) * 2 * SG_PI / TURNS - SG_PI, 0);
+    }
+    for (size_t i = 0; i < SG_BUFFER_COUNT(l->pieces, piece_t); i++) {
+        const piece_t *piece = SG_BUFFER_ITEMS(l->pieces, piece_t) + i;
+        if (piece->layer >= begin && piece->layer < end) {
+            probe(l, piece, radial);
+        }
+    }
+}
+
 static sg_status_t add_zeros(sg_buffer_t *buffer, size_t bytes,
                              sg_error_t *error)
 {
@@ -123,14 +139,7 @@ sg_status_t layers_survey(layering_t *l)
     const size_t n_steps = l->size.n_layers * SG_LAYER_STEPS;
     SG_TRY(add_zeros(&l->matter, n_steps * sizeof(sg_matter_t), l->error));
     SG_TRY(add_zeros(&l->cover, n_steps * SG_LAYER_TURNS, l->error));
-    vec_t radial[TURNS];
-    for (int turn = 0; turn < TURNS; turn++) {
-        radial[turn] =
-            vec_polar(1, (turn + 0.5) * 2 * SG_PI / TURNS - SG_PI, 0);
-    }
-    for (size_t i = 0; i < SG_BUFFER_COUNT(l->pieces, piece_t); i++) {
-        probe(l, SG_BUFFER_ITEMS(l->pieces, piece_t) + i, radial);
-    }
+    l->host->parallel_for(l->host, l->size.n_layers, 1, probe_layers, l);
     /* So far a bin has a bit for each of its probes. */
     uint8_t *cover = SG_BUFFER_ITEMS(l->cover, uint8_t);
     for (size_t i = 0; i < l->cover.bytes; i++) {

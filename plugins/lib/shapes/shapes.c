@@ -330,8 +330,8 @@ void extent_join(extent_t *extent, const extent_t *other)
     extent->phi_max = greater(extent->phi_max, other->phi_max);
 }
 
-extent_t mask_extent(const sg_detector_surface_t *surface,
-                     const sg_detector_mask_t *mask)
+static extent_t extent_of(const sg_detector_surface_t *surface,
+                          const sg_detector_mask_t *mask, bool in_phi)
 {
     const int arcs = shape_numbered(surface->shape)->curved ? 32 : 8;
     const vec_t middle = mask_point(surface, mask, 0.5, 0.5);
@@ -342,7 +342,8 @@ extent_t mask_extent(const sg_detector_surface_t *surface,
             const vec_t p =
                 mask_point(surface, mask, i / 2.0, (double)j / arcs);
             const double r = vec_rho(p);
-            const double phi = phi0 + wrap_angle(sg_atan2(p.y, p.x) - phi0);
+            const double phi =
+                in_phi ? phi0 + wrap_angle(sg_atan2(p.y, p.x) - phi0) : 0;
             extent_join(&extent, &(extent_t){r, r, p.z, p.z, phi, phi});
         }
     }
@@ -353,13 +354,19 @@ extent_t mask_extent(const sg_detector_surface_t *surface,
     return extent;
 }
 
+extent_t mask_extent_rz(const sg_detector_surface_t *surface,
+                        const sg_detector_mask_t *mask)
+{
+    return extent_of(surface, mask, false);
+}
+
 extent_t surface_extent(const sg_detector_t *detector,
                         const sg_detector_surface_t *surface)
 {
     extent_t extent = extent_empty();
     for (uint32_t i = 0; i < surface->n_masks; i++) {
         const extent_t part =
-            mask_extent(surface, &surface_masks(detector, surface)[i]);
+            extent_of(surface, &surface_masks(detector, surface)[i], true);
         extent_join(&extent, &part);
     }
     return extent;

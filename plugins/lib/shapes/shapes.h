@@ -90,8 +90,9 @@ typedef struct {
 
 extent_t extent_empty(void);
 void extent_join(extent_t *extent, const extent_t *other);
-extent_t mask_extent(const sg_detector_surface_t *surface,
-                     const sg_detector_mask_t *mask);
+/* Its azimuths are 0. */
+extent_t mask_extent_rz(const sg_detector_surface_t *surface,
+                        const sg_detector_mask_t *mask);
 extent_t surface_extent(const sg_detector_t *detector,
                         const sg_detector_surface_t *surface);
 
