@@ -5,6 +5,7 @@
 
 #include "grid.h"
 
+#include <sagitta/host.h>
 #include <sagitta/physics/detector.h>
 
 /* `given` has the factor of each unit that the workflow names, or else 0. */
@@ -16,9 +17,9 @@ sg_status_t read_text_map(const char *path, const double given[UNITS],
 
 /* A thin coil along z with the field `central` at its `centre`. The table
  * reaches `reach` beyond it, in r and in z. */
-sg_status_t tabulate_solenoid(double radius, double length,
-                              const double centre[3], double reach,
-                              double central, sg_bfield_t **field,
+sg_status_t tabulate_solenoid(const sg_host_t *host, double radius,
+                              double length, const double centre[3],
+                              double reach, double central, sg_bfield_t **field,
                               sg_error_t *error);
 
 /* Refuses a map that leaves out nearly all of a detector, or one half. */

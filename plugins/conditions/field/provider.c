@@ -166,14 +166,14 @@ static sg_status_t read_map(const settings_t *s, sg_bfield_t **field,
     return sg_in_file(complete_halves(s->mirror, field, error), s->path, error);
 }
 
-static sg_status_t make(const settings_t *s, sg_bfield_t **field,
-                        sg_error_t *error)
+static sg_status_t make(const sg_host_t *host, const settings_t *s,
+                        sg_bfield_t **field, sg_error_t *error)
 {
     if (has_map(s)) {
         return read_map(s, field, error);
     }
     if (s->solenoid_radius > 0) {
-        return tabulate_solenoid(s->solenoid_radius, s->solenoid_length,
+        return tabulate_solenoid(host, s->solenoid_radius, s->solenoid_length,
                                  s->solenoid_centre.items,
                                  s->solenoid_reach * s->solenoid_radius,
                                  s->bz * SG_TESLA, field, error);
@@ -241,7 +241,7 @@ static sg_status_t make_anew(provider_t *self, sg_error_t *error)
 {
     free(self->field);
     self->field = NULL;
-    SG_TRY(make(&self->settings, &self->field, error));
+    SG_TRY(make(self->host, &self->settings, &self->field, error));
     SG_TRY(check_strength(&self->settings, self->field, error));
     complete(self->field, self->settings.scale);
     return SG_OK;

@@ -72,9 +72,34 @@ static sg_status_t tabulate_in_rz(double radius, double length, double middle,
     return SG_OK;
 }
 
+typedef struct {
+    const sg_bfield_t *rz;
+    sg_bfield_t *field;
+    const double *centre, *half;
+} moving_t;
+
+static void look_up(void *data, uint32_t begin, uint32_t end)
+{
+    const moving_t *m = data;
+    for (uint32_t node = begin; node < end; node++) {
+        const uint32_t *size = m->field->n;
+        const uint32_t at[3] = {node / size[2] / size[1],
+                                node / size[2] % size[1], node % size[2]};
+        double position[3] = {0, 0, m->centre[2]}, b[3];
+        for (uint32_t i = 0; i < 3; i++) {
+            position[i] += m->half[i] * (2.0 * at[i] / (size[i] - 1) - 1);
+        }
+        sg_bfield_at(m->rz, position, b);
+        for (uint32_t i = 0; i < 3; i++) {
+            field_node(m->field, at[0], at[1], at[2])[i] = (float)b[i];
+        }
+    }
+}
+
 /* The same field in x, y and z, about an axis through `centre`. */
-static sg_status_t move_axis(const sg_bfield_t *rz, const double centre[3],
-                             sg_bfield_t **field, sg_error_t *error)
+static sg_status_t move_axis(const sg_host_t *host, const sg_bfield_t *rz,
+                             const double centre[3], sg_bfield_t **field,
+                             sg_error_t *error)
 {
     const uint64_t across = 2 * (uint64_t)sg_pieces(rz->n[0] - 1, COARSER) + 1;
     const uint64_t n[3] = {across, across,
@@ -86,25 +111,14 @@ static sg_status_t move_axis(const sg_bfield_t *rz, const double centre[3],
     for (uint32_t i = 0; i < 3; i++) {
         field_set_axis(*field, i, centre[i] - half[i], centre[i] + half[i]);
     }
-    for (uint32_t node = 0; node < field_node_count(*field); node++) {
-        const uint32_t *size = (*field)->n;
-        const uint32_t at[3] = {node / size[2] / size[1],
-                                node / size[2] % size[1], node % size[2]};
-        double position[3] = {0, 0, centre[2]}, b[3];
-        for (uint32_t i = 0; i < 3; i++) {
-            position[i] += half[i] * (2.0 * at[i] / (size[i] - 1) - 1);
-        }
-        sg_bfield_at(rz, position, b);
-        for (uint32_t i = 0; i < 3; i++) {
-            field_node(*field, at[0], at[1], at[2])[i] = (float)b[i];
-        }
-    }
+    host->parallel_for(host, field_node_count(*field), 1024, look_up,
+                       &(moving_t){rz, *field, centre, half});
     return SG_OK;
 }
 
-sg_status_t tabulate_solenoid(double radius, double length,
-                              const double centre[3], double reach,
-                              double central, sg_bfield_t **field,
+sg_status_t tabulate_solenoid(const sg_host_t *host, double radius,
+                              double length, const double centre[3],
+                              double reach, double central, sg_bfield_t **field,
                               sg_error_t *error)
 {
     SG_TRY(tabulate_in_rz(radius, length, centre[2], reach, central, field,
@@ -114,7 +128,7 @@ sg_status_t tabulate_solenoid(double radius, double length,
     }
     sg_bfield_t *const rz = *field;
     *field = NULL;
-    const sg_status_t status = move_axis(rz, centre, field, error);
+    const sg_status_t status = move_axis(host, rz, centre, field, error);
     free(rz);
     return status;
 }

@@ -14,8 +14,14 @@ typedef struct {
 } span_t;
 
 typedef struct {
+    double low;
+    const item_t *item;
+} ranked_t;
+
+typedef struct {
     builder_t *builder;
-    span_t *spans; /* scratch, one per item */
+    span_t *spans;       /* scratch, one per item */
+    ranked_t *ranked[2]; /* the items by their low end in z, and in r */
 } cutter_t;
 
 typedef struct {
@@ -26,16 +32,14 @@ typedef struct {
 /* The sorted spans of the small items within a tube. */
 static size_t collect(const cutter_t *cutter, sg_tube_t tube, bool in_r)
 {
-    const array_t *items = &cutter->builder->items;
     size_t count = 0;
-    for (size_t i = 0; i < items->count; i++) {
-        const item_t *item = &ROWS(*items, item_t)[i];
+    for (size_t i = 0; i < cutter->builder->items.count; i++) {
+        const item_t *item = cutter->ranked[in_r][i].item;
         if (item->is_small && tubes_touch(item->tube, tube, 0)) {
             cutter->spans[count++] = (span_t){tube_low(item->tube, in_r),
                                               tube_high(item->tube, in_r)};
         }
     }
-    qsort(cutter->spans, count, sizeof(span_t), geometry_compare);
     return count;
 }
 
@@ -147,16 +151,35 @@ static int compare_zones(const void *a, const void *b)
     return order;
 }
 
+static ranked_t *rank_items(const array_t *items, bool in_r)
+{
+    ranked_t *ranked = calloc(items->count + 1, sizeof *ranked);
+    if (!ranked) {
+        return NULL;
+    }
+    for (size_t i = 0; i < items->count; i++) {
+        const item_t *item = &ROWS(*items, item_t)[i];
+        ranked[i] = (ranked_t){tube_low(item->tube, in_r), item};
+    }
+    qsort(ranked, items->count, sizeof *ranked, geometry_compare);
+    return ranked;
+}
+
 sg_status_t geometry_add_zones(builder_t *builder, sg_tube_t tube)
 {
     const size_t first = builder->zones.count;
-    const cutter_t cutter = {builder,
-                             calloc(builder->items.count + 1, sizeof(span_t))};
-    if (!cutter.spans) {
-        return SG_NO_MEMORY(builder->error);
-    }
-    const sg_status_t status = divide(&cutter, tube, 0);
+    const array_t *items = &builder->items;
+    const cutter_t cutter = {
+        builder,
+        calloc(items->count + 1, sizeof(span_t)),
+        {rank_items(items, false), rank_items(items, true)}};
+    const sg_status_t status =
+        cutter.spans && cutter.ranked[0] && cutter.ranked[1]
+            ? divide(&cutter, tube, 0)
+            : SG_NO_MEMORY(builder->error);
     free(cutter.spans);
+    free(cutter.ranked[0]);
+    free(cutter.ranked[1]);
     if (status == SG_OK) {
         qsort(ROWS(builder->zones, sg_zone_t) + first,
               builder->zones.count - first, sizeof(sg_zone_t), compare_zones);

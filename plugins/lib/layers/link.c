@@ -160,41 +160,79 @@ static void link_point(linker_t *k, float r, float z)
     }
 }
 
-static sg_status_t end_list(layering_t *l)
-{
-    const uint32_t count = (uint32_t)SG_BUFFER_COUNT(l->links, sg_link_t);
-    return sg_buffer_add(&l->first_link, &count, sizeof count, l->error);
-}
+/* One layer's links, and where each of its lists ends among them. */
+typedef struct {
+    sg_buffer_t links;
+    uint32_t ends[SG_LINK_STEPS][2];
+    sg_status_t status;
+} lists_t;
 
-static sg_status_t link_layers(layering_t *l, linker_t *k)
+static sg_status_t link_layer(linker_t *k, const sg_layer_t *layer,
+                              lists_t *lists)
 {
-    SG_TRY(end_list(l));
-    for (uint32_t slot = 0; slot < k->n_layers * SG_LINK_STEPS; slot++) {
-        const sg_layer_t *layer = &k->layers[slot / SG_LINK_STEPS];
+    sg_error_t no_memory;
+    for (uint32_t at = 0; at < SG_LINK_STEPS; at++) {
         k->n_links[SG_INWARDS] = k->n_links[SG_OUTWARDS] = 0;
         for (uint32_t i = 0; layer->n_sensors && i < POINTS; i++) {
-            const float step =
-                (float)(slot % SG_LINK_STEPS) + (float)i / (POINTS - 1);
+            const float step = (float)at + (float)i / (POINTS - 1);
             const float along =
                 layer->low + (layer->high - layer->low) * step / SG_LINK_STEPS;
             link_point(k, layer->is_disc ? along : layer->at,
                        layer->is_disc ? layer->at : along);
         }
         for (uint32_t way = 0; way < 2; way++) {
-            SG_TRY(sg_buffer_add(&l->links, k->links[way],
+            SG_TRY(sg_buffer_add(&lists->links, k->links[way],
                                  k->n_links[way] * sizeof(sg_link_t),
-                                 l->error));
-            SG_TRY(end_list(l));
+                                 &no_memory));
+            lists->ends[at][way] =
+                (uint32_t)SG_BUFFER_COUNT(lists->links, sg_link_t);
         }
     }
     return SG_OK;
+}
+
+typedef struct {
+    const layering_t *layering;
+    float *cover;
+    lists_t *lists; /* by layer */
+} linking_t;
+
+static void link_layers(void *data, uint32_t begin, uint32_t end)
+{
+    const linking_t *linking = data;
+    const layering_t *l = linking->layering;
+    linker_t linker = {.layers = SG_BUFFER_ITEMS(l->layers, sg_layer_t),
+                       .matter = SG_BUFFER_ITEMS(l->matter, sg_matter_t),
+                       .cover = linking->cover,
+                       .n_layers = l->size.n_layers};
+    for (uint32_t i = begin; i < end; i++) {
+        lists_t *lists = &linking->lists[i];
+        lists->status = link_layer(&linker, &linker.layers[i], lists);
+    }
+}
+
+static sg_status_t add_lists(layering_t *l, const lists_t *lists)
+{
+    const uint32_t first = (uint32_t)SG_BUFFER_COUNT(l->links, sg_link_t);
+    if (lists->status != SG_OK) {
+        return SG_NO_MEMORY(l->error);
+    }
+    for (uint32_t i = 0; i < 2 * SG_LINK_STEPS; i++) {
+        const uint32_t end = first + lists->ends[i / 2][i % 2];
+        SG_TRY(sg_buffer_add(&l->first_link, &end, sizeof end, l->error));
+    }
+    return sg_buffer_add(&l->links, lists->links.data, lists->links.bytes,
+                         l->error);
 }
 
 sg_status_t layers_link(layering_t *l)
 {
     const uint32_t n_layers = l->size.n_layers;
     float *cover = calloc(n_layers * SG_LAYER_STEPS + 1, sizeof *cover);
-    if (!cover) {
+    lists_t *lists = calloc(n_layers + 1, sizeof *lists);
+    if (!cover || !lists) {
+        free(cover);
+        free(lists);
         return SG_NO_MEMORY(l->error);
     }
     for (size_t i = 0; i < l->cover.bytes; i++) {
@@ -203,11 +241,15 @@ sg_status_t layers_link(layering_t *l)
             (float)SG_BUFFER_ITEMS(l->cover, uint8_t)[i] /
             (SG_FULL_COVER * SG_LAYER_TURNS);
     }
-    linker_t linker = {.layers = SG_BUFFER_ITEMS(l->layers, sg_layer_t),
-                       .matter = SG_BUFFER_ITEMS(l->matter, sg_matter_t),
-                       .cover = cover,
-                       .n_layers = n_layers};
-    const sg_status_t status = link_layers(l, &linker);
+    l->host->parallel_for(l->host, n_layers, 1, link_layers,
+                          &(linking_t){l, cover, lists});
+    sg_status_t status = sg_buffer_add(&l->first_link, &(uint32_t){0},
+                                       sizeof(uint32_t), l->error);
+    for (uint32_t i = 0; i < n_layers; i++) {
+        status = status == SG_OK ? add_lists(l, &lists[i]) : status;
+        free(lists[i].links.data);
+    }
+    free(lists);
     free(cover);
     return status;
 }

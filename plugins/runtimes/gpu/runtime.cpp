@@ -3,6 +3,8 @@
 #include "runtime_gpu.h"
 #include <inttypes.h>
 #include <new>
+#include <sagitta/soa.h>
+#include <sys/mman.h>
 
 #if !SG_GPU_AMD && __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
@@ -44,6 +46,60 @@ static void close_device(sg_device_t *device)
     delete device;
 }
 
+/* The driver pins page by page, and stalls every stream meanwhile. Huge pages
+ * that are already there take it a fifteenth of the time. */
+enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
+
+/* NULL if it cannot be had in this way. */
+static void *pin_huge_pages(size_t bytes)
+{
+    void *const memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) {
+        return NULL;
+    }
+    (void)madvise(memory, bytes, MADV_HUGEPAGE);
+    for (size_t at = 0; at < bytes; at += PAGE) {
+        static_cast<volatile char *>(memory)[at] = 0;
+    }
+    if (API(HostRegister)(memory, bytes, API(HostRegisterPortable)) ==
+        API(Success)) {
+        return memory;
+    }
+    (void)API(GetLastError)();
+    (void)munmap(memory, bytes);
+    return NULL;
+}
+
+/* Before the memory lies the size of its mapping, or 0 if it is the driver's.
+ */
+static sg_gpu_result_t allocate_pinned(void **memory, size_t bytes)
+{
+    const size_t whole =
+        bytes < SIZE_MAX - SG_ALIGNMENT ? bytes + SG_ALIGNMENT : bytes;
+    void *start = whole >= HUGE_PAGE ? pin_huge_pages(whole) : NULL;
+    const size_t mapped = start ? whole : 0;
+    const sg_gpu_result_t result =
+        start ? API(Success) : ALLOCATE_PINNED(&start, whole);
+    if (result == API(Success)) {
+        *static_cast<size_t *>(start) = mapped;
+        *memory = static_cast<char *>(start) + SG_ALIGNMENT;
+    }
+    return result;
+}
+
+static void release_pinned(void *memory)
+{
+    void *const start = static_cast<char *>(memory) - SG_ALIGNMENT;
+    const size_t mapped = *static_cast<size_t *>(start);
+    if (mapped) {
+        (void)API(HostUnregister)(start);
+        (void)munmap(start, mapped);
+    } else {
+        (void)RELEASE_PINNED(start);
+    }
+}
+
 static sg_status_t allocate(sg_device_t *device, uint32_t kind, uint64_t bytes,
                             void **memory, sg_error_t *error)
 {
@@ -54,7 +110,7 @@ static sg_status_t allocate(sg_device_t *device, uint32_t kind, uint64_t bytes,
                    bytes, pinned ? "pinned" : "device");
     *memory = NULL;
     SG_TRY(use_device(device->index, error));
-    return gpu_check(pinned ? ALLOCATE_PINNED(memory, size)
+    return gpu_check(pinned ? allocate_pinned(memory, size)
                             : API(Malloc)(memory, size),
                      what, error);
 }
@@ -62,8 +118,11 @@ static sg_status_t allocate(sg_device_t *device, uint32_t kind, uint64_t bytes,
 static void release(sg_device_t *device, uint32_t kind, void *memory)
 {
     (void)API(SetDevice)(device->index);
-    (void)(kind == SG_MEMORY_PINNED ? RELEASE_PINNED(memory)
-                                    : API(Free)(memory));
+    if (kind != SG_MEMORY_PINNED) {
+        (void)API(Free)(memory);
+    } else if (memory) {
+        release_pinned(memory);
+    }
 }
 
 static sg_status_t stream_create(sg_device_t *device, sg_stream_t **stream,
