@@ -4,7 +4,7 @@
 #define CCL_BLOCKS_H
 
 #include "cluster.h"
-#include "sums.h"
+#include "sums_avx2.h"
 
 #define ID_STRIDE 32u
 
@@ -20,8 +20,8 @@ typedef struct {
 #define POINT_AT_BLOCK(type, name, unit, help)                                 \
     SG_IF_##type((void)0, own.name = block->name);
 #define COPY_FROM_BLOCK(type, name, unit, help)                                \
-    SG_IF_##type((void)0, memcpy(out->name + row, block->name,                 \
-                                 count * sizeof *block->name));
+    SG_IF_##type((void)0, copy_wide(out->name + row, block->name,              \
+                                    count * sizeof *block->name));
 
 SG_FN void measure_block(const ccl_args_t *a, const ccl_readout_t *readout,
                          const sums_t *sums, const uint32_t size[BLOCK],
@@ -76,6 +76,7 @@ SG_FN void measure_alike(const piece_t *p, const stems_t *s, const runs_t *runs,
     const ccl_args_t settings = {.diameter_strategy =
                                      p->args->diameter_strategy,
                                  .centroid_error = p->args->centroid_error};
+    const bool has_avx2 = p->args->has_avx2;
     feed_t feed;
     open_feed(runs, clusters.begin, &feed);
     size_t fetched = s->root[clusters.begin];
@@ -89,7 +90,11 @@ SG_FN void measure_alike(const piece_t *p, const stems_t *s, const runs_t *runs,
         }
         sums_t sums;
         block_t block;
-        sum_block(runs, c, s->size + c, &feed, &sums);
+        if (has_avx2) {
+            sum_block_avx2(runs, c, s->size + c, &sums);
+        } else {
+            sum_block(runs, c, s->size + c, &feed, &sums);
+        }
         measure_block(&settings, &readout, &sums, s->size + c, &block,
                       needs_care + c);
         write_block(target, c, &block);

@@ -181,6 +181,7 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
         .min_cell_charge = (float)settings->min_cell_charge,
         .min_cluster_charge = (float)settings->min_cluster_charge,
         .has_mask = sg_channel_masks(batch->conditions[PORT_modules]->host),
+        .has_avx2 = batch->cpu_level > 0,
         .diameter_strategy = settings->diameter_strategy,
         .centroid_error = settings->errors == ERRORS_CENTROID
                               ? (float)settings->centroid_error

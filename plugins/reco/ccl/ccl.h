@@ -116,7 +116,7 @@ typedef struct {
     sg_cells_const_t cells;
     const sg_modules_t *detector;
     float min_cell_charge, min_cluster_charge; /* 0 for no threshold */
-    bool has_mask;
+    bool has_mask, has_avx2;
     uint32_t diameter_strategy;
     float centroid_error; /* in pitches; 0 for variances from the spread */
 

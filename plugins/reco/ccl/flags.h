@@ -3,8 +3,9 @@
 #ifndef CCL_FLAGS_H
 #define CCL_FLAGS_H
 
+#include "lanes.h"
+
 #include <endian.h>
-#include <sagitta/kernel.h>
 
 typedef uint16_t eight_t __attribute__((vector_size(16)));
 
@@ -38,6 +39,20 @@ SG_FN size_t byte_of(const uint8_t flags[8])
     uint64_t word;
     memcpy(&word, flags, sizeof word);
     return (size_t)(le64toh(word) * 0x0102040810204080u >> 56);
+}
+
+/* GCC's own memcpy moves 16 bytes at a time, even with AVX2. */
+SG_FN void copy_wide(void *to, const void *from, size_t bytes)
+{
+    typedef char wide_t __attribute__((vector_size(32), aligned(1), may_alias));
+    if (!__builtin_constant_p(bytes) || bytes % sizeof(wide_t)) {
+        memcpy(to, from, bytes);
+        return;
+    }
+    FOURFOLD
+    for (size_t i = 0; i < bytes / sizeof(wide_t); i++) {
+        ((wide_t *)to)[i] = ((const wide_t *)from)[i];
+    }
 }
 
 SG_FN void store_eight(uint16_t *to, eight_t numbers)

@@ -63,8 +63,8 @@ SG_FN void make_runs(const piece_t *p, const stems_t *s, bool in_order,
     for (size_t k = 0, count = list_split(s, split); k < count; k++) {
         const size_t c = split[k];
         for (size_t i = 0; i < s->length[c]; i += STEM_STRIDE) {
-            memcpy(r->hits + end + i, r->hits + s->root[c] + i,
-                   STEM_STRIDE * sizeof *r->hits);
+            copy_wide(r->hits + end + i, r->hits + s->root[c] + i,
+                      STEM_STRIDE * sizeof *r->hits);
         }
         r->start[c] = (cell_t)end;
         end += s->size[c];
