@@ -13,6 +13,8 @@
 
 #include "phases.h"
 
+#include <immintrin.h>
+
 enum { PACK_LANES = 32, LANE_WORDS = sizeof(lane_t) / sizeof(uint32_t) };
 
 _Static_assert(GROUP_TRACKS % PACK_LANES == 0, "a group must be whole packs");
@@ -58,6 +60,74 @@ SG_FN uint32_t lanes_at(const pack_t *pack, uint32_t next)
 #define FOR_EACH_LANE(at, lanes)                                               \
     for (uint32_t left = (lanes), at = 0;                                      \
          left && ((at) = sg_mask_first(left), true); left &= left - 1)
+
+#define WORD(member) (offsetof(lane_t, member) / sizeof(uint32_t))
+
+/* Copies four words of eight rows into as many lanes, from `to` on. */
+SG_FN SG_CPU_AVX2 void spread_words(const float *const rows[8], size_t word,
+                                    uint32_t *to)
+{
+    __m256 in[4];
+    SG_UNROLL
+    for (size_t i = 0; i < 4; i++) {
+        in[i] = _mm256_loadu2_m128(rows[i + 4] + word, rows[i] + word);
+    }
+    const __m256 low[2] = {_mm256_shuffle_ps(in[0], in[1], 0x44),
+                           _mm256_shuffle_ps(in[2], in[3], 0x44)};
+    const __m256 high[2] = {_mm256_shuffle_ps(in[0], in[1], 0xee),
+                            _mm256_shuffle_ps(in[2], in[3], 0xee)};
+    const __m256 out[4] = {_mm256_shuffle_ps(low[0], low[1], 0x88),
+                           _mm256_shuffle_ps(low[0], low[1], 0xdd),
+                           _mm256_shuffle_ps(high[0], high[1], 0x88),
+                           _mm256_shuffle_ps(high[0], high[1], 0xdd)};
+    SG_UNROLL
+    for (size_t i = 0; i < 4; i++) {
+        _mm256_store_ps((float *)to + (word + i) * PACK_LANES, out[i]);
+    }
+}
+
+/* Gives each lane at `stage` the row of a table that its word `wanted` names,
+ * if any. It goes to the words from `first` on, and its number to `held`. */
+SG_FN SG_CPU_AVX2 void fetch_rows(pack_t *pack, uint32_t stage, size_t wanted,
+                                  size_t held, size_t first, const void *table,
+                                  size_t n_words)
+{
+    for (size_t at = 0; at < PACK_LANES; at += 8) {
+        __m256i *const numbers = (__m256i *)(pack->word[held] + at);
+        const __m256i next = *(const __m256i *)(pack->word[0] + at);
+        const __m256i row = *(const __m256i *)(pack->word[wanted] + at);
+        const __m256i asks =
+            _mm256_cmpeq_epi32(next, _mm256_set1_epi32((int)stage)) &
+            ~_mm256_cmpeq_epi32(row, _mm256_set1_epi32(-1));
+        const __m256i change = asks & (row ^ *numbers);
+        if (_mm256_testz_si256(change, change)) {
+            continue;
+        }
+        *numbers ^= change;
+        const float *rows[8];
+        SG_UNROLL
+        for (size_t i = 0; i < 8; i++) {
+            const uint32_t number = pack->word[held][at + i];
+            rows[i] = (const float *)table +
+                      (number == SG_NONE ? 0 : number) * n_words;
+        }
+        SG_UNROLL
+        for (size_t word = 0; word < n_words; word += 4) {
+            spread_words(rows, word, pack->word[first] + at);
+        }
+    }
+}
+
+#define FETCH(phase, stage, wanted, member, table)                             \
+    _Static_assert(sizeof((lane_t *)0)->member % 16 == 0, "whole fours");      \
+    SG_FN SG_CPU_AVX2 void phase##_pack(const transport_args_t *args,          \
+                                        pack_t *pack)                          \
+    {                                                                          \
+        fetch_rows(pack, stage, WORD(wanted), WORD(member##_row),              \
+                   WORD(member), args->config.geometry.table,                  \
+                   sizeof *args->config.geometry.table / sizeof(uint32_t));    \
+    }                                                                          \
+    PHASE(phase)
 
 /* Defines NAME_avx2 and NAME_avx512 from NAME_pack. */
 #define PHASE_FOR(name, level, attributes)                                     \

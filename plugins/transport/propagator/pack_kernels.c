@@ -14,19 +14,23 @@
 #define SG_VECTOR_LOOP SG_UNROLL
 #include "pack.h"
 
-LANE_BY_LANE(fetch_zone, TO_PLAN)
+FETCH(fetch_zone, TO_PLAN, transport.navigator.zone, zone, zones)
 IN_ALL_LANES(plan, TO_PLAN)
+IN_ALL_LANES(fit_walls, TO_PLAN)
+IN_ALL_LANES(refit_walls, TO_REFIT)
 IN_ALL_LANES(open_window, TO_SEARCH)
 LANE_BY_LANE(prefetch_window, TO_SEARCH)
 LANE_BY_LANE(pick_surface, TO_SEARCH)
-LANE_BY_LANE(fetch_surface, TO_TRY)
+FETCH(fetch_surface, TO_TRY, index, surface, surfaces)
 IN_ALL_LANES(try_quickly, TO_TRY)
 LANE_BY_LANE(try_fully, TO_TRY)
 IN_ALL_LANES(close_search, TO_CLOSE)
-LANE_BY_LANE(fetch_target, TO_AIM)
+FETCH(fetch_target, TO_MOVE, transport.navigator.ahead.surface, surface,
+      surfaces)
 IN_ALL_LANES(move, TO_MOVE)
 LANE_BY_LANE(pass_door, TO_PASS)
 IN_ALL_LANES(count, TO_COUNT)
+FETCH(fetch_reached, TO_STOP, transport.navigator.surface, surface, surfaces)
 LANE_BY_LANE(fetch_stop, TO_STOP)
 IN_ALL_LANES(stop, TO_STOP)
 
@@ -86,6 +90,10 @@ SG_FN void step(bool is_wide, const transport_args_t *args, pack_t *pack)
     if (lanes_at(pack, TO_PLAN)) {
         RUN(fetch_zone);
         RUN(plan);
+        RUN(fit_walls);
+        if (lanes_at(pack, TO_REFIT)) {
+            RUN(refit_walls);
+        }
     }
     if (lanes_at(pack, TO_SEARCH)) {
         search(is_wide, args, pack);
@@ -136,6 +144,7 @@ SG_FN void propagate_pack(bool is_wide, const transport_args_t *args,
         if (~(lanes_at(pack, TO_END) | lanes_at(pack, TO_STOP))) {
             step(is_wide, args, pack);
         } else {
+            RUN(fetch_reached);
             RUN(fetch_stop);
             RUN(stop);
             RUN(record);
@@ -149,6 +158,8 @@ SG_FN void propagate_groups(bool is_wide, const sg_cpu_launch_t *launch,
 {
     pack_t pack;
     memset(&pack, 0, sizeof pack);
+    memset(pack.word[WORD(surface_row)], 0xff, sizeof *pack.word);
+    memset(pack.word[WORD(zone_row)], 0xff, sizeof *pack.word);
     for (uint32_t first = begin * GROUP_TRACKS; first < end * GROUP_TRACKS;
          first += PACK_LANES) {
         propagate_pack(is_wide, launch->args, &pack, first);

@@ -10,10 +10,10 @@
 /* What a track is to do next. */
 enum {
     TO_PLAN,
+    TO_REFIT,
     TO_SEARCH,
     TO_TRY,
     TO_CLOSE,
-    TO_AIM,
     TO_MOVE,
     TO_PASS,
     TO_COUNT,
@@ -30,17 +30,12 @@ typedef struct {
     sg_arc_t arc;
     sg_window_t window;
     sg_turning_t turning;
-    uint32_t index; /* of the surface to try */
+    uint32_t index;                 /* of the surface to try */
+    uint32_t surface_row, zone_row; /* of the next two, or SG_NONE */
     sg_surface_t surface;
     sg_zone_t zone;
     sg_slab_t slab;
 } lane_t;
-
-SG_FN uint32_t way_to_move(const lane_t *lane)
-{
-    return lane->transport.navigator.ahead.surface[0] == SG_NONE ? TO_MOVE
-                                                                 : TO_AIM;
-}
 
 SG_FN uint32_t way_on(const transport_args_t *args, const lane_t *lane)
 {
@@ -49,7 +44,7 @@ SG_FN uint32_t way_on(const transport_args_t *args, const lane_t *lane)
     }
     return sg_navigator_needs_init(&args->config, &lane->transport.navigator)
                ? TO_PLAN
-               : way_to_move(lane);
+               : TO_MOVE;
 }
 
 SG_FN void begin(const transport_args_t *args, uint32_t row, lane_t *lane)
@@ -61,19 +56,37 @@ SG_FN void begin(const transport_args_t *args, uint32_t row, lane_t *lane)
                      : way_on(args, lane);
 }
 
-SG_FN void fetch_zone(const transport_args_t *args, lane_t *lane)
-{
-    lane->zone = args->config.geometry.zones[lane->transport.navigator.zone];
-}
-
 SG_FN void plan(const transport_args_t *args, lane_t *lane)
 {
-    const sg_transport_config_t *config = &args->config;
-    lane->arc = sg_transport_plan(config, SG_UNIFORM, &lane->transport);
-    sg_navigator_renew(
-        &lane->transport.navigator,
-        sg_search_walls(config, SG_UNIFORM, &lane->zone, &lane->arc));
+    lane->arc = sg_transport_plan(&args->config, SG_UNIFORM, &lane->transport);
+    sg_navigator_renew(&lane->transport.navigator, sg_no_candidates());
+}
+
+SG_FN void leave_walls(lane_t *lane)
+{
+    sg_candidates_t *found = &lane->transport.navigator.ahead;
+    found->end = sg_max(found->end, 0);
     lane->next = lane->zone.n_rows ? TO_SEARCH : TO_MOVE;
+}
+
+/* With the next, sg_find_exit. */
+SG_FN void fit_walls(const transport_args_t *args, lane_t *lane)
+{
+    const sg_real_t tolerance = SG_NUMBER(args->config.step_tolerance);
+    sg_candidates_t *found = &lane->transport.navigator.ahead;
+    found->end = lane->arc.length;
+    sg_try_walls(lane->zone.tube, lane->arc.start, true, tolerance, found);
+    const bool is_rough = sg_exit_is_rough(lane->zone.tube, &lane->arc,
+                                           SG_UNIFORM, tolerance, found->end);
+    leave_walls(lane);
+    lane->next = is_rough ? TO_REFIT : lane->next;
+}
+
+SG_FN void refit_walls(SG_UNUSED const transport_args_t *args, lane_t *lane)
+{
+    sg_refit_exit(lane->zone.tube, &lane->arc, SG_UNIFORM,
+                  &lane->transport.navigator.ahead);
+    leave_walls(lane);
 }
 
 SG_FN void open_window(const transport_args_t *args, lane_t *lane)
@@ -95,11 +108,6 @@ SG_FN void pick_surface(const transport_args_t *args, lane_t *lane)
     const sg_geometry_t *geometry = &args->config.geometry;
     lane->index = sg_window_next(geometry, &lane->window);
     lane->next = lane->index == SG_NONE ? TO_CLOSE : TO_TRY;
-}
-
-SG_FN void fetch_surface(const transport_args_t *args, lane_t *lane)
-{
-    lane->surface = args->config.geometry.surfaces[lane->index];
 }
 
 /* Leaves to try_fully what needs a second root, a third fit or masks. */
@@ -140,13 +148,6 @@ SG_FN void try_fully(const transport_args_t *args, lane_t *lane)
 SG_FN void close_search(const transport_args_t *args, lane_t *lane)
 {
     sg_search_close(&args->config, &lane->transport.navigator.ahead);
-    lane->next = way_to_move(lane);
-}
-
-SG_FN void fetch_target(const transport_args_t *args, lane_t *lane)
-{
-    const uint32_t target = lane->transport.navigator.ahead.surface[0];
-    lane->surface = args->config.geometry.surfaces[target];
     lane->next = TO_MOVE;
 }
 
@@ -199,9 +200,6 @@ SG_FN void fetch_stop(const transport_args_t *args, lane_t *lane)
     const sg_geometry_t *geometry = &args->config.geometry;
     const sg_track_t *track = &lane->transport.track;
     const sg_navigator_t *navigator = &lane->transport.navigator;
-    if (navigator->surface != SG_NONE) {
-        lane->surface = geometry->surfaces[navigator->surface];
-    }
     if (navigator->flags & SG_HAS_MATERIAL) {
         lane->slab = sg_slab_at(geometry, &lane->surface, track->r, track->d);
     }

@@ -102,23 +102,37 @@ SG_FN void sg_try_walls(sg_tube_t tube, sg_point_t point, bool is_far,
     }
 }
 
-SG_FN void sg_find_exit(sg_tube_t tube, const sg_arc_t *arc, uint32_t motion,
-                        sg_real_t tolerance, sg_candidates_t *found)
+/* Whether the first fit to the walls, which ended at `near`, needs a second. */
+SG_FN bool sg_exit_is_rough(sg_tube_t tube, const sg_arc_t *arc,
+                            uint32_t motion, sg_real_t tolerance,
+                            sg_real_t near)
 {
-    found->end = arc->length;
-    sg_try_walls(tube, arc->start, motion != SG_STRAIGHT, tolerance, found);
-    const sg_real_t near = found->end;
     /* Bending along z adds a cubic term to a cylinder's gap. */
     const sg_real_t radius = tube.r_min > 0 ? tube.r_min : tube.r_max;
     const bool is_exact =
         sg_arc_is_parabola(arc, motion, near, tolerance) &&
         near * near * near * sg_size(arc->start.k.z) < tolerance * radius;
-    if (motion != SG_STRAIGHT && near > 0 && !is_exact) {
-        /* The second fit is trusted only a little further. */
-        found->end =
-            found->wall == SG_WALLS ? 0 : sg_min(arc->length - near, near / 8);
-        sg_try_walls(tube, sg_arc_at(arc, motion, near), false, 0, found);
-        found->end += near;
+    return motion != SG_STRAIGHT && near > 0 && !is_exact;
+}
+
+/* The second fit is trusted only a little further. */
+SG_FN void sg_refit_exit(sg_tube_t tube, const sg_arc_t *arc, uint32_t motion,
+                         sg_candidates_t *found)
+{
+    const sg_real_t near = found->end;
+    found->end =
+        found->wall == SG_WALLS ? 0 : sg_min(arc->length - near, near / 8);
+    sg_try_walls(tube, sg_arc_at(arc, motion, near), false, 0, found);
+    found->end += near;
+}
+
+SG_FN void sg_find_exit(sg_tube_t tube, const sg_arc_t *arc, uint32_t motion,
+                        sg_real_t tolerance, sg_candidates_t *found)
+{
+    found->end = arc->length;
+    sg_try_walls(tube, arc->start, motion != SG_STRAIGHT, tolerance, found);
+    if (sg_exit_is_rough(tube, arc, motion, tolerance, found->end)) {
+        sg_refit_exit(tube, arc, motion, found);
     }
     found->end = sg_max(found->end, 0);
 }
@@ -430,10 +444,7 @@ SG_FN sg_window_t sg_window_around(const sg_zone_t *zone, const sg_arc_t *arc,
     return sg_window(zone, arc->start.r, sg_arc_at(arc, motion, s).r, margin);
 }
 
-/* The first half of a search: no surfaces yet, and the way out of the zone. */
-SG_FN sg_candidates_t sg_search_walls(const sg_transport_config_t *config,
-                                      uint32_t motion, const sg_zone_t *zone,
-                                      const sg_arc_t *arc)
+SG_FN sg_candidates_t sg_no_candidates(void)
 {
     sg_candidates_t found;
     SG_UNROLL
@@ -441,6 +452,17 @@ SG_FN sg_candidates_t sg_search_walls(const sg_transport_config_t *config,
         found.distance[i] = SG_FAR;
         found.surface[i] = SG_NONE;
     }
+    found.end = 0;
+    found.wall = SG_WALLS;
+    return found;
+}
+
+/* The first half of a search: no surfaces yet, and the way out of the zone. */
+SG_FN sg_candidates_t sg_search_walls(const sg_transport_config_t *config,
+                                      uint32_t motion, const sg_zone_t *zone,
+                                      const sg_arc_t *arc)
+{
+    sg_candidates_t found = sg_no_candidates();
     sg_find_exit(zone->tube, arc, motion, SG_NUMBER(config->step_tolerance),
                  &found);
     return found;
