@@ -120,7 +120,7 @@ def a_plain_file_of_particles(backend):
 
 @test
 def a_bad_file_of_particles_is_refused():
-    for text, message in [("px,py,pz\n1,0,0", "p.csv:2: expected a charge"), ("px,py,pz,q,vx\n1,0,0,1,0", "vx, vy and vz"),
+    for text, message in [("px,py,pz\n1,0,0", "p.csv:2: expected a charge"), ("px,py,pz,q,vx\n1,0,0,1,0", "found a column 'vx', expected 'vy' too"),
                           ("px,py,pz,q,pdg\n1,0,0,1,13", "found a charge of 1, expected -1"),
                           ("px,py,pz,q,particle_id\n1,0,0,1,4\n1,0,0,1,4", "p.csv:3: found particle_id 4 again"),
                           ("px,py,pz,q,event\n1,0,0,1,4\n1,0,0,1,2", "p.csv:3: found event 2 after 4")]:

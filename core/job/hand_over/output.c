@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sagitta/text/format.h>
 #include <unistd.h>
 
 static _Thread_local event_t *attached;
@@ -307,19 +308,12 @@ void output_discard(sg_job_t *job, event_t *event)
 }
 
 /* For a line of each of millions of events, printf is too slow. */
-static inline char *put_number(char *to, uint64_t value, uint32_t base,
-                               int least, char after)
+static char *put_checksum(char *to, uint32_t sum)
 {
-    char digits[20];
-    int count = 0;
-    for (; value || count < least; value /= base) {
-        digits[count++] = "0123456789abcdef"[value % base];
+    for (int shift = 28; shift >= 0; shift -= 4) {
+        *to++ = "0123456789abcdef"[sum >> shift & 15];
     }
-    while (count) {
-        *to++ = digits[--count];
-    }
-    *to = after;
-    return to + (after != 0);
+    return to;
 }
 
 /* Run, event, and then the checksums of input and output and the files, or why
@@ -340,13 +334,16 @@ static sg_status_t log_event(sg_job_t *job, event_t *event, sg_error_t *error)
         SG_PRINT(heap, rest, "skipped\t%.*s",
                  (int)strcspn(event->error.text, "\t\n"), event->error.text);
     }
-    SG_TRY(sg_buffer_reserve(lines, 64 + strlen(rest), error));
-    char *to =
-        put_number(lines->data + lines->bytes, event->id.run, 10, 1, '\t');
-    to = put_number(to, event->id.event, 10, 1, '\t');
+    SG_TRY(sg_buffer_reserve(lines, 3 * (size_t)SG_NUMBER_BYTES + strlen(rest),
+                             error));
+    char *to = sg_format_u64(lines->data + lines->bytes, event->id.run);
+    *to++ = '\t';
+    to = sg_format_u64(to, event->id.event);
+    *to++ = '\t';
     if (is_done) {
-        to = put_number(put_number(to, event->checksum, 16, 8, ':'), sum, 16, 8,
-                        0);
+        to = put_checksum(to, event->checksum);
+        *to++ = ':';
+        to = put_checksum(to, sum);
     }
     to = stpcpy(to, rest);
     *to++ = '\n';

@@ -35,8 +35,10 @@ sg_status_t sg_read_vector(const sg_csv_row_t *row,
         vector[i] = row->values[own].f32;
         if (row->present[own] && !row->present[next]) {
             return SG_FAIL(error, SG_ERROR_INPUT,
-                           "found a column '%s', expected '%s' too",
-                           names[own].name, names[next].name);
+                           "found a column '%.*s', expected '%.*s' too",
+                           (int)strcspn(names[own].name, "|"), names[own].name,
+                           (int)strcspn(names[next].name, "|"),
+                           names[next].name);
         }
     }
     return SG_OK;

@@ -1,6 +1,7 @@
 #include "particle_file.h"
 #include "events/id_list.h"
 #include "events/particle_id.h"
+#include "events/particles.h"
 
 #include <inttypes.h>
 #include <sagitta/text/csv.h>
@@ -48,11 +49,6 @@ typedef struct {
 static sg_status_t check_row(const sg_csv_row_t *row, sg_error_t *error)
 {
     const sg_csv_value_t *v = row->values;
-    if (row->present[VX] != row->present[VY] ||
-        row->present[VY] != row->present[VZ]) {
-        return SG_FAIL(error, SG_ERROR_INPUT,
-                       "expected all of the columns vx, vy and vz, or none");
-    }
     if (!row->present[CHARGE] && v[TYPE].i64 == 0) {
         return SG_FAIL(error, SG_ERROR_INPUT,
                        "expected a charge in a column q, or a PDG code in a "
@@ -107,16 +103,16 @@ static sg_status_t add_particle(void *data, const sg_csv_row_t *row,
         reading->count = 0;
     }
     const int32_t type = (int32_t)v[TYPE].i64;
-    const sg_particle_t particle = {
+    sg_particle_t particle = {
         .id = has_id ? id : SG_NTH_PARTICLE(reading->count),
         .parent = v[PARENT].u64,
         .type = type,
-        .at = {v[VX].f32, v[VY].f32, v[VZ].f32},
         .time = v[VT].f32,
         .p = {v[PX].f32, v[PY].f32, v[PZ].f32},
         .mass = row->present[MASS] ? v[MASS].f32 : sg_mass_of(type),
         .charge = row->present[CHARGE] ? v[CHARGE].f32 : sg_charge_of(type),
         .flight = v[FLIGHT].f32};
+    SG_TRY(sg_read_vector(row, columns, VX, particle.at, error));
     reading->count++;
     reading->file->has =
         (row->present[VX] ? SG_HAS_PLACES : 0) | (has_id ? SG_HAS_IDS : 0);
