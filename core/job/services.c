@@ -93,7 +93,8 @@ static const void *extension(SG_UNUSED const sg_host_t *host, const char *name)
     static const sg_parts_t parts = {sizeof parts, write_part, input_of,
                                      has_runs};
     static const sg_joining_t joining = {sizeof joining, write_pieces};
-    static const sg_filling_t filling = {sizeof filling, staging_resize_raw};
+    static const sg_filling_t filling = {sizeof filling, staging_resize_raw,
+                                         staging_settle};
     static const struct {
         const char *name;
         const void *table;

@@ -70,6 +70,10 @@ typedef struct sg_filling {
     /* The host's `resize`, but new rows are not cleared. */
     sg_status_t (*resize)(sg_batch_t *batch, uint32_t port, const char *block,
                           uint64_t rows, sg_error_t *error);
+    /* Says that a column's first `bytes` will not change, so that they are
+     * checksummed while they are in the cache. */
+    void (*settle)(sg_batch_t *batch, uint32_t port, uint32_t field,
+                   uint64_t bytes);
 } sg_filling_t;
 
 #define SG_JOINING "sagitta.joining/1"

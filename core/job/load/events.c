@@ -2,8 +2,6 @@
  * into a batch. */
 #include "job/run/slot.h"
 
-#include "base/crc.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -162,30 +160,6 @@ void events_claim(slot_t *slot, uint32_t most)
     pthread_mutex_unlock(&slot->job->claim_lock);
 }
 
-/* Short columns are joined first: the ends of each go byte by byte. */
-static uint32_t checksum(const sg_job_t *job, const event_t *event)
-{
-    char joined[4096];
-    size_t used = 0;
-    uint32_t sum = 0;
-    for (uint32_t i = 0; i < job->n_products; i++) {
-        const sg_schema_t *schema = job->products[i].schema;
-        for (uint32_t k = 0; event->staged[i] && k < schema->n_fields; k++) {
-            const staged_t *field = &event->staged[i][k];
-            const size_t bytes =
-                (size_t)field->rows * sg_field_width(schema->fields[k].type);
-            if (used + bytes > sizeof joined) {
-                sum = sg_crc(sg_crc(sum, joined, used), field->data, bytes);
-                used = 0;
-            } else if (bytes) {
-                memcpy(joined + used, field->data, bytes);
-                used += bytes;
-            }
-        }
-    }
-    return sg_crc(sum, joined, used);
-}
-
 static sg_status_t read_event(slot_t *slot, event_t *event, sg_error_t *error)
 {
     sg_job_t *job = slot->job;
@@ -211,7 +185,7 @@ static sg_status_t read_event(slot_t *slot, event_t *event, sg_error_t *error)
             SG_TRY(call_end(call, status, error));
         }
     }
-    event->checksum = job->output ? checksum(job, event) : 0;
+    event->checksum = job->output ? staging_checksum(job, event) : 0;
     return SG_OK;
 }
 

@@ -2,9 +2,12 @@
  * read into the slot's pinned store, and go to the device from there. */
 #include "job/run/slot.h"
 
+#include "base/crc.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 /* Of one block, as a source gives it. */
 #define MAX_EVENT_ROWS (1u << 28)
@@ -54,6 +57,7 @@ static sg_status_t resize_block(const product_t *product, staged_t *fields,
             }
         }
         field->rows = rows;
+        field->settled = field->sum = 0;
     }
     return SG_OK;
 }
@@ -119,4 +123,58 @@ sg_status_t staging_clear(const product_t *product, staged_t *fields,
         }
     }
     return SG_OK;
+}
+
+/* A short column costs more to combine with the others than to sum again. */
+enum { LEAST_SETTLED = 1 << 16 };
+
+void staging_settle(sg_batch_t *batch, uint32_t port, uint32_t field,
+                    uint64_t bytes)
+{
+    const call_t *call = (call_t *)batch;
+    if (!call->step->job->output || bytes < LEAST_SETTLED ||
+        step_kind(call->step) != SG_KIND_SOURCE || port >= batch->n_ports ||
+        !batch->tables[port]) {
+        return;
+    }
+    const product_t *product = call->step->links[port].product;
+    if (field >= product->schema->n_fields) {
+        return;
+    }
+    staged_t *column = &call->event->staged[product->index][field];
+    const uint64_t width = sg_field_width(product->schema->fields[field].type);
+    if (bytes > column->settled && bytes <= column->rows * width) {
+        column->sum =
+            sg_crc(column->sum, (char *)column->data + column->settled,
+                   bytes - column->settled);
+        column->settled = bytes;
+    }
+}
+
+/* Short columns are joined first: the ends of each go byte by byte. */
+uint32_t staging_checksum(const sg_job_t *job, const event_t *event)
+{
+    char joined[4096];
+    size_t used = 0;
+    uint32_t sum = 0;
+    for (uint32_t i = 0; i < job->n_products; i++) {
+        const sg_schema_t *schema = job->products[i].schema;
+        for (uint32_t k = 0; event->staged[i] && k < schema->n_fields; k++) {
+            const staged_t *field = &event->staged[i][k];
+            const size_t bytes =
+                (size_t)field->rows * sg_field_width(schema->fields[k].type);
+            if (field->settled && field->settled == bytes) {
+                sum = (uint32_t)crc32_combine(sg_crc(sum, joined, used),
+                                              field->sum, (z_off_t)bytes);
+                used = 0;
+            } else if (used + bytes > sizeof joined) {
+                sum = sg_crc(sg_crc(sum, joined, used), field->data, bytes);
+                used = 0;
+            } else if (bytes) {
+                memcpy(joined + used, field->data, bytes);
+                used += bytes;
+            }
+        }
+    }
+    return sg_crc(sum, joined, used);
 }

@@ -57,6 +57,8 @@ typedef struct {
     /* 0 if `data` is the store's or an embedding program's, or NULL for zeros.
      */
     uint32_t room;
+    uint64_t settled; /* bytes, of which `sum` is the checksum */
+    uint32_t sum;
     bool on_device;
     bool is_cleared; /* of a block: its columns have had memory since */
 } staged_t;
@@ -281,6 +283,10 @@ sg_status_t staging_resize(sg_batch_t *batch, uint32_t port, const char *block,
 sg_status_t staging_resize_raw(sg_batch_t *batch, uint32_t port,
                                const char *block, uint64_t rows,
                                sg_error_t *error);
+void staging_settle(sg_batch_t *batch, uint32_t port, uint32_t field,
+                    uint64_t bytes);
+/* Of all columns, one after another. */
+uint32_t staging_checksum(const sg_job_t *job, const event_t *event);
 
 /* memory.c: sizes every buffer and places it in its arena. */
 sg_status_t plan_batch(slot_t *slot, sg_error_t *error);

@@ -321,6 +321,29 @@ static void rescale(void *values, uint32_t type, const share_t *share)
     }
 }
 
+/* What a core's cache holds with ease. */
+enum { CHUNK_BYTES = 1 << 18 };
+
+static sg_status_t fetch_column(const reading_t *reading, int file,
+                                uint32_t port, uint32_t index,
+                                sg_error_t *error)
+{
+    const sg_table_t *const table = reading->batch->tables[port];
+    const share_t *const share = &reading->memo.shares[port][index];
+    const uint64_t width = sg_field_width(sg_field(table->schema, index)->type);
+    const uint64_t bytes = share->rows * width;
+    for (uint64_t at = 0, end; at < bytes; at = end) {
+        end = bytes - at > CHUNK_BYTES ? at + CHUNK_BYTES : bytes;
+        SG_TRY(fetch(file, reading->file.path, (char *)table->data[index] + at,
+                     share->address + share->first * width + at, end - at,
+                     error));
+        if (share->scale.times == share->scale.over) {
+            reading->filling->settle(reading->batch, port, index, end);
+        }
+    }
+    return SG_OK;
+}
+
 static sg_status_t fetch_collection(const reading_t *reading, int file,
                                     uint32_t port, sg_error_t *error)
 {
@@ -332,9 +355,7 @@ static sg_status_t fetch_collection(const reading_t *reading, int file,
         const share_t *const share = &reading->memo.shares[port][i];
         const uint32_t type = sg_field(table->schema, i)->type;
         if (share->address) {
-            SG_TRY(fetch(file, reading->file.path, table->data[i],
-                         share->address + share->first * sg_field_width(type),
-                         share->rows * sg_field_width(type), error));
+            SG_TRY(fetch_column(reading, file, port, i, error));
         }
         if (share->scale.times != share->scale.over) {
             rescale(table->data[i], type, share);

@@ -4,11 +4,7 @@
 
 #include "event.h"
 #include "particle_id.h"
-
-/* A vector's three optional columns come together or not at all. */
-sg_status_t sg_read_vector(const sg_csv_row_t *row,
-                           const sg_csv_column_t *names, uint32_t first,
-                           float vector[3], sg_error_t *error);
+#include "vector.h"
 
 /* Reads the event's file with `suffix`, if it is wanted and there. */
 sg_status_t sg_read_particles(sg_event_t *event, const char *suffix,

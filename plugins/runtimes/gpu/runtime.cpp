@@ -1,10 +1,12 @@
 /* Memory, streams and marks on CUDA and HIP. The current device belongs to the
  * calling thread, so every call sets it. */
 #include "runtime_gpu.h"
+#include <atomic>
 #include <inttypes.h>
 #include <new>
 #include <sagitta/soa.h>
 #include <sys/mman.h>
+#include <time.h>
 
 #if !SG_GPU_AMD && __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
@@ -133,12 +135,21 @@ static sg_status_t stream_create(sg_device_t *device, sg_stream_t **stream,
     SG_TRY(
         gpu_check(API(StreamCreateWithFlags)(&native, API(StreamNonBlocking)),
                   "create a stream", error));
-    *stream = new (std::nothrow) sg_stream_t{device->index, native};
-    if (!*stream) {
+    *stream =
+        new (std::nothrow) sg_stream_t{device->index, native, NULL, {0, 0}};
+    const sg_status_t status =
+        !*stream
+            ? SG_NO_MEMORY(error)
+            : gpu_check(API(EventCreateWithFlags)(&(*stream)->alarm,
+                                                  API(EventBlockingSync) |
+                                                      API(EventDisableTiming)),
+                        "create a stream", error);
+    if (status != SG_OK) {
         (void)API(StreamDestroy)(native);
-        return SG_NO_MEMORY(error);
+        delete *stream;
+        *stream = NULL;
     }
-    return SG_OK;
+    return status;
 }
 
 static void stream_destroy(sg_stream_t *stream)
@@ -146,6 +157,7 @@ static void stream_destroy(sg_stream_t *stream)
     if (stream) {
         (void)API(StreamSynchronize)(gpu_enter(stream));
         (void)API(StreamDestroy)(stream->native);
+        (void)API(EventDestroy)(stream->alarm);
         delete stream;
     }
 }
@@ -155,11 +167,36 @@ static void *stream_enter(sg_stream_t *stream)
     return gpu_enter(stream);
 }
 
-/* The driver spins here, which is the quickest way to learn of the end. */
+static double now(void)
+{
+    timespec time;
+    (void)clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static sg_gpu_result_t sleep_on(sg_stream_t *stream)
+{
+    const sg_gpu_result_t result =
+        API(EventRecord)(stream->alarm, gpu_enter(stream));
+    return result == API(Success) ? API(EventSynchronize)(stream->alarm)
+                                  : result;
+}
+
+/* The driver spins, which is the quickest way to learn of the end. But while
+ * several streams have long batches, their readers need the cores. */
 static sg_status_t wait_stream(sg_stream_t *stream, sg_error_t *error)
 {
-    return gpu_check(API(StreamSynchronize)(gpu_enter(stream)),
-                     "finish the batch", error);
+    static std::atomic<uint32_t> n_waiting;
+    const double long_wait = 2e-3;
+    const double begin = now();
+    const bool sleeps =
+        n_waiting++ > 0 && stream->waits[0] + stream->waits[1] > 2 * long_wait;
+    const sg_gpu_result_t result =
+        sleeps ? sleep_on(stream) : API(StreamSynchronize)(gpu_enter(stream));
+    n_waiting--;
+    stream->waits[1] = stream->waits[0];
+    stream->waits[0] = now() - begin;
+    return gpu_check(result, "finish the batch", error);
 }
 
 static sg_status_t fill(sg_stream_t *stream, void *to, uint8_t value,

@@ -19,6 +19,8 @@ struct sg_device {
 struct sg_stream {
     int device;
     sg_gpu_stream_t native;
+    API(Event_t) alarm; /* to sleep on */
+    double waits[2];    /* the latest, in seconds */
 };
 
 /* Turns a call's result into a status; `what` completes "cannot ...". */

@@ -1,7 +1,7 @@
 #include "particle_file.h"
 #include "events/id_list.h"
 #include "events/particle_id.h"
-#include "events/particles.h"
+#include "events/vector.h"
 
 #include <inttypes.h>
 #include <sagitta/text/csv.h>
