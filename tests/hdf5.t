@@ -3,9 +3,11 @@
 import functools
 import os
 import shutil
+import struct
 import subprocess
 import sys
 import textwrap
+import zlib
 from pathlib import Path
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
@@ -344,6 +346,26 @@ def memory_is_flat():
                   peak("read.yaml", "--output", f"c{count}", "--set", f"events.path=h{count}",
                        "--set", "output.collections=[sums]")] for count in (200, 3000))
     assert many[0] - few[0] < 2000 and many[1] - few[1] < 2000, (few, many)
+
+
+@test
+def the_log_has_the_checksum_of_long_columns_as_they_are_converted():
+    need_hdf5()
+    count = 100_001
+    h5py(f"""
+        with h5py.File("long.h5", "w") as f:
+            f.attrs["sagitta_format"] = 1
+            f["event_id"] = [1, 2]
+            rows = f.create_group("points/rows")
+            rows["event_offsets"] = [0, {count}, {count + 5}]
+            for name, unit in ("x", "mm"), ("y", "cm"), ("z", "mm"):
+                rows[name] = np.arange({count + 5}, dtype="f4")
+                rows[name].attrs["unit"] = unit
+    """)
+    copy("long.h5", "[points]", "hdf5_writer")
+    for line, rows in zip(Path("out/sagitta-log.txt").read_text().splitlines(), (range(count), range(count, count + 5))):
+        values = [scale * row for scale in (1, 10, 1) for row in rows]
+        assert line.split("\t")[2][:8] == f"{zlib.crc32(struct.pack(f'{len(values)}f', *values)):08x}"
 
 
 main()
