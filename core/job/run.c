@@ -6,6 +6,17 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+static sg_status_t compute(const run_t *run, slot_t *slot, sg_error_t *error)
+{
+    seat_t *seat = &run->seats[slot->index % run->n_seats];
+    pthread_mutex_lock(&seat->lock);
+    slot_take_arenas(slot, seat->holder);
+    seat->holder = slot;
+    const sg_status_t status = execute_batch(slot, slot->replica->n_ops, error);
+    pthread_mutex_unlock(&seat->lock);
+    return status;
+}
+
 /* A batch with a bad event, or too large for the memory, is halved until the
  * cause stands alone. */
 static void process(run_t *run, slot_t *slot, event_t *events, uint32_t count)
@@ -18,7 +29,7 @@ static void process(run_t *run, slot_t *slot, event_t *events, uint32_t count)
     }
     if (status == SG_OK) {
         events_select(slot, events, count, 0, count);
-        status = execute_batch(slot, slot->replica->n_ops, &error);
+        status = compute(run, slot, &error);
     }
     if (status == SG_OK) {
         hand_over_batch(run, slot);
@@ -67,11 +78,25 @@ static void work(void *data, uint32_t index, uint32_t end)
     }
 }
 
+/* Not under a limit on memory, nor where the user asks for one batch at a time,
+ * nor if there is nothing to read ahead. */
+static bool reads_ahead(const run_t *run)
+{
+    const sg_job_t *job = run->job;
+    return job->replicas->main_device != HOST && !job->options.memory &&
+           job->streams > 1 && run->total > (uint64_t)run->n_seats * job->batch;
+}
+
 static sg_status_t run_slots(run_t *run, sg_error_t *error)
 {
     sg_job_t *job = run->job;
-    const uint32_t n_slots = job->streams * job->n_replicas;
+    run->n_seats = job->streams * job->n_replicas;
+    const uint32_t n_slots = run->n_seats * (reads_ahead(run) ? 2 : 1);
+    SG_NEW(&job->heap, run->seats, run->n_seats);
     SG_GOT(run->slots = calloc(n_slots, sizeof *run->slots));
+    for (uint32_t i = 0; i < run->n_seats; i++) {
+        run->seats[i] = (seat_t){PTHREAD_MUTEX_INITIALIZER, &run->slots[i]};
+    }
     run->turn = job->next_event;
     run->status = SG_OK;
     sg_status_t status = SG_OK;

@@ -2,6 +2,7 @@
 #include "../lib/twin.h"
 
 #include <ftw.h>
+#include <pthread.h>
 #include <sagitta/embed.h>
 #include <sagitta/extensions.h>
 #include <stdio.h>
@@ -237,7 +238,8 @@ static bool a_benchmark_fits_the_memory(void)
 }
 
 enum { LARGE_COPY = 1 << 18 };
-static sg_piece_t pinned[64];
+static sg_piece_t pinned[256];
+static pthread_mutex_t pinned_lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_uint n_pinned, n_from_pinned;
 
 static sg_status_t note_pinned(sg_device_t *device, uint32_t kind,
@@ -245,7 +247,9 @@ static sg_status_t note_pinned(sg_device_t *device, uint32_t kind,
 {
     SG_TRY(lone_runtime.allocate(device, kind, bytes, memory, error));
     if (kind == SG_MEMORY_PINNED) {
+        pthread_mutex_lock(&pinned_lock);
         pinned[n_pinned++ % SG_COUNT(pinned)] = (sg_piece_t){*memory, bytes};
+        pthread_mutex_unlock(&pinned_lock);
     }
     return SG_OK;
 }
@@ -253,10 +257,12 @@ static sg_status_t note_pinned(sg_device_t *device, uint32_t kind,
 static bool is_pinned(const void *address)
 {
     bool found = false;
+    pthread_mutex_lock(&pinned_lock);
     for (uint32_t i = 0; i < SG_COUNT(pinned); i++) {
         found |=
             (uintptr_t)address - (uintptr_t)pinned[i].data < pinned[i].bytes;
     }
+    pthread_mutex_unlock(&pinned_lock);
     return found;
 }
 
@@ -268,16 +274,17 @@ static sg_status_t note_copy(sg_stream_t *stream, void *to, const void *from,
 }
 
 /* The log has the checksums of input and output. */
-static bool log_large_events(const char *device, uint32_t batch, char log[4096])
+static bool log_large_events(const char *device, uint32_t streams,
+                             uint32_t batch, char log[4096])
 {
     const sg_options_t options = {.size = sizeof options,
                                   .flags = SG_OVERWRITE,
                                   .threads = 2,
-                                  .streams = 1,
+                                  .streams = streams,
                                   .batch = batch,
                                   .output = "large"};
     const char *const settings[][2] = {{"device", device},
-                                       {"source.count", "14"},
+                                       {"source.count", "21"},
                                        {"source.rows", "100000"},
                                        {"scale.period", "100"}};
     sg_workflow_t *workflow = NULL;
@@ -302,19 +309,21 @@ static bool log_large_events(const char *device, uint32_t batch, char log[4096])
     return fclose(file) == 0;
 }
 
-/* The batches are of small events, of large ones, and of more than are pinned.
- */
+/* The batches are of small events, of large ones and of both, and there are
+ * more of them than slots. */
 static bool large_events_go_from_where_they_are_read(void)
 {
     char expected[4096], found[4096];
-    if (!log_large_events("0", 1, expected)) {
+    if (!log_large_events("0", 1, 1, expected)) {
         return false;
     }
     n_from_pinned = 0;
+    twin_runtime.range_begin = NULL;
+    twin_runtime.wait = lone_runtime.wait;
     const bool agree =
-        log_large_events("1", 3, found) && strcmp(found, expected) == 0;
+        log_large_events("1", 2, 3, found) && strcmp(found, expected) == 0;
     printf("# %u uploads from pinned memory\n", n_from_pinned);
-    return agree && n_from_pinned > 5; /* the number of batches */
+    return agree && n_from_pinned > 7; /* the number of batches */
 }
 
 static int n_tests;

@@ -70,10 +70,11 @@ typedef struct sg_filling {
     /* The host's `resize`, but new rows are not cleared. */
     sg_status_t (*resize)(sg_batch_t *batch, uint32_t port, const char *block,
                           uint64_t rows, sg_error_t *error);
-    /* Says that a column's first `bytes` will not change, so that they are
-     * checksummed while they are in the cache. */
-    void (*settle)(sg_batch_t *batch, uint32_t port, uint32_t field,
-                   uint64_t bytes);
+    /* Adds bytes to a column, from its start on, which must not be changed
+     * afterwards. Given in pieces that fit a core's cache, a long column is
+     * checksummed and on its way to a device in one pass. */
+    sg_status_t (*append)(sg_batch_t *batch, uint32_t port, uint32_t field,
+                          const void *data, uint64_t bytes, sg_error_t *error);
 } sg_filling_t;
 
 #define SG_JOINING "sagitta.joining/1"

@@ -4,6 +4,13 @@
 
 #include "job/hand_over/output.h"
 
+/* A stream's place on the devices. Two slots may take turns there: while one
+ * computes, the other hands over and reads. */
+typedef struct {
+    pthread_mutex_t lock;
+    slot_t *holder; /* of the devices' arenas */
+} seat_t;
+
 /* A group that is being written while the job goes on. */
 typedef struct {
     sg_job_t *job;
@@ -19,6 +26,8 @@ typedef struct {
 typedef struct {
     sg_job_t *job;
     slot_t *slots;
+    seat_t *seats;
+    uint32_t n_seats;
     uint64_t total;
     bool
         sinks_failed; /* some may have had the event, so it cannot be retried */

@@ -90,12 +90,11 @@ void events_for(slot_t *slot, uint32_t count, sg_range_fn *fn)
                 do_pieces, &pieces);
 }
 
-void event_free(const sg_job_t *job, event_t *event)
+void event_free(const slot_t *slot, event_t *event)
 {
-    for (uint32_t i = 0; event->staged && i < job->n_products; i++) {
-        for (uint32_t k = 0;
-             event->staged[i] && k < job->products[i].schema->n_fields; k++) {
-            free(event->staged[i][k].room ? event->staged[i][k].data : NULL);
+    for (uint32_t i = 0; event->staged && i < slot->job->n_products; i++) {
+        if (event->staged[i]) {
+            staging_free(slot, &slot->job->products[i], event->staged[i]);
         }
     }
     sg_heap_free(&event->heap);
@@ -165,7 +164,8 @@ static sg_status_t read_event(slot_t *slot, event_t *event, sg_error_t *error)
     sg_job_t *job = slot->job;
     for (uint32_t i = 0; i < job->n_products; i++) {
         if (event->staged[i]) {
-            SG_TRY(staging_clear(&job->products[i], event->staged[i], error));
+            SG_TRY(staging_clear(slot, &job->products[i], event->staged[i],
+                                 error));
         }
     }
     const bool empty =
@@ -202,7 +202,6 @@ static void read_some(void *data, uint32_t begin, uint32_t end)
 
 void events_read(slot_t *slot)
 {
-    slot_renew_store(slot);
     events_for(slot, slot->n_claimed, read_some);
 }
 

@@ -1,5 +1,5 @@
-/* The memory that a source fills. Large events that only a device needs are
- * read into the slot's pinned store, and go to the device from there. */
+/* The memory that a source fills. Large blocks that only a device needs are
+ * read into pinned memory, and go to the device from there. */
 #include "job/run/slot.h"
 
 #include "base/crc.h"
@@ -9,17 +9,59 @@
 #include <string.h>
 #include <zlib.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 /* Of one block, as a source gives it. */
 #define MAX_EVENT_ROWS (1u << 28)
 
-static bool borrow(store_t *store, staged_t *field, uint64_t bytes)
+static size_t width_of(const product_t *product, uint32_t field)
 {
-    const uint64_t at = atomic_fetch_add(&store->used, aligned(bytes));
-    if (at + bytes > store->bytes) {
+    return sg_field_width(product->schema->fields[field].type);
+}
+
+static uint32_t end_of(const product_t *product, uint32_t block)
+{
+    uint32_t end = block;
+    while (end < product->schema->n_fields && product->block_of[end] == block) {
+        end++;
+    }
+    return end;
+}
+
+/* Lays an empty block's columns out in pinned memory, if that pays and there is
+ * any. */
+static bool pin_block(const slot_t *slot, const product_t *product,
+                      staged_t *fields, uint32_t block, uint32_t rows)
+{
+    const uint32_t end = end_of(product, block);
+    staged_t *const own = &fields[block];
+    uint64_t bytes = 0;
+    for (uint32_t i = block; i < end; i++) {
+        bytes += aligned(rows * width_of(product, i));
+    }
+    if (fields[end - 1].rows || bytes < DIRECT_BYTES ||
+        !program_only_uploads(slot->replica, product)) {
         return false;
     }
-    free(field->room ? field->data : NULL);
-    *field = (staged_t){.data = store->base + at};
+    if (bytes > own->pinned_bytes) {
+        sg_error_t ignored;
+        slot_release(slot, HOST, own->pinned);
+        own->pinned = NULL;
+        own->pinned_bytes = bytes + bytes / 8;
+        if (slot_allocate(slot, HOST, own->pinned_bytes, &own->pinned,
+                          &ignored) != SG_OK) {
+            own->pinned_bytes = 0;
+            return false;
+        }
+    }
+    char *at = own->pinned;
+    for (uint32_t i = block + 1; i < end; i++) {
+        free(fields[i].room ? fields[i].data : NULL);
+        fields[i] = (staged_t){.data = at};
+        at += aligned(rows * width_of(product, i));
+    }
     return true;
 }
 
@@ -29,26 +71,23 @@ static sg_status_t grow(staged_t *field, uint32_t rows, size_t width,
     const uint32_t room = rows + rows / 4 + 1;
     void *data = realloc(field->room ? field->data : NULL, room * width);
     SG_GOT(data);
-    if (!field->room && field->data) {
+    if (!field->room && field->data && field->rows) {
         memcpy(data, field->data, field->rows * width);
     }
     *field = (staged_t){.data = data, .rows = field->rows, .room = room};
     return SG_OK;
 }
 
-/* Only a column's first size is taken from the `store`, if there is one. */
-static sg_status_t resize_block(const product_t *product, staged_t *fields,
-                                uint32_t block, uint32_t rows, store_t *store,
+static sg_status_t resize_block(const slot_t *slot, const product_t *product,
+                                staged_t *fields, uint32_t block, uint32_t rows,
                                 bool clears, sg_error_t *error)
 {
-    for (uint32_t i = block;
-         i < product->schema->n_fields && product->block_of[i] == block; i++) {
-        const size_t width = sg_field_width(product->schema->fields[i].type);
+    const bool is_pinned = pin_block(slot, product, fields, block, rows);
+    for (uint32_t i = block, end = end_of(product, block); i < end; i++) {
+        const size_t width = width_of(product, i);
         staged_t *field = &fields[i];
         if (width && (rows > field->rows || !field->data)) {
-            const bool is_borrowed = store && rows && !field->rows &&
-                                     borrow(store, field, rows * width);
-            if (!is_borrowed && (rows > field->room || !field->data)) {
+            if (!is_pinned && (rows > field->room || !field->data)) {
                 SG_TRY(grow(field, rows, width, error));
             }
             if (clears) {
@@ -57,7 +96,7 @@ static sg_status_t resize_block(const product_t *product, staged_t *fields,
             }
         }
         field->rows = rows;
-        field->settled = field->sum = 0;
+        field->appended = field->sum = 0;
     }
     return SG_OK;
 }
@@ -85,12 +124,9 @@ static sg_status_t resize(sg_batch_t *batch, uint32_t port, const char *block,
                        " rows, over the limit of %u in an event",
                        product->name, rows, MAX_EVENT_ROWS);
     }
-    store_t *const store = call->slot->shapes[product->index].is_direct
-                               ? &call->slot->store
-                               : NULL;
     const sg_status_t status =
-        resize_block(product, call->event->staged[product->index], field,
-                     (uint32_t)rows, store, clears, error);
+        resize_block(call->slot, product, call->event->staged[product->index],
+                     field, (uint32_t)rows, clears, error);
     call_bind_staged(call, port);
     return status;
 }
@@ -108,47 +144,79 @@ sg_status_t staging_resize_raw(sg_batch_t *batch, uint32_t port,
     return resize(batch, port, block, rows, false, error);
 }
 
-sg_status_t staging_clear(const product_t *product, staged_t *fields,
-                          sg_error_t *error)
+sg_status_t staging_clear(const slot_t *slot, const product_t *product,
+                          staged_t *fields, sg_error_t *error)
 {
     for (uint32_t i = 0; i < product->schema->n_fields; i++) {
         const uint32_t type = product->schema->fields[i].type;
         const bool is_clear =
             type == SG_FIELD_ROWS && fields[i].is_cleared && !fields[i].rows;
         if (sg_field_is_block(type) && !is_clear) {
-            SG_TRY(resize_block(product, fields, i, 0, NULL, true, error));
-            SG_TRY(resize_block(product, fields, i, type == SG_FIELD_EVENTS,
-                                NULL, true, error));
+            SG_TRY(resize_block(slot, product, fields, i, 0, true, error));
+            SG_TRY(resize_block(slot, product, fields, i,
+                                type == SG_FIELD_EVENTS, true, error));
             fields[i].is_cleared = true;
         }
     }
     return SG_OK;
 }
 
-/* A short column costs more to combine with the others than to sum again. */
-enum { LEAST_SETTLED = 1 << 16 };
+void staging_free(const slot_t *slot, const product_t *product,
+                  staged_t *fields)
+{
+    for (uint32_t i = 0; i < product->schema->n_fields; i++) {
+        free(fields[i].room ? fields[i].data : NULL);
+        slot_release(slot, HOST, fields[i].pinned);
+    }
+}
 
-void staging_settle(sg_batch_t *batch, uint32_t port, uint32_t field,
-                    uint64_t bytes)
+/* Ordinary stores would first read what they overwrite. */
+static void copy_past_cache(char *to, const char *from, size_t bytes)
+{
+    size_t at = 0;
+#ifdef __SSE2__
+    for (;
+         (uintptr_t)to % sizeof(__m128i) == 0 && at + sizeof(__m128i) <= bytes;
+         at += sizeof(__m128i)) {
+        _mm_stream_si128((void *)(to + at),
+                         _mm_loadu_si128((const void *)(from + at)));
+    }
+    _mm_sfence();
+#endif
+    memcpy(to + at, from + at, bytes - at);
+}
+
+sg_status_t staging_append(sg_batch_t *batch, uint32_t port, uint32_t field,
+                           const void *data, uint64_t bytes, sg_error_t *error)
 {
     const call_t *call = (call_t *)batch;
-    if (!call->step->job->output || bytes < LEAST_SETTLED ||
-        step_kind(call->step) != SG_KIND_SOURCE || port >= batch->n_ports ||
-        !batch->tables[port]) {
-        return;
+    if (step_kind(call->step) != SG_KIND_SOURCE || port >= batch->n_ports) {
+        return SG_FAIL(error, SG_ERROR_MODULE,
+                       "append is for the outputs of a source");
+    }
+    if (!batch->tables[port] || !bytes) {
+        return SG_OK;
     }
     const product_t *product = call->step->links[port].product;
-    if (field >= product->schema->n_fields) {
-        return;
+    staged_t *const fields = call->event->staged[product->index];
+    if (field >= product->schema->n_fields ||
+        bytes > fields[field].rows * width_of(product, field) -
+                    fields[field].appended) {
+        return SG_FAIL(error, SG_ERROR_MODULE,
+                       "'%s': append goes past the end of field %u",
+                       product->name, field);
     }
-    staged_t *column = &call->event->staged[product->index][field];
-    const uint64_t width = sg_field_width(product->schema->fields[field].type);
-    if (bytes > column->settled && bytes <= column->rows * width) {
-        column->sum =
-            sg_crc(column->sum, (char *)column->data + column->settled,
-                   bytes - column->settled);
-        column->settled = bytes;
+    staged_t *const column = &fields[field];
+    char *const to = (char *)column->data + column->appended;
+    if (column->room) {
+        memcpy(to, data, bytes);
+    } else {
+        copy_past_cache(to, data, bytes);
     }
+    column->sum =
+        call->step->job->output ? sg_crc(column->sum, data, bytes) : 0;
+    column->appended += bytes;
+    return SG_OK;
 }
 
 /* Short columns are joined first: the ends of each go byte by byte. */
@@ -163,7 +231,7 @@ uint32_t staging_checksum(const sg_job_t *job, const event_t *event)
             const staged_t *field = &event->staged[i][k];
             const size_t bytes =
                 (size_t)field->rows * sg_field_width(schema->fields[k].type);
-            if (field->settled && field->settled == bytes) {
+            if (bytes > sizeof joined && field->appended == bytes) {
                 sum = (uint32_t)crc32_combine(sg_crc(sum, joined, used),
                                               field->sum, (z_off_t)bytes);
                 used = 0;

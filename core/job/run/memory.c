@@ -8,10 +8,6 @@
 /* How much more room an estimate gets than it has been seen to need. */
 #define HEADROOM 1.2
 
-/* From this size of an event's collection on, joining a batch's events on the
- * host costs more than uploading each. */
-enum { DIRECT_BYTES = 1 << 20 };
-
 /* Under the job's lock. */
 static lesson_t *find_lesson(step_t *step, const extent_t *extent)
 {
@@ -180,11 +176,10 @@ static sg_status_t size_input(slot_t *slot, const product_t *product,
         slot->shapes[product->index].slot[i] = 0;
     }
     const uint64_t bytes = lay_out(slot, product);
-    const bool is_direct = bytes >= (uint64_t)DIRECT_BYTES * slot->n_events &&
-                           !product->producer->is_program &&
-                           program_only_uploads(slot->replica, product);
-    slot->shapes[product->index].is_direct = is_direct;
-    slot->store.wanted += is_direct ? bytes : 0;
+    slot->shapes[product->index].is_direct =
+        bytes >= (uint64_t)DIRECT_BYTES * slot->n_events &&
+        !product->producer->is_program &&
+        program_only_uploads(slot->replica, product);
     slot->input_bytes += bytes;
     return SG_OK;
 }
@@ -255,7 +250,7 @@ static void place(slot_t *slot, uint32_t index)
 sg_status_t plan_batch(slot_t *slot, sg_error_t *error)
 {
     const replica_t *replica = slot->replica;
-    slot->input_bytes = slot->store.wanted = 0;
+    slot->input_bytes = 0;
     for (uint32_t i = 0; i < replica->n_inputs; i++) {
         SG_TRY(size_input(slot, replica->buffers[i].product, error));
     }

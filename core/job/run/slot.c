@@ -13,8 +13,8 @@ static const device_t *allocator(const slot_t *slot, uint32_t space,
     return pinned ? main_device : &devices[space];
 }
 
-static sg_status_t allocate(const slot_t *slot, uint32_t space, uint64_t bytes,
-                            char **memory, sg_error_t *error)
+sg_status_t slot_allocate(const slot_t *slot, uint32_t space, uint64_t bytes,
+                          char **memory, sg_error_t *error)
 {
     uint32_t kind;
     void *got;
@@ -30,7 +30,7 @@ static sg_status_t allocate(const slot_t *slot, uint32_t space, uint64_t bytes,
     return SG_OK;
 }
 
-static void release(const slot_t *slot, uint32_t space, char *memory)
+void slot_release(const slot_t *slot, uint32_t space, char *memory)
 {
     uint32_t kind;
     const device_t *device = allocator(slot, space, &kind);
@@ -49,7 +49,7 @@ static void set_arena(slot_t *slot, uint32_t index, char *arena, uint64_t bytes)
         job->peak_memory[index] = job->memory[index];
     }
     pthread_mutex_unlock(&job->lock);
-    release(slot, index, space->arena);
+    slot_release(slot, index, space->arena);
     space->arena = arena;
     space->arena_bytes = bytes;
 }
@@ -85,25 +85,21 @@ sg_status_t slot_grow_arenas(slot_t *slot, sg_error_t *error)
                 planned / 16 < share - needed ? planned / 16 : share - needed;
             char *arena;
             set_arena(slot, i, NULL, 0);
-            SG_TRY(allocate(slot, i, planned + slack, &arena, error));
+            SG_TRY(slot_allocate(slot, i, planned + slack, &arena, error));
             set_arena(slot, i, arena, planned + slack);
         }
     }
     return SG_OK;
 }
 
-void slot_renew_store(slot_t *slot)
+void slot_take_arenas(slot_t *slot, slot_t *from)
 {
-    store_t *store = &slot->store;
-    atomic_store(&store->used, 0);
-    if (store->wanted > store->bytes) {
-        const uint64_t bytes = store->wanted + store->wanted / 8;
-        sg_error_t ignored;
-        release(slot, HOST, store->base);
-        store->base = NULL;
-        store->bytes =
-            allocate(slot, HOST, bytes, &store->base, &ignored) == SG_OK ? bytes
-                                                                         : 0;
+    for (uint32_t i = HOST + 1; from != slot && i < slot->replica->n_devices;
+         i++) {
+        slot->spaces[i].arena = from->spaces[i].arena;
+        slot->spaces[i].arena_bytes = from->spaces[i].arena_bytes;
+        from->spaces[i].arena = NULL;
+        from->spaces[i].arena_bytes = 0;
     }
 }
 
@@ -119,11 +115,11 @@ static sg_status_t open_device(slot_t *slot, uint32_t index, sg_error_t *error)
     space_t *space = &slot->spaces[index];
     /* The spare array catches a write past the last offsets. */
     const size_t bytes = control_at(slot->job->n_offsets + 1, slot->room);
-    SG_TRY(allocate(slot, HOST, bytes, &space->mirror, error));
+    SG_TRY(slot_allocate(slot, HOST, bytes, &space->mirror, error));
     if (index == HOST) {
         space->control = space->mirror;
     } else {
-        SG_TRY(allocate(slot, index, bytes, &space->control, error));
+        SG_TRY(slot_allocate(slot, index, bytes, &space->control, error));
     }
     SG_TRY(device->runtime->fill(slot->streams[index], space->control, 0, bytes,
                                  error));
@@ -200,12 +196,11 @@ void slot_destroy(slot_t *slot)
     for (uint32_t i = 0; i < slot->n_streams; i++) {
         devices[i].runtime->stream_destroy(slot->streams[i]);
         set_arena(slot, i, NULL, 0);
-        release(slot, HOST, slot->spaces[i].mirror);
-        release(slot, i, i == HOST ? NULL : slot->spaces[i].control);
+        slot_release(slot, HOST, slot->spaces[i].mirror);
+        slot_release(slot, i, i == HOST ? NULL : slot->spaces[i].control);
     }
-    release(slot, HOST, slot->store.base);
     for (uint32_t i = 0; slot->claimed && i < slot->room; i++) {
-        event_free(job, &slot->claimed[i]);
+        event_free(slot, &slot->claimed[i]);
     }
     pthread_mutex_lock(&job->claim_lock);
     for (uint32_t i = 0; slot->epochs && i < job->n_products; i++) {

@@ -50,15 +50,21 @@ typedef struct {
     sg_error_t *error;
 } call_t;
 
+/* From this size of an event's collection on, joining a batch's events on the
+ * host costs more than uploading each. */
+enum { DIRECT_BYTES = 1 << 20 };
+
 /* One field of a collection as a source filled it. */
 typedef struct {
     void *data;
     uint32_t rows;
-    /* 0 if `data` is the store's or an embedding program's, or NULL for zeros.
+    /* 0 if `data` is its block's or an embedding program's, or NULL for zeros.
      */
     uint32_t room;
-    uint64_t settled; /* bytes, of which `sum` is the checksum */
+    uint64_t appended; /* bytes, of which `sum` is the checksum */
     uint32_t sum;
+    char *pinned; /* of a block: room for all its columns */
+    uint64_t pinned_bytes;
     bool on_device;
     bool is_cleared; /* of a block: its columns have had memory since */
 } staged_t;
@@ -89,14 +95,6 @@ typedef struct {
     bool is_direct;
 } shape_t;
 
-/* Pinned memory that the claimed events are read into, as far as it goes. */
-typedef struct {
-    char *base;
-    uint64_t bytes;
-    uint64_t wanted; /* by the latest batch */
-    atomic_uint_fast64_t used;
-} store_t;
-
 typedef struct {
     char *arena;
     uint64_t arena_bytes, planned_bytes;
@@ -115,7 +113,6 @@ struct slot {
     sg_stream_t *streams[MAX_DEVICES];
     uint32_t n_streams;
     space_t spaces[MAX_DEVICES];
-    store_t store;
     sg_mark_t *(*marks)[2]; /* by operation */
     epoch_t **epochs;       /* by product */
 
@@ -210,8 +207,12 @@ sg_status_t slot_create(slot_t *slot, sg_job_t *job, uint32_t index,
                         uint32_t n_slots, uint32_t room, sg_error_t *error);
 void slot_destroy(slot_t *slot);
 sg_status_t slot_grow_arenas(slot_t *slot, sg_error_t *error);
-/* Empties it, and makes room for a batch like the latest if it can. */
-void slot_renew_store(slot_t *slot);
+/* Takes over the devices' arenas of an idle slot of the same replica. */
+void slot_take_arenas(slot_t *slot, slot_t *from);
+/* That of the host is pinned, if the slot has a device. */
+sg_status_t slot_allocate(const slot_t *slot, uint32_t space, uint64_t bytes,
+                          char **memory, sg_error_t *error);
+void slot_release(const slot_t *slot, uint32_t space, char *memory);
 
 /* call.c */
 sg_status_t call_create(sg_heap_t *heap, call_t *call, step_t *step,
@@ -266,7 +267,7 @@ call_t *event_call(const slot_t *slot, uint32_t place, event_t *event,
 /* Calls `fn` on each piece of `count` events, on the job's threads. */
 void events_for(slot_t *slot, uint32_t count, sg_range_fn *fn);
 sg_status_t event_create(slot_t *slot, event_t *event, sg_error_t *error);
-void event_free(const sg_job_t *job, event_t *event);
+void event_free(const slot_t *slot, event_t *event);
 /* For an error put down to a batch's first event: tells of the others. */
 void mention_batch(uint32_t n_events, sg_error_t *error);
 /* Names the event that the batch failed on or, if none is known, its first. */
@@ -275,16 +276,18 @@ sg_status_t blame_event(const slot_t *slot, sg_status_t status,
 
 /* load/staging.c */
 /* Leaves no rows, and scalars of zero. */
-sg_status_t staging_clear(const product_t *product, staged_t *fields,
-                          sg_error_t *error);
+sg_status_t staging_clear(const slot_t *slot, const product_t *product,
+                          staged_t *fields, sg_error_t *error);
 sg_status_t staging_resize(sg_batch_t *batch, uint32_t port, const char *block,
                            uint64_t rows, sg_error_t *error);
 /* Does not clear the new rows. */
 sg_status_t staging_resize_raw(sg_batch_t *batch, uint32_t port,
                                const char *block, uint64_t rows,
                                sg_error_t *error);
-void staging_settle(sg_batch_t *batch, uint32_t port, uint32_t field,
-                    uint64_t bytes);
+sg_status_t staging_append(sg_batch_t *batch, uint32_t port, uint32_t field,
+                           const void *data, uint64_t bytes, sg_error_t *error);
+void staging_free(const slot_t *slot, const product_t *product,
+                  staged_t *fields);
 /* Of all columns, one after another. */
 uint32_t staging_checksum(const sg_job_t *job, const event_t *event);
 

@@ -61,6 +61,7 @@ typedef struct {
     const settings_t *settings;
     const sg_filling_t *filling;
     memos_t memos;
+    pthread_mutex_t asking;
 } source_t;
 
 static sg_status_t create(const sg_setup_t *setup, void **self,
@@ -70,6 +71,7 @@ static sg_status_t create(const sg_setup_t *setup, void **self,
     SG_GOT(source);
     source->settings = setup->settings;
     pthread_mutex_init(&source->memos.lock, NULL);
+    pthread_mutex_init(&source->asking, NULL);
     SG_GOT(source->filling = setup->host->extension(setup->host, SG_FILLING));
     return catalog_read(source->settings->path, &source->catalog, error);
 }
@@ -81,6 +83,7 @@ static void destroy(void *self)
         memo_free(&source->memos.items[i]);
     }
     pthread_mutex_destroy(&source->memos.lock);
+    pthread_mutex_destroy(&source->asking);
     catalog_free(&source->catalog);
     free(self);
 }
@@ -322,7 +325,7 @@ static void rescale(void *values, uint32_t type, const share_t *share)
 }
 
 /* What a core's cache holds with ease. */
-enum { CHUNK_BYTES = 1 << 18 };
+enum { CHUNK_BYTES = 1 << 17 };
 
 static sg_status_t fetch_column(const reading_t *reading, int file,
                                 uint32_t port, uint32_t index,
@@ -331,15 +334,22 @@ static sg_status_t fetch_column(const reading_t *reading, int file,
     const sg_table_t *const table = reading->batch->tables[port];
     const share_t *const share = &reading->memo.shares[port][index];
     const uint64_t width = sg_field_width(sg_field(table->schema, index)->type);
+    const uint64_t first = share->address + share->first * width;
     const uint64_t bytes = share->rows * width;
-    for (uint64_t at = 0, end; at < bytes; at = end) {
-        end = bytes - at > CHUNK_BYTES ? at + CHUNK_BYTES : bytes;
-        SG_TRY(fetch(file, reading->file.path, (char *)table->data[index] + at,
-                     share->address + share->first * width + at, end - at,
-                     error));
-        if (share->scale.times == share->scale.over) {
-            reading->filling->settle(reading->batch, port, index, end);
-        }
+    if (bytes < CHUNK_BYTES || share->scale.times != share->scale.over) {
+        return fetch(file, reading->file.path, table->data[index], first, bytes,
+                     error);
+    }
+    /* It is copied fastest to the same place in a line of the cache. */
+    _Alignas(64) char room[CHUNK_BYTES + 64];
+    char *const chunk = room + first % 64;
+    for (uint64_t at = 0; at < bytes; at += CHUNK_BYTES) {
+        const uint64_t count =
+            bytes - at < CHUNK_BYTES ? bytes - at : CHUNK_BYTES;
+        SG_TRY(
+            fetch(file, reading->file.path, chunk, first + at, count, error));
+        SG_TRY(reading->filling->append(reading->batch, port, index, chunk,
+                                        count, error));
     }
     return SG_OK;
 }
@@ -382,6 +392,31 @@ static sg_status_t fetch_event(const reading_t *reading, sg_error_t *error)
     return status;
 }
 
+/* Of the threads that come to a new file together, one asks HDF5. */
+static sg_status_t locate(source_t *source, reading_t *reading,
+                          sg_error_t *error)
+{
+    memo_t *const memo = &reading->memo;
+    if (memo->entry.count == 1) {
+        return file_visit(&reading->file, reading->file.path, find_event,
+                          reading, error);
+    }
+    if (memos_recall(&source->memos, reading->batch, memo)) {
+        return SG_OK;
+    }
+    sg_status_t status = SG_OK;
+    pthread_mutex_lock(&source->asking);
+    if (!memos_recall(&source->memos, reading->batch, memo)) {
+        status = file_visit(&reading->file, reading->file.path, find_event,
+                            reading, error);
+        if (status == SG_OK) {
+            memos_keep(&source->memos, reading->batch, memo);
+        }
+    }
+    pthread_mutex_unlock(&source->asking);
+    return status;
+}
+
 static sg_status_t read_event(const void *self, uint64_t index,
                               sg_batch_t *batch, sg_error_t *error)
 {
@@ -398,14 +433,8 @@ static sg_status_t read_event(const void *self, uint64_t index,
     memo_t *const memo = &reading.memo;
     memo->shares = calloc(batch->n_ports + 1, sizeof *memo->shares);
     SG_GOT(memo->shares);
-    const bool is_known = memos_recall(&source->memos, batch, memo);
-    sg_status_t status = is_known ? SG_OK
-                                  : file_visit(&reading.file, reading.file.path,
-                                               find_event, &reading, error);
+    sg_status_t status = locate(source, &reading, error);
     status = status == SG_OK ? fetch_event(&reading, error) : status;
-    if (status == SG_OK && !is_known) {
-        memos_keep(&source->memos, batch, memo);
-    }
     memo_free(memo);
     return status;
 }

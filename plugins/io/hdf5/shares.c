@@ -67,12 +67,21 @@ void memos_keep(memos_t *memos, const sg_batch_t *batch, memo_t *memo)
                                sg_field(schema, i)->type, memo->n_ahead);
         }
     }
-    if (is_of_use) {
-        pthread_mutex_lock(&memos->lock);
-        memo_t *const place = &memos->items[memos->oldest++ % N_MEMOS];
-        const memo_t oldest = *place;
-        *place = *memo;
-        *memo = oldest;
-        pthread_mutex_unlock(&memos->lock);
+    memo_t copy = *memo;
+    copy.shares =
+        is_of_use ? calloc(memo->n_ports + 1, sizeof *copy.shares) : NULL;
+    if (!copy.shares) {
+        return;
     }
+    for (uint32_t port = 0; port < memo->n_ports; port++) {
+        for (uint32_t i = 0; i < MAX_FIELDS; i++) {
+            copy.shares[port][i] = memo->shares[port][i];
+            memo->shares[port][i].offsets = NULL;
+        }
+    }
+    pthread_mutex_lock(&memos->lock);
+    memo_t *const place = &memos->items[memos->oldest++ % N_MEMOS];
+    memo_free(place);
+    *place = copy;
+    pthread_mutex_unlock(&memos->lock);
 }

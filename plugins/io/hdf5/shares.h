@@ -37,7 +37,8 @@ typedef struct {
 void memo_free(memo_t *memo);
 /* Fills in the shares of the memo's entry, if they are known. */
 bool memos_recall(memos_t *memos, const sg_batch_t *batch, memo_t *memo);
-/* Swaps the memo for the oldest one, if it can serve other events. */
+/* Keeps a copy in place of the oldest, if it can serve other events. The copy
+ * takes the offsets along. */
 void memos_keep(memos_t *memos, const sg_batch_t *batch, memo_t *memo);
 
 #endif

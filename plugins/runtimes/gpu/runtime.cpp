@@ -79,8 +79,10 @@ static sg_gpu_result_t allocate_pinned(void **memory, size_t bytes)
 {
     const size_t whole =
         bytes < SIZE_MAX - SG_ALIGNMENT ? bytes + SG_ALIGNMENT : bytes;
-    void *start = whole >= HUGE_PAGE ? pin_huge_pages(whole) : NULL;
-    const size_t mapped = start ? whole : 0;
+    const size_t pages = (whole + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    void *start =
+        pages >= whole && whole >= HUGE_PAGE / 2 ? pin_huge_pages(pages) : NULL;
+    const size_t mapped = start ? pages : 0;
     const sg_gpu_result_t result =
         start ? API(Success) : ALLOCATE_PINNED(&start, whole);
     if (result == API(Success)) {
