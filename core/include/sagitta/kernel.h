@@ -61,6 +61,14 @@
 #define SG_UNROLL_FULLY _Pragma("GCC unroll 15")
 #endif
 
+/* Marks a loop whose body a GPU should hold once: it stalls on fetching any
+ * loop of more than about 2,000 instructions. */
+#if SG_GPU
+#define SG_ROLLED _Pragma("unroll 1")
+#else
+#define SG_ROLLED
+#endif
+
 /* Marks a short loop that a CPU should do as one vector. GCC would otherwise
  * unroll it first, and leave it scalar. */
 #if SG_GPU

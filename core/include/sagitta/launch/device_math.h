@@ -35,7 +35,6 @@
 
 #ifdef __CUDA_ARCH__
 #define sg_mulf __fmul_rn
-#define sg_fast_divf __fdividef
 #define SG_APPROXIMATE(name, instruction)                                      \
     static __attribute__((unused)) __device__ __forceinline__ float name(      \
         float value)                                                           \
@@ -46,6 +45,8 @@
             : "f"(value));                                                     \
         return result;                                                         \
     }
+SG_APPROXIMATE(sg_reciprocal, "rcp")
+#define sg_fast_divf(a, b) ((a)*sg_reciprocal(b))
 SG_APPROXIMATE(sg_fast_sqrtf, "sqrt")
 SG_APPROXIMATE(sg_fast_rsqrtf, "rsqrt")
 #elif defined(__HIP_DEVICE_COMPILE__)

@@ -114,9 +114,12 @@ SG_HOST_INLINE void sg_gpu_launch(sg_batch_t *batch, const char *name,
     {                                                                          \
         const sg_ctx_t ctx = {flags, launch, threadIdx.x, lanes, NULL};        \
         const uint32_t n = sg_gpu_work(flags, launch, bound, count);           \
-        for (uint32_t i = blockIdx.x * (lanes) + threadIdx.x; i < n;           \
-             i += gridDim.x * (lanes)) {                                       \
-            name(ctx, &args, i);                                               \
+        for (uint32_t first = blockIdx.x * (lanes); first < n;                 \
+             first += gridDim.x * (lanes)) {                                   \
+            if (first + threadIdx.x < n) {                                     \
+                name(ctx, &args, first + threadIdx.x);                         \
+            }                                                                  \
+            sg_gpu_rejoin();                                                   \
         }                                                                      \
     }
 

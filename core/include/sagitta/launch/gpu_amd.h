@@ -35,6 +35,8 @@ SG_FN void sg_warp_barrier(sg_ctx_t ctx)
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
+#define sg_gpu_rejoin() ((void)0) /* a wavefront never parts */
+
 SG_FN sg_mask_t sg_warp_ballot(sg_ctx_t ctx, bool flag)
 {
     (void)ctx;

@@ -38,6 +38,9 @@ typedef uint32_t sg_mask_t;
 #define sg_mask_count(m) ((uint32_t)__popc(m))
 #define sg_mask_first(m) ((uint32_t)__ffs((int)(m)) - 1)
 
+/* Lanes that are done with an item early would go on apart from the others. */
+#define sg_gpu_rejoin() __syncwarp()
+
 /* The shuffle itself says whether there is a lane that far below. */
 SG_FN uint32_t sg_warp_running_sum(sg_ctx_t ctx, uint32_t sum)
 {

@@ -167,13 +167,9 @@ typedef struct {
     sg_real_t first, second, third;
 } sg_turning_t;
 
-/* A series for a small part of the turn, then doubled as often as needed. */
-SG_FN sg_turning_t sg_turning(sg_real_t w2, sg_real_t s)
+/* A series, which holds to single precision for up to a radian. */
+SG_FN sg_turning_t sg_small_turning(sg_real_t w2, sg_real_t s)
 {
-    uint32_t doublings = 0;
-    for (; w2 * s * s > SG_R(0.04) && doublings < 64; doublings++) {
-        s /= 2;
-    }
     const sg_real_t a = w2 * s * s;
     sg_turning_t t;
     t.third =
@@ -185,6 +181,17 @@ SG_FN sg_turning_t sg_turning(sg_real_t w2, sg_real_t s)
         (SG_R(0.5) -
          a * (SG_R(1.0 / 24) - a * (SG_R(1.0 / 720) - a * SG_R(1.0 / 40320))));
     t.first = s - w2 * t.third;
+    return t;
+}
+
+/* A small part of the turn, doubled as often as needed. */
+SG_FN sg_turning_t sg_turning(sg_real_t w2, sg_real_t s)
+{
+    uint32_t doublings = 0;
+    for (; w2 * s * s > SG_R(0.04) && doublings < 64; doublings++) {
+        s /= 2;
+    }
+    sg_turning_t t = sg_small_turning(w2, s);
     for (; doublings > 0; doublings--) {
         const sg_turning_t half = t;
         t.first = 2 * half.first * (1 - w2 * half.second);

@@ -46,6 +46,7 @@ SG_INLINE void SG_B(sg_bfield_patch)(const sg_bfield_node_t *nodes,
 }
 
 SG_INLINE void SG_B(sg_bfield_xyz)(const sg_bfield_t *field,
+                                   const sg_bfield_node_t *nodes,
                                    const SG_B_REAL position[3], SG_B_REAL b[3],
                                    SG_B_REAL *gradient)
 {
@@ -53,8 +54,7 @@ SG_INLINE void SG_B(sg_bfield_xyz)(const sg_bfield_t *field,
     const SG_B(sg_bfield_cell) y = SG_B(sg_bfield_locate)(field, 1, position);
     const SG_B(sg_bfield_cell) z = SG_B(sg_bfield_locate)(field, 2, position);
     const uint32_t ny = field->n[1], nz = field->n[2];
-    const sg_bfield_node_t *nodes =
-        sg_bfield_nodes(field) + ((x.node * ny + y.node) * nz + z.node);
+    nodes += (x.node * ny + y.node) * nz + z.node;
     SG_B_REAL value[2][3], dy[2][3], dz[2][3];
     for (uint32_t side = 0; side < 2; side++) {
         SG_B(sg_bfield_patch)
@@ -75,6 +75,7 @@ SG_INLINE void SG_B(sg_bfield_xyz)(const sg_bfield_t *field,
 }
 
 SG_INLINE void SG_B(sg_bfield_rz)(const sg_bfield_t *field,
+                                  const sg_bfield_node_t *nodes,
                                   const SG_B_REAL position[3], SG_B_REAL b[3],
                                   SG_B_REAL *gradient)
 {
@@ -85,8 +86,8 @@ SG_INLINE void SG_B(sg_bfield_rz)(const sg_bfield_t *field,
     const SG_B(sg_bfield_cell) z = SG_B(sg_bfield_locate)(field, 2, at);
     SG_B_REAL value[3], dr[3], dz[3];
     SG_B(sg_bfield_patch)
-    (sg_bfield_nodes(field) + (r.node * field->n[2] + z.node), field->n[2],
-     r.fraction, z.fraction, value, dr, dz);
+    (nodes + (r.node * field->n[2] + z.node), field->n[2], r.fraction,
+     z.fraction, value, dr, dz);
     const SG_B_REAL inverse = radius > 0 ? 1 / radius : 0;
     const SG_B_REAL c = position[0] * inverse, s = position[1] * inverse;
     b[0] = value[0] * c;
@@ -108,14 +109,17 @@ SG_INLINE void SG_B(sg_bfield_rz)(const sg_bfield_t *field,
     }
 }
 
-SG_INLINE void SG_B(sg_bfield_gradient)(const sg_bfield_t *field,
-                                        const SG_B_REAL position[3],
-                                        SG_B_REAL b[3], SG_B_REAL *gradient)
+/* `field` may be a copy of the header among a kernel's arguments, which a GPU
+ * reads fastest. */
+SG_INLINE void SG_B(sg_bfield_lookup)(const sg_bfield_t *field,
+                                      const sg_bfield_node_t *nodes,
+                                      const SG_B_REAL position[3],
+                                      SG_B_REAL b[3], SG_B_REAL *gradient)
 {
     if (field->kind == SG_BFIELD_XYZ) {
-        SG_B(sg_bfield_xyz)(field, position, b, gradient);
+        SG_B(sg_bfield_xyz)(field, nodes, position, b, gradient);
     } else if (field->kind == SG_BFIELD_RZ) {
-        SG_B(sg_bfield_rz)(field, position, b, gradient);
+        SG_B(sg_bfield_rz)(field, nodes, position, b, gradient);
     } else {
         for (int i = 0; i < 3; i++) {
             b[i] = field->SG_B(constant)[i];
@@ -124,6 +128,14 @@ SG_INLINE void SG_B(sg_bfield_gradient)(const sg_bfield_t *field,
             gradient[i] = 0;
         }
     }
+}
+
+SG_INLINE void SG_B(sg_bfield_gradient)(const sg_bfield_t *field,
+                                        const SG_B_REAL position[3],
+                                        SG_B_REAL b[3], SG_B_REAL *gradient)
+{
+    SG_B(sg_bfield_lookup)
+    (field, sg_bfield_nodes(field), position, b, gradient);
 }
 
 SG_INLINE void SG_B(sg_bfield_at)(const sg_bfield_t *field,
