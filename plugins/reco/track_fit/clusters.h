@@ -62,24 +62,12 @@ SG_FN float centroid_variance(extent_t along, extent_t across, float cells,
            LEAST_ERROR * LEAST_ERROR;
 }
 
-SG_FN bool is_analog_cluster(const fit_t *a, uint32_t event, uint32_t row)
-{
-    const fit_hits_const_t *in = &a->measurements;
-    return in->charge && in->n_cells &&
-           SG_EVENT_SIZE(a->shapes.rows, event) ==
-               SG_EVENT_SIZE(in->rows, event) &&
-           in->charge[row] != (float)in->n_cells[row];
-}
-
-/* The measurement in `row`, for a track that is on its surface. */
+/* The measurement in `row`, whose sensor has that `index`, for a track that is
+ * on it. */
 SG_FN cluster_t cluster_of(const fit_t *a, uint32_t event, uint32_t row,
-                           const sg_traveller_t *t)
+                           uint32_t index, const sg_traveller_t *t)
 {
     const readout_t *readout = &a->readout;
-    const uint32_t index =
-        is_analog_cluster(a, event, row)
-            ? sg_find_sensor(readout->modules, a->measurements.geometry_id[row])
-            : SG_NONE;
     const float facing = sg_dot(t->frame.normal, t->track.d);
     const float cosine = sg_absf(facing);
     cluster_t cluster = {{{0, 0, 0, 0}, {0, 0, 0, 0}}, 0, 0};
@@ -129,6 +117,9 @@ SG_FN float excess_of(extent_t e)
 /* Adds a track's clusters to its event's sums, each by its longer axis. */
 SG_FN void tally_lengths(const fit_t *a, members_t m)
 {
+    if (!a->clusters) {
+        return;
+    }
     float sums[N_SUMS] = {0, 0, 0, 0};
     for (uint32_t i = m.begin; i < m.end; i++) {
         const cluster_t *cluster = &a->clusters[i];

@@ -2,9 +2,11 @@
  *
  *   fit_open    checks each candidate, and gives it a key that brings like
  *               tracks into one warp
- *   fit_solve   in three launches: traces a reference along the hits; solves
- *               the fit about it; and mends the few that need a new reference
- *               or hide an outlier, which so hold up no warp of the others
+ *   fit_trace   lays a reference along the hits
+ *   fit_model   gives the clusters their errors, at the reference's angles
+ *   fit_solve   solves the fit about the reference
+ *   fit_trace   again: mends the few that need a new reference or hide an
+ *               outlier, which so hold up no warp of the others
  *   fit_finish  carries the first state to the beam line
  *   fit_smooth  gives the states, if a step takes them */
 #ifndef TRACK_FIT_H
@@ -16,6 +18,8 @@
 #include <sagitta/physics/fitted_tracks.h>
 #include <sagitta/physics/measurements.h>
 #include <sagitta/physics/modules.h>
+
+#include "reco/spread.h"
 
 #define FIT_INPUT(X)                                                           \
     X(ROWS, rows, "", "one row per candidate")                                 \
@@ -77,6 +81,9 @@ SG_COLLECTION(fit_output, FIT_OUTPUT)
 enum { FAULT_MEMBERS = SG_HIT_FAULTS };
 
 #define KEY_BITS 12
+/* Tracks are sorted within an event, or among 2^11 of small ones. */
+#define WINDOW_BITS 11
+#define FIT_GROUPS 4 /* on a compute unit */
 
 /* A track on a surface, and the first axis of its direction's errors. */
 typedef struct {
@@ -133,8 +140,8 @@ enum { SUM_SQUARES, SUM_PRODUCTS, SUM_VOTES, SUM_AGREEING, N_SUMS };
 /* What `dropped` holds. */
 enum { KEPT, OUTLIER, UNREACHED };
 
-/* The launches of fit_solve. */
-enum { STAGE_TRACE, STAGE_SOLVE, STAGE_MEND };
+/* The launches of fit_trace. */
+enum { STAGE_TRACE, STAGE_MEND };
 
 typedef struct {
     SG_VIEWS(PORTS)
@@ -151,6 +158,7 @@ typedef struct {
     sg_node_t *nodes; /* by member */
     uint8_t *dropped;
     cluster_t *clusters;      /* NULL to take the variances as given */
+    uint32_t *sensors;        /* of those clusters, or SG_NONE */
     uint64_t (*sums)[N_SUMS]; /* by event */
     stop_t *stops;            /* NULL unless the states are wanted */
     solution_t *solutions;    /* by candidate */
@@ -159,9 +167,13 @@ typedef struct {
     uint32_t *first_kept; /* and a spare; counts before the scan */
     uint32_t *waiting, *n_waiting;
     uint32_t stage;
+    spread_t spread;
 } fit_t;
 
 SG_KERNEL(fit_open, fit_t);
+SG_KERNEL(fit_find_sensor, fit_t);
+SG_KERNEL(fit_trace, fit_t);
+SG_KERNEL(fit_model, fit_t);
 SG_KERNEL(fit_solve, fit_t);
 SG_KERNEL(fit_finish, fit_t);
 SG_KERNEL(fit_smooth, fit_t);

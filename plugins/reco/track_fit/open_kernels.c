@@ -1,11 +1,9 @@
 /* Checks the candidates, and takes their starts. */
 #include <sagitta/kalman/hit_kernels.h>
 #include <sagitta/kalman/leg.h>
+#include <sagitta/physics/layers.h>
 
 #include "fit.h"
-
-#define THETA_BINS 64u
-#define LONGEST ((1u << KEY_BITS) / THETA_BINS - 1) /* of those told apart */
 
 SG_FN bool has_valid_members(const fit_t *a, members_t m, uint32_t row)
 {
@@ -38,8 +36,18 @@ SG_FN void open_solution(const fit_t *a, members_t m, uint32_t row)
     solution->end = m.end;
 }
 
-/* Tracks of one length and polar angle take the same branches. The longest go
- * first, and rows beyond the last candidate last. */
+/* Tracks of one stiffness, length and |eta| take the same branches. The slow
+ * ones go first: the soft, and the long. */
+SG_FN uint32_t kind_of(const place_t *start, uint32_t n_members)
+{
+    const float across = sg_fast_sqrtf(sg_dot_xy(start->d, start->d)) + 1e-3f;
+    const float eta = sg_ln(sg_fast_divf(1.001f + sg_absf(start->d.z), across));
+    const float kappa = sg_fast_divf(sg_absf(start->qop), across);
+    return (7 - sg_bin_of(0.6f * kappa, 8)) << 9 |
+           (3 - sg_min_u32(n_members / 5, 3)) << 7 | sg_bin_of(32 * eta, 128);
+}
+
+/* Rows beyond the last candidate are sorted last. */
 SG_FN void fit_open(sg_ctx_t ctx, const fit_t *a, uint32_t row)
 {
     const fit_input_const_t *in = &a->in;
@@ -51,7 +59,7 @@ SG_FN void fit_open(sg_ctx_t ctx, const fit_t *a, uint32_t row)
         return;
     }
     a->rows[row] = row;
-    a->keys[row] = (1u << KEY_BITS) - 1;
+    a->keys[row] = UINT64_MAX;
     a->first_kept[row] = 0;
     if (row >= SG_SIZE(in->rows)) {
         return;
@@ -62,10 +70,33 @@ SG_FN void fit_open(sg_ctx_t ctx, const fit_t *a, uint32_t row)
         return;
     }
     open_solution(a, m, row);
-    const float turn = sg_theta_of(a->solutions[row].start.d) / SG_PI_F;
-    a->keys[row] =
-        (LONGEST - sg_min_u32(m.end - m.begin, LONGEST)) * THETA_BINS +
-        (uint32_t)(turn * (THETA_BINS - 2));
+    a->keys[row] = (uint64_t)(in->rows.offsets[m.event] >> WINDOW_BITS)
+                       << KEY_BITS |
+                   kind_of(&a->solutions[row].start, m.end - m.begin);
     a->first_kept[row] = m.end - m.begin;
 }
 SG_ITEM_KERNEL(fit_open, fit_t, 256, 4)
+
+SG_FN bool is_analog_cluster(const fit_t *a, uint32_t event, uint32_t row)
+{
+    const fit_hits_const_t *in = &a->measurements;
+    return in->charge && in->n_cells &&
+           SG_EVENT_SIZE(a->shapes.rows, event) ==
+               SG_EVENT_SIZE(in->rows, event) &&
+           in->charge[row] != (float)in->n_cells[row];
+}
+
+/* A member has no cluster until a reference reaches it. */
+SG_FN void fit_find_sensor(SG_UNUSED sg_ctx_t ctx, const fit_t *a,
+                           uint32_t member)
+{
+    const members_t m = {SG_EVENT_OF(a->in.members, member), member,
+                         member + 1};
+    const uint32_t row = hit_of(a, m, member);
+    a->sensors[member] = is_analog_cluster(a, m.event, row)
+                             ? sg_find_sensor(a->readout.modules,
+                                              a->measurements.geometry_id[row])
+                             : SG_NONE;
+    a->clusters[member].path = 0;
+}
+SG_ITEM_KERNEL(fit_find_sensor, fit_t, 256, 4)

@@ -123,6 +123,7 @@ static void take_memory(const settings_t *s, sg_batch_t *batch, fit_t *a)
     if (s->cluster_errors != ERRORS_GIVEN && batch->conditions[PORT_modules] &&
         batch->tables[PORT_shapes]) {
         a->clusters = SG_TAKE(batch, cluster_t, n_members);
+        a->sensors = SG_TAKE(batch, uint32_t, n_members);
         const uint64_t bytes = batch->n_events * sizeof *a->sums;
         a->sums = sg_take(batch, bytes);
         batch->host->fill(batch, a->sums, 0, bytes);
@@ -146,6 +147,20 @@ static void locate_hits(sg_batch_t *batch, fit_t *a)
     a->surfaces = table.surfaces;
 }
 
+static void fit_tracks(sg_batch_t *batch, fit_t *a)
+{
+    const uint32_t n = SG_CAPACITY(a->in.rows);
+    const uint32_t n_clusters = a->clusters ? SG_CAPACITY(a->in.members) : 0;
+    a->spread = spread_for(batch, n, FIT_GROUPS);
+    a->stage = STAGE_TRACE;
+    SG_LAUNCH(batch, fit_find_sensor, a, n_clusters, SG_SIZE_AT(a->in.members));
+    SG_LAUNCH(batch, fit_trace, a, a->spread.n_groups, NULL);
+    SG_LAUNCH(batch, fit_model, a, n_clusters, SG_SIZE_AT(a->in.members));
+    SG_LAUNCH(batch, fit_solve, a, n, SG_SIZE_AT(a->in.rows));
+    a->stage = STAGE_MEND;
+    SG_LAUNCH(batch, fit_trace, a, a->spread.n_groups, NULL);
+}
+
 static sg_status_t run(const void *self, sg_batch_t *batch,
                        SG_UNUSED sg_error_t *error)
 {
@@ -163,7 +178,9 @@ static sg_status_t run(const void *self, sg_batch_t *batch,
     const uint32_t n_items = sg_max_u32(n, batch->n_events) + 1;
     const sg_sort_t by_key = {.size = sizeof by_key,
                               .count = n,
-                              .key_bits = KEY_BITS,
+                              .key_bits =
+                                  KEY_BITS + 32 -
+                                  (uint32_t)__builtin_clz(n >> WINDOW_BITS | 1),
                               .keys = a.keys,
                               .values = a.rows,
                               .sorted_keys = SG_TAKE(batch, uint64_t, n),
@@ -172,10 +189,7 @@ static sg_status_t run(const void *self, sg_batch_t *batch,
     batch->host->fill(batch, a.n_waiting, 0, sizeof *a.n_waiting);
     SG_LAUNCH(batch, fit_open, &a, n_items, NULL);
     batch->host->sort(batch, &by_key);
-    for (a.stage = STAGE_TRACE; a.stage <= STAGE_MEND; a.stage++) {
-        SG_LAUNCH(batch, fit_solve, &a, n,
-                  a.stage == STAGE_MEND ? a.n_waiting : SG_SIZE_AT(a.in.rows));
-    }
+    fit_tracks(batch, &a);
     batch->host->scan(batch, a.first_kept, a.first_kept, n + 1);
     if (a.stops) {
         SG_LAUNCH(batch, fit_smooth, &a, n, SG_SIZE_AT(a.in.rows));

@@ -13,12 +13,12 @@
 #include <sagitta/physics/navigator.h>
 
 #define SG_LARGEST_TURN 0.2f /* rad, in one step */
-#define SG_SHORT_STEP                                                          \
-    25.0f /* mm; over this much the field counts as constant */
-#define SG_TINY_STEP                                                           \
-    2.0f                 /* mm; and over this much as that of the step before */
-#define SG_ARRIVED 0.05f /* mm; the rest of the way is straight */
-#define SG_NEARBY 20.0f  /* mm; a surface this close may also lie behind */
+/* Over this many mm the field counts as constant, or as that of the last step.
+ */
+#define SG_SHORT_STEP 25.0f
+#define SG_TINY_STEP 2.0f
+#define SG_ARRIVED 0.05f   /* mm; the rest of the way is straight */
+#define SG_NEARBY 20.0f    /* mm; a surface this close may also lie behind */
 #define SG_LEAST_QOP 1e-6f /* 1/GeV; derivatives are by ln|q/p| */
 
 SG_FN float sg_travel_sign(const sg_world_t *world)
@@ -102,16 +102,47 @@ SG_FN float sg_step_limit(const sg_world_t *world, const sg_track_t *track)
                    world->longest_step);
 }
 
-SG_FN void sg_look_ahead(const sg_world_t *world, sg_navigator_t *navigator,
-                         const sg_track_t *track)
+SG_FN uint32_t sg_next_obstacle(const sg_geometry_t *geometry,
+                                sg_window_t *window, uint32_t from, uint32_t to)
 {
+    for (;;) {
+        const uint32_t surface = sg_window_next(geometry, window);
+        if (surface == SG_NONE) {
+            return SG_NONE;
+        }
+        if (surface != from && surface != to &&
+            geometry->surfaces[surface].flags &
+                (SG_IS_PORTAL | SG_HAS_MATERIAL)) {
+            return surface;
+        }
+    }
+}
+
+/* For portals, and for material but that of the surfaces `from` and `to`. */
+SG_FN void sg_look_ahead(const sg_world_t *world, sg_navigator_t *navigator,
+                         const sg_track_t *track, uint32_t from, uint32_t to)
+{
+    const sg_transport_config_t *config = &world->transport;
     sg_arc_t arc;
     arc.start = sg_heading(world, track);
     arc.j = sg_cross(arc.start.k, sg_scale(sg_travel_sign(world) * track->qop,
                                            track->field));
     arc.length = sg_step_limit(world, track);
     arc.width = 0;
-    sg_navigator_init(&world->transport, SG_MAPPED, navigator, &arc);
+    const sg_zone_t zone = config->geometry.zones[navigator->zone];
+    sg_candidates_t found = sg_search_walls(config, SG_MAPPED, &zone, &arc);
+    if (zone.n_rows) {
+        sg_window_t window =
+            sg_search_window(config, SG_MAPPED, &zone, &arc, &found);
+        for (uint32_t surface;
+             (surface = sg_next_obstacle(&config->geometry, &window, from,
+                                         to)) != SG_NONE;) {
+            sg_try_surface(config, SG_MAPPED, &arc, surface, navigator->behind,
+                           &found);
+        }
+        sg_search_close(config, &found);
+    }
+    sg_navigator_renew(navigator, found);
 }
 
 /* After a change to the track. Within a layer, what lies ahead still holds. */
@@ -132,10 +163,19 @@ SG_FN void sg_turn_pair(sg_vec_t *r, sg_vec_t *d, sg_vec_t w, float h,
     *d = sg_add(*d, sg_along(sg_scale(t.first, k), t.second, j));
 }
 
+/* A step in the track's present field, and without derivatives. */
+SG_FN void sg_glide(const sg_world_t *world, sg_track_t *track, float distance)
+{
+    const sg_vec_t w = sg_scale(track->qop, track->field);
+    const float h = sg_travel_sign(world) * distance;
+    sg_turn_pair(&track->r, &track->d, w, h, sg_small_turning(sg_dot(w, w), h));
+    track->path += distance;
+}
+
 SG_FN void sg_follow_helix(sg_track_t *track, sg_jacobian_t *jacobian, float h)
 {
     const sg_vec_t w = sg_scale(track->qop, track->field);
-    const sg_turning_t t = sg_turning(sg_dot(w, w), h);
+    const sg_turning_t t = sg_small_turning(sg_dot(w, w), h);
     sg_turn_pair(&track->r, &track->d, w, h, t);
     SG_EACH (i, SG_SIDEWAYS, SG_FITTED) {
         sg_turn_pair(&jacobian->r[i], &jacobian->d[i], w, h, t);
@@ -157,7 +197,8 @@ SG_FN void sg_enter_field(const sg_world_t *world, sg_track_t *track,
     const sg_vec_t r = sg_along(track->r, share * h, track->d);
     const float position[3] = {r.x, r.y, r.z};
     float b[3], g[9];
-    sg_bfield_gradientf(world->transport.map, position, b, g);
+    sg_bfield_lookupf(&world->map, sg_bfield_nodes(world->transport.map),
+                      position, b, g);
     track->field = sg_vec(b[0], b[1], b[2]);
     const sg_vec_t current = sg_scale(h * track->qop, track->d);
     const sg_vec_t by_x = sg_cross(current, sg_vec(g[0], g[3], g[6]));
@@ -183,6 +224,7 @@ SG_FN void sg_advance(const sg_world_t *world, sg_track_t *track,
     const bool splits = is_mapped && sg_absf(distance) > SG_SHORT_STEP;
     const float h = sg_travel_sign(world) * distance * (splits ? 0.5f : 1.0f);
     track->path += distance;
+    SG_ROLLED
     for (int piece = splits ? 0 : 1; piece < 2; piece++) {
         if (is_mapped) {
             sg_enter_field(world, track, jacobian, h,

@@ -21,9 +21,8 @@
 
 #define SG_FAR_CHI2 36.0f
 
-#define SG_WRONG_PASS                                                          \
-    10.0f /* mm; a track that misses by more may come back                     \
-           */
+/* A track that misses by more mm may come back. */
+#define SG_WRONG_PASS 10.0f
 #define SG_LONGEST_TURN 10000.0f /* mm, of a track that does */
 #define SG_MOST_PASSES 4u
 

@@ -5,11 +5,10 @@
 #include <sagitta/kalman/update.h>
 
 #define SG_MAX_TRAVEL_STEPS 4000u /* to one surface */
-#define SG_MAX_STEPS_BACK                                                      \
-    8u /* a track that swings to and fro just misses it                        \
-        */
-#define SG_SPARE_PATH                                                          \
-    1000.0f /* mm; a hit may be this far along a strip or line */
+/* A track that swings to and fro more often just misses it. */
+#define SG_MAX_STEPS_BACK 8u
+/* A hit may be this far along a strip or line, in mm. */
+#define SG_SPARE_PATH 1000.0f
 
 typedef struct {
     sg_track_t track;
@@ -88,52 +87,68 @@ SG_FN bool sg_is_there(const sg_journey_t *j)
     return sg_absf(j->distance) < SG_ARRIVED;
 }
 
-SG_FN float sg_free_path(const sg_world_t *world, const sg_traveller_t *t)
+/* Finds how far the track may go in one step: to the next surface with
+ * material, which becomes `passed`, or else to the target or a step's limit. A
+ * scout goes there from wall to wall, which is cheap without the field's map
+ * and the derivatives. The navigator stays with it. False if the track is lost.
+ */
+SG_FN bool sg_scout(const sg_world_t *world, sg_traveller_t *t, sg_journey_t *j,
+                    float *gone, bool *at_material)
 {
-    return t->outside ? sg_step_limit(world, &t->track)
-                      : sg_navigator_distance(&t->navigator);
+    const sg_transport_config_t *config = &world->transport;
+    sg_navigator_t *navigator = &t->navigator;
+    const float limit = sg_step_limit(world, &t->track);
+    sg_track_t scout = t->track;
+    *gone = 0;
+    while (!*at_material) {
+        if (!sg_aim(world, &scout, j)) {
+            return false;
+        }
+        if (sg_is_there(j)) {
+            break;
+        }
+        if (!t->outside && sg_navigator_needs_init(config, navigator)) {
+            sg_look_ahead(world, navigator, &scout, j->from, j->to);
+        }
+        const float free =
+            t->outside ? limit : sg_navigator_distance(navigator);
+        const float step = sg_minf(free, j->distance);
+        if (*gone > 0 && *gone + step > limit) {
+            break;
+        }
+        *gone += step;
+        if (j->distance < free || t->outside) {
+            navigator->gone += step;
+            navigator->behind.since += step;
+            break;
+        }
+        sg_glide(world, &scout, step);
+        const float path = scout.path;
+        t->outside = sg_navigator_update(config, SG_MAPPED, navigator,
+                                         &scout) != SG_TRACK_RUNNING;
+        *gone += sg_travel_sign(world) * (scout.path - path);
+        const uint32_t met = navigator->surface;
+        *at_material = navigator->flags & SG_HAS_MATERIAL && met != j->from &&
+                       met != j->to && met != j->passed;
+        j->passed = *at_material ? met : j->passed;
+    }
+    return true;
 }
 
-/* Goes on to the next surface with material, which becomes `passed`, or else to
- * the target. The steps that search and those that close in have a loop each,
- * so that a warp's lanes take them together. False if the track is lost. */
+/* Goes on to the next surface with material, or else to the target. */
 SG_FN bool sg_reach_stop(const sg_world_t *world, sg_traveller_t *t,
                          sg_jacobian_t *jacobian, sg_journey_t *j,
                          bool *at_material)
 {
-    const sg_transport_config_t *config = &world->transport;
-    sg_navigator_t *navigator = &t->navigator;
-    bool goes_on = sg_aim(world, &t->track, j);
     *at_material = false;
-    while (goes_on && !sg_is_there(j) && !*at_material) {
-        while (goes_on && !sg_is_there(j) && !*at_material) {
-            if (!t->outside && sg_navigator_needs_init(config, navigator)) {
-                sg_look_ahead(world, navigator, &t->track);
-            }
-            if (j->distance < sg_free_path(world, t)) {
-                break;
-            }
-            sg_advance(world, &t->track, jacobian, sg_free_path(world, t));
-            if (!t->outside) {
-                t->outside = sg_navigator_update(config, SG_MAPPED, navigator,
-                                                 &t->track) != SG_TRACK_RUNNING;
-                const uint32_t met = navigator->surface;
-                *at_material = navigator->flags & SG_HAS_MATERIAL &&
-                               met != j->from && met != j->to &&
-                               met != j->passed;
-                j->passed = *at_material ? met : j->passed;
-            }
-            goes_on = sg_aim(world, &t->track, j);
+    for (float gone;
+         !*at_material && sg_scout(world, t, j, &gone, at_material);) {
+        if (gone == 0 && sg_is_there(j)) {
+            return true;
         }
-        while (goes_on && !sg_is_there(j) && !*at_material &&
-               j->distance < sg_free_path(world, t)) {
-            sg_advance(world, &t->track, jacobian, j->distance);
-            navigator->gone += j->distance;
-            navigator->behind.since += j->distance;
-            goes_on = sg_aim(world, &t->track, j);
-        }
+        sg_advance(world, &t->track, jacobian, gone);
     }
-    return goes_on;
+    return *at_material;
 }
 
 /* From surface `from` to `target`, whose index is `to`, where the track first
@@ -152,12 +167,15 @@ SG_FN bool sg_travel(const sg_world_t *world, sg_traveller_t *t, uint32_t from,
         sg_jacobian_t jacobian;
         sg_jacobian_reset(&jacobian, &t->frame);
         goes_on = sg_reach_stop(world, t, &jacobian, &j, &at_material);
-        if (goes_on && !at_material) {
-            sg_arrive(world, &t->track, j.distance);
-        }
         const sg_surface_t surface =
             at_material ? world->transport.geometry.surfaces[j.passed]
                         : *target;
+        if (goes_on) {
+            sg_arrive(world, &t->track,
+                      at_material ? sg_overstep(sg_gap_to(
+                                        &surface, sg_heading(world, &t->track)))
+                                  : j.distance);
+        }
         t->frame = sg_frame_on(&surface, &t->track);
         const sg_matrix5_t part =
             sg_end_leg(world, &jacobian, &t->track, &t->frame);

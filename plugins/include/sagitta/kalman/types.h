@@ -46,6 +46,7 @@ typedef struct {
 typedef struct {
     sg_transport_config_t transport;
     float longest_step; /* mm */
+    sg_bfield_t map;    /* the header alone */
 } sg_world_t;
 
 /* `sign` is 1 to go along the momentum, and -1 to go against it. */
@@ -60,6 +61,9 @@ SG_HOST_INLINE sg_world_t sg_make_world(const sg_conditions_t *geometry,
     world.transport.is_electron = mass < 2 * SG_ELECTRON_MASS;
     world.transport.frozen_time = true;
     world.transport.sign = sg_number(sign);
+    if (world.transport.motion == SG_MAPPED) {
+        world.map = *(const sg_bfield_t *)field->host;
+    }
     const double in_map =
         16 * world.transport.map_reach.value / SG_CELLS_PER_STEP;
     const bool is_bound =
