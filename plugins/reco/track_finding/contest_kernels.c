@@ -3,6 +3,7 @@
  * and bid again with what they have left. */
 #include "priors.h"
 
+#define STEEPNESSES (SEED_KINDS / 4)
 #define SCORE_BITS 22
 #define SCORE_UNIT 256.0f
 #define LOST SG_NONE    /* in place of a member */
@@ -24,12 +25,9 @@ SG_FN void bid_seed(sg_ctx_t ctx, const finding_t *a, uint32_t index)
         a->queues->n_picked = a->queues->n_branches = a->queues->n_candidates =
             a->queues->n_members = 0;
     }
-    if (index >= a->queues->n_seeds) {
-        return;
-    }
     seed_t *seed = &a->seeds[index];
     const uint32_t n = seed->hits[2] == SG_NONE ? 2 : 3;
-    for (uint32_t i = 0; i < n; i++) {
+    for (uint32_t i = 0; i < n && a->round; i++) {
         seed->is_spent |= a->owners[seed->hits[i]] != SG_NONE;
     }
     for (uint32_t i = 0; i < n && !seed->is_spent && !a->is_last; i++) {
@@ -40,7 +38,25 @@ SG_FN void bid_seed(sg_ctx_t ctx, const finding_t *a, uint32_t index)
 }
 SG_ITEM_KERNEL(bid_seed, finding_t, 256, 4)
 
-/* The last round takes all that are left. */
+/* Seeds of one kind cross the same layers, so a warp takes them side by side.
+ * The long ones come first, which are the soft. */
+SG_FN uint32_t kind_of(const finding_t *a, const seed_t *seed)
+{
+    const bool is_pair = seed->hits[2] == SG_NONE;
+    const point_t *first = &a->all_points[seed->hits[0]],
+                  *last = &a->all_points[seed->hits[2 - is_pair]];
+    const float slope =
+        sg_fast_divf(last->z - first->z, sg_absf(last->r - first->r) + 1);
+    const float omega = sg_fast_divf(2 * wrapped(last->phi - first->phi),
+                                     sg_absf(last->r - first->r) + 1);
+    const uint32_t steepness =
+        sg_bin_of(32 * sg_ln(1 + sg_absf(slope)), STEEPNESSES);
+    const uint32_t stiffness =
+        3 - sg_bin_of(sg_absf(omega) * a->layers.size.r_max, 4);
+    return seed->event * SEED_KINDS + stiffness * STEEPNESSES + steepness;
+}
+
+/* A full round takes all that are left. */
 SG_FN void pick_seed(sg_ctx_t ctx, const finding_t *a, uint32_t index)
 {
     (void)ctx;
@@ -53,11 +69,24 @@ SG_FN void pick_seed(sg_ctx_t ctx, const finding_t *a, uint32_t index)
     }
     if (is_picked) {
         seed->is_spent = true;
-        a->picked[sg_atomic_add(&a->queues->n_picked, 1)] = index;
+        const uint32_t kind = kind_of(a, seed);
+        const pick_t pick = {index, kind, sg_atomic_add(&a->kinds[kind], 1)};
+        a->picks[sg_atomic_add(&a->queues->n_picked, 1)] = pick;
         sg_atomic_add(&tally_of(a, seed->event)->n_seeds, 1);
     }
 }
 SG_ITEM_KERNEL(pick_seed, finding_t, 256, 4)
+
+SG_FN void order_seed(sg_ctx_t ctx, const finding_t *a, uint32_t index)
+{
+    (void)ctx;
+    const pick_t pick = a->picks[index];
+    a->picked[a->kinds_before[pick.kind] + pick.rank] = pick.seed;
+    if (pick.rank == 0) {
+        a->kinds[pick.kind] = 0;
+    }
+}
+SG_ITEM_KERNEL(order_seed, finding_t, 256, 4)
 
 SG_FN uint64_t bid_of(const finding_t *a, const candidate_t *c)
 {
@@ -132,6 +161,7 @@ SG_FN void settle(sg_ctx_t ctx, const finding_t *a, uint32_t index)
         if (members[i] != LOST) {
             first = n ? first : members[i];
             a->owners[members[i]] = first;
+            a->is_free[members[i]] = 0;
             a->places[members[i]] = (uint8_t)n++;
         }
     }

@@ -124,7 +124,7 @@ SG_FN void advance(const finding_t *a, filter_t *f, float s)
         a->is_uniform ? 0 : (1 + sg_absf(f->h.slope)) * a->cuts.per_step);
     const uint32_t n = sg_bin_of(sg_absf(s) * per_path, MAX_STEPS) + 1;
     for (uint32_t i = 0; i < n; i++) {
-        step(a, f, n > 1 ? s / (float)n : s);
+        step(a, f, n > 1 ? sg_fast_divf(s, (float)n) : s);
     }
 }
 
@@ -173,31 +173,42 @@ typedef struct {
     sg_vec_t direction;
 } meeting_t;
 
-/* For a hit that is near, as one on the layer at which the track stands. */
-SG_FN meeting_t meet(const filter_t *f, const hit_t *hit)
+/* The axis that a hit measures best. */
+SG_FN sg_vec_t axis_of(const hit_t *hit, sg_vec_t direction)
 {
-    const helix_t *h = &f->h;
-    const sg_vec_t d = direction_of(h);
-    sg_vec_t left = sg_vec(-h->ty, h->tx, 0);
-    sg_vec_t axis = hit->a, to_hit = sg_sub(hit->at, h->at);
-    if (hit->flags & IS_WIRE) {
-        axis = sg_unit(sg_cross(hit->b, d));
-    }
-    const sg_vec_t normal = sg_cross(axis, hit->b);
+    return hit->flags & IS_WIRE ? sg_unit(sg_cross(hit->b, direction)) : hit->a;
+}
+
+/* For a hit that is near, as one on the layer at which the track stands. */
+SG_FN float path_to_hit(const filter_t *f, const hit_t *hit)
+{
+    const sg_vec_t d = direction_of(&f->h), left = sg_vec(-d.y, d.x, 0);
+    const sg_vec_t to_hit = sg_sub(hit->at, f->h.at);
     const float omega = omega_of(f);
-    meeting_t m;
     if (hit->flags & (IS_STRIP | IS_WIRE)) { /* where it meets the plane */
+        const sg_vec_t normal = sg_cross(axis_of(hit, d), hit->b);
         const float rate = sg_fast_divf(1, off_zero(sg_dot(normal, d), 1e-2f));
         const float straight = sg_dot(normal, to_hit) * rate;
         const float bent =
             0.5f * omega * straight * sg_dot_xy(normal, left) * rate;
-        m.s = straight * (1 - sg_clamp(bent, -0.4f, 0.4f));
-    } else { /* where it passes the point, which holds at any angle */
-        const float ahead = sg_fast_divf(sg_dot(to_hit, d), sg_dot(d, d));
-        const float chord = sg_fast_divf(
-            ahead, sg_maxf(1 - omega * sg_dot_xy(to_hit, left), 0.5f));
-        m.s = chord * (1 - sg_minf(square(omega * chord), 1) * (1.0f / 3));
+        return straight * (1 - sg_clamp(bent, -0.4f, 0.4f));
     }
+    /* Where it passes the point, which holds at any angle. */
+    const float chord = sg_fast_divf(
+        sg_dot(to_hit, d),
+        sg_dot(d, d) * sg_maxf(1 - omega * sg_dot_xy(to_hit, left), 0.5f));
+    return chord * (1 - sg_minf(square(omega * chord), 1) * (1.0f / 3));
+}
+
+SG_FN meeting_t meet(const filter_t *f, const hit_t *hit)
+{
+    const helix_t *h = &f->h;
+    const sg_vec_t d = direction_of(h), axis = axis_of(hit, d);
+    const sg_vec_t normal = sg_cross(axis, hit->b);
+    sg_vec_t left = sg_vec(-h->ty, h->tx, 0), to_hit = sg_sub(hit->at, h->at);
+    const float omega = omega_of(f);
+    meeting_t m;
+    m.s = path_to_hit(f, hit);
     const float turn = sg_clamp(omega * m.s, -1, 1), turn2 = turn * turn;
     const float sine = 1 - turn2 * (1.0f / 6),
                 versine = 0.5f - turn2 * (1.0f / 24);

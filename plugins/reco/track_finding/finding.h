@@ -4,7 +4,8 @@
  * pass works on the hits that no track has taken:
  *
  *   free_kernels.c     lists those hits, and measures their density
- *   pair_kernels.c     pairs each with those further out
+ *   gate_kernels.c     lists the links between layers that it may use
+ *   pair_kernels.c     pairs each hit with those further out
  *   triplet_kernels.c  adds third hits, and keeps the best triplets as seeds
  *   follow_kernels.c   follows the triplets outwards, and the good ones back
  *   contest_kernels.c  lets the candidates bid for their hits
@@ -16,6 +17,7 @@
 #define TRACK_FINDING_H
 
 #include "ports.h"
+#include "reco/spread.h"
 
 #define MAX_MEASUREMENTS 160
 #define MAX_BRANCHES 8
@@ -25,23 +27,19 @@
 #define MASKED (SG_NONE - 1) /* owns the hits of a masked sensor */
 #define HIT_BITS 24          /* number the hits of an event */
 #define ORIGIN_BINS 8192u    /* over ten standard deviations of the beam */
-#define FOLLOW_LANES 64u
-#define QUEUE_LANES 64u
-#define FAN_LANES 8u /* search one fan on a GPU */
-#define FINE_BITS 10 /* of a hit's key, which order it within its cell */
+#define STRETCH_BINS 16u
+#define FOLLOW_GROUPS 8     /* on a compute unit */
+#define POOL_LANES 128u     /* of a group that searches for seeds */
+#define SEED_KINDS 512u     /* by which an event's seeds are sorted */
+#define LENGTH_UNIT 1024.0f /* for each mm of a cluster */
+#define FINE_BITS 10        /* of a hit's key, which order it within its cell */
 /* A sensor is noisy with this many hits, if they are also this many times as
  * dense as on its layer. */
 #define NOISY_HITS 2000
 #define NOISY_RATIO 8
 
 /* A measurement as a point with an axis for each of its errors. */
-enum {
-    IS_STRIP = 1,
-    IS_WIRE = 2,
-    IS_NOISY = 4,
-    IS_SWAPPED = 8,
-    IS_IN_CROWD = 16
-};
+enum { IS_STRIP = 1, IS_WIRE = 2, IS_SWAPPED = 4 };
 typedef struct __attribute__((aligned(16))) {
     sg_vec_t at;
     float var_a;
@@ -50,10 +48,21 @@ typedef struct __attribute__((aligned(16))) {
     sg_vec_t b;
     uint32_t sensor;
     sg_matter_t matter;
-    float length[2];                /* of its cluster along a and b, or 0 */
-    float var_across, var_r, var_z; /* the first along the azimuth */
+    uint16_t length[2]; /* of its cluster along a and b, or 0 */
     uint16_t layer, flags;
 } hit_t;
+
+/* What seeding needs of a hit, apart from its place. */
+typedef struct __attribute__((aligned(16))) {
+    float var_across, var_r, var_z; /* the first along the azimuth */
+    float density;                  /* of free hits around it, per mm^2 */
+} haze_t;
+
+typedef struct __attribute__((aligned(8))) {
+    uint32_t event;
+    uint16_t layer;
+    bool is_noisy, is_in_crowd;
+} tag_t;
 
 /* A free hit, as windows are searched for it. */
 typedef struct __attribute__((aligned(16))) {
@@ -77,49 +86,44 @@ typedef struct {
     float at, depth, low, high; /* the layer's, as seen from the beam */
     float per_phi, per_along;   /* rows and columns */
     shape_law_t laws[2];
-    uint64_t sums[2][6]; /* for the laws: 1, x, y, xx, xy, yy */
 } grid_t;
 
 /* A free hit as the middle of seeds. */
 typedef struct __attribute__((aligned(16))) {
-    uint32_t event, slot; /* the second is that of its links */
-    float field, max_omega;
+    haze_t haze;
+    sg_vec_t normal;
+    float x0, field, max_omega;
+    float crowd, n_tracks; /* see priors.h */
+    uint32_t event, on_disc;
+    uint32_t first_way, end_way; /* inwards */
 } hub_t;
 
-/* Seeding goes from a middle hit to fans, pairs, slots and triples, of which
- * each has few of the next, or none. A CPU does them in nested loops. A GPU
- * queues each kind for a kernel of its own, as its lanes would idle. */
+typedef struct {
+    float low, high;
+} range_t;
 
-/* Where a link's layer may have the outer hit of a pair. */
+/* A link that is open in this pass. */
 typedef struct __attribute__((aligned(16))) {
-    uint32_t middle, link;
-    uint32_t most;   /* pairs to make, or SG_NONE if there cannot be too many */
-    float low, high; /* along the layer */
-    float slope_low, slope_high;
-    float reach; /* by which a hit may lie beyond those slopes */
-    float half_phi, margin, turn_rate;
-    float stretch; /* the most path for each mm of radius */
-} fan_t;
+    range_t axis;
+    uint32_t link;
+    uint16_t layer;
+    /* Its own or, inwards, the most that the outer link may have. */
+    uint8_t skips;
+} way_t;
+
+/* The open links of a step of a layer. They begin where all its links do. */
+typedef struct __attribute__((aligned(16))) {
+    range_t axes[2]; /* of the inward ones, by the outer one's skips */
+    uint32_t first_way[2];
+    uint16_t n_ways[2];
+    /* The layers that a seed from the beam's middle leaves inside. */
+    uint32_t rank;
+} gate_t;
 
 typedef struct {
     uint32_t middle, outer; /* points */
-    uint32_t link;
+    uint32_t way;
 } pair_t;
-
-/* Where an inner link's layer may have the third hit of a pair. */
-typedef struct __attribute__((aligned(16))) {
-    uint32_t pair, link, event;
-    float phi, half_phi, along, half_along;
-    float s, across; /* the path to there, and how far a hit may be off */
-    float omega, slope, z0, r_middle;
-    float origin;      /* the density of such tracks */
-    uint32_t is_sharp; /* the track is from the beam line itself */
-} slot_t;
-
-typedef struct {
-    uint32_t slot, inner; /* the second is a point */
-    float off;
-} triple_t;
 
 typedef struct {
     uint32_t hits[3]; /* from the inside; a pair lacks the last */
@@ -128,6 +132,11 @@ typedef struct {
     float score;
     uint32_t is_spent;
 } seed_t;
+
+/* A seed that is to be followed. */
+typedef struct {
+    uint32_t seed, kind, rank; /* the last among those of its kind */
+} pick_t;
 
 typedef struct {
     uint32_t seed, banned, number;
@@ -173,9 +182,11 @@ typedef struct {
     uint32_t max_rank; /* layers that may lie inside a seed */
     uint32_t max_skips;
     uint32_t cuts_on_shapes;
-    uint32_t n_rounds, max_free_hits;
-    uint32_t
-        max_pairs; /* for one middle hit and link; the stiffest are tried */
+    /* Rounds for the best seeds, and then 0 or 1 for all that are left. */
+    uint32_t n_choosy_rounds, n_full_rounds;
+    uint32_t max_free_hits;
+    /* For one middle hit and link; the stiffest are tried. */
+    uint32_t max_pairs;
     float max_kappa, impact_max, z_low, z_high;
     float scatter; /* a factor on the variance that seeds allow for */
     float min_seed_odds, min_seed_score, min_score;
@@ -210,14 +221,20 @@ typedef struct {
 typedef struct {
     uint64_t work;
     uint32_t has_crowd;
+    /* Votes for z0 by stretches of bins, and the most that one has. */
+    uint32_t stretches[ORIGIN_BINS / STRETCH_BINS], most_votes;
     uint32_t read_volumes[VOLUME_WORDS]; /* those that have any measurement */
     tally_t tallies[MAX_PASSES];
 } event_t;
 
+/* What a pass has to go through: nothing, unless some event takes part. */
+typedef struct {
+    uint32_t n_cells, n_points, n_tiles, n_gates;
+} load_t;
+
 /* The lengths of the queues. */
 typedef struct {
-    uint32_t n_fans, n_pairs, n_slots, n_triples;
-    uint32_t n_seeds, n_picked, n_branches, n_candidates, n_members;
+    uint32_t n_pairs, n_seeds, n_picked, n_branches, n_candidates, n_members;
 } queues_t;
 
 enum { SEEDS, BRANCHES, BACK }; /* what is followed */
@@ -226,22 +243,21 @@ enum { SEEDS, BRANCHES, BACK }; /* what is followed */
 typedef struct {
     SG_VIEWS(PORTS)
     sg_layers_t layers;
-    const sg_bfield_t *field;
-    float uniform_bz; /* if `is_uniform` */
+    sg_bfield_t field;
+    const sg_bfield_node_t *field_nodes;
     uint32_t is_uniform;
     beam_t beam;
     cuts_t cuts;
     pass_t pass;
-    uint32_t pass_index, n_passes, leg;
-    /* All but one of these idle. A warp with fewer tracks is done sooner, which
-     * pays if the tracks are too few to fill the device. */
-    uint32_t lanes_per_track;
-    uint32_t n_groups;        /* of a launch that goes round a queue */
+    uint32_t pass_index, n_passes, round, leg;
+    spread_t spread;          /* of the tracks that are followed */
+    uint32_t n_groups;        /* that go round the pairs */
     uint32_t slice, n_slices; /* of the middle hits */
     uint32_t epoch;           /* of the bids; later ones outbid earlier ones */
     uint32_t is_last;         /* of the rounds of seeds, or of bids, in hand */
 
     event_t *events;
+    load_t *loads; /* by pass */
     /* By event and bin: votes for z0, and their sums when the pass began. */
     uint32_t *origins, *origins_before;
     grid_t *grids; /* by event and layer */
@@ -251,56 +267,58 @@ typedef struct {
     uint32_t *rows, *hit_of;
     uint64_t *keys;
 
-    hit_t *hits; /* by hit, as are the next six */
+    hit_t *hits; /* by hit, as are the next seven */
     uint32_t *measurements;
     point_t *all_points;
-    float *densities; /* of free hits around it, per mm^2 */
+    haze_t *hazes;
+    tag_t *tags;
     uint64_t *bids;
     uint32_t *owners; /* the first hit of its track, SG_NONE or MASKED */
     uint8_t *places;  /* on that track */
     track_t *tracks;  /* by their first hits */
 
-    uint32_t *free_before; /* by hit: how many earlier ones are free */
+    uint32_t *is_free, *free_before; /* by hit; the second is their sum */
     point_t *points;
     hub_t *hubs;
     uint64_t *triplets; /* the best of each point: odds, inner and outer hit */
     uint32_t *first_hits, *first_points; /* by cell */
     uint32_t n_cells;
 
+    gate_t *gates;
+    way_t *ways;
+
     queues_t *queues;
-    fan_t *fans;
     pair_t *pairs;
-    slot_t *slots;
-    triple_t *triples;
     branch_t *branches;
     seed_t *seeds;
-    uint32_t *picked; /* the seeds of this round */
+    pick_t *picks;
+    /* The picks by event and kind, and their sum. */
+    uint32_t *kinds, *kinds_before;
+    uint32_t *picked; /* the seeds of this round, in order */
     candidate_t *candidates;
     uint32_t *members; /* the hits of the candidates */
     uint8_t *gains;    /* what each adds to the score, if anything, rounded */
-    sg_extent_t fan_room, pair_room, slot_room, triple_room;
-    sg_extent_t seed_room, branch_room, candidate_room, member_room;
+    sg_extent_t pair_room, seed_room, branch_room, candidate_room, member_room;
 
     uint32_t *tracks_before, *members_before; /* by hit */
 } finding_t;
 
 SG_KERNEL(count_hit, finding_t);
-SG_KERNEL(lay_grids, finding_t);
+SG_KERNEL(count_sensor, finding_t);
+SG_KERNEL(lay_grid, finding_t);
 SG_KERNEL(key_hit, finding_t);
 SG_KERNEL(mark_noisy, finding_t);
+SG_KERNEL(number_hit, finding_t);
 SG_KERNEL(place_hit, finding_t);
 
-SG_KERNEL(mark_free, finding_t);
+SG_KERNEL(open_pass, finding_t);
 SG_KERNEL(list_free, finding_t);
 SG_KERNEL(weigh_point, finding_t);
-SG_KERNEL(sample_shape, finding_t);
-SG_KERNEL(fit_shapes, finding_t);
+SG_KERNEL(learn_shapes, finding_t);
 
-SG_KERNEL(pair_middle, finding_t);
-SG_KERNEL(search_fans, finding_t);
-SG_KERNEL(extend_pair, finding_t);
-SG_KERNEL(search_slots, finding_t);
-SG_KERNEL(weigh_triple, finding_t);
+SG_KERNEL(open_gate, finding_t);
+SG_KERNEL(pair_middles, finding_t);
+SG_KERNEL(extend_pairs, finding_t);
 SG_KERNEL(seed_triplets, finding_t);
 SG_KERNEL(seed_pairs, finding_t);
 SG_KERNEL(seed_given, finding_t);
@@ -309,6 +327,7 @@ SG_KERNEL(follow, finding_t);
 
 SG_KERNEL(bid_seed, finding_t);
 SG_KERNEL(pick_seed, finding_t);
+SG_KERNEL(order_seed, finding_t);
 SG_KERNEL(bid, finding_t);
 SG_KERNEL(settle, finding_t);
 

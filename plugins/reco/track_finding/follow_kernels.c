@@ -118,9 +118,9 @@ SG_FN void finish_candidate(sg_ctx_t ctx, const finding_t *a,
     count_up(&tally_of(a, c->event)->n_candidates, c->is_competing);
 }
 
-SG_FN void follow_one(sg_ctx_t ctx, const finding_t *a, uint32_t index,
-                      bool has_work)
+SG_FN void follow_one(sg_ctx_t ctx, const finding_t *a, uint32_t index)
 {
+    const bool has_work = index != SG_NONE;
     errand_t e;
     trail_t trail;
     walker_t w;
@@ -165,13 +165,8 @@ SG_FN void follow(sg_ctx_t ctx, const finding_t *a, SG_UNUSED char *shared,
     const uint32_t count = a->leg == SEEDS      ? a->queues->n_picked
                            : a->leg == BRANCHES ? a->queues->n_branches
                                                 : a->queues->n_candidates;
-    const uint32_t each = FOLLOW_LANES / a->lanes_per_track;
-    for (uint32_t first = group * each; first < count;
-         first += a->n_groups * each) {
-        SG_FOR_LANES (ctx, lane, 0, FOLLOW_LANES) {
-            const uint32_t i = first + lane / a->lanes_per_track;
-            follow_one(ctx, a, i, i < count && lane % a->lanes_per_track == 0);
-        }
+    FOR_SPREAD (ctx, a->spread, group, i, count) {
+        follow_one(ctx, a, i);
     }
 }
-SG_GROUP_KERNEL(follow, finding_t, char, FOLLOW_LANES, 8)
+SG_GROUP_KERNEL(follow, finding_t, char, SPREAD_LANES, FOLLOW_GROUPS)

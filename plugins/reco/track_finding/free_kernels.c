@@ -6,29 +6,34 @@
 #define SIDE 3       /* columns to each side of a hit that it is taken over */
 #define NEIGHBOURS 6 /* to each side in its row, which show a jet or noise */
 
-SG_FN void mark_free(sg_ctx_t ctx, const finding_t *a, uint32_t hit)
+SG_FN void open_pass(sg_ctx_t ctx, const finding_t *a, uint32_t event)
 {
     (void)ctx;
-    a->free_before[hit] =
-        hit < SG_SIZE(a->input.rows) && a->owners[hit] == SG_NONE;
+    const uint32_t *offsets = a->input.rows.offsets + event;
+    tally_of(a, event)->n_free_hits =
+        a->free_before[offsets[1]] - a->free_before[offsets[0]];
+    if (takes_part(a, event)) {
+        load_t *load = &a->loads[a->pass_index];
+        sg_atomic_max(&load->n_gates, SG_NONE);
+        sg_atomic_max(&load->n_cells, a->n_cells + 1);
+        const uint32_t n_points = a->free_before[SG_CAPACITY(a->input.rows)];
+        sg_atomic_max(&load->n_points, n_points);
+        sg_atomic_max(&load->n_tiles,
+                      sg_pieces(n_points, POOL_LANES * a->n_slices));
+    }
+    if (event == 0) {
+        memset(a->queues, 0, sizeof *a->queues);
+    }
 }
-SG_ITEM_KERNEL(mark_free, finding_t, 256, 4)
+SG_ITEM_KERNEL(open_pass, finding_t, 64, 1)
 
 /* For a cell, and for the hit of the same number. */
 SG_FN void list_free(sg_ctx_t ctx, const finding_t *a, uint32_t i)
 {
     (void)ctx;
     a->first_points[i] = a->free_before[a->first_hits[i]];
-    if (i < SG_SIZE(a->input.rows) && a->owners[i] == SG_NONE) {
+    if (i < SG_CAPACITY(a->input.rows) && a->is_free[i]) {
         a->points[a->free_before[i]] = a->all_points[i];
-    }
-    if (i < a->input.rows.n_events) {
-        const uint32_t *offsets = a->input.rows.offsets + i;
-        tally_of(a, i)->n_free_hits =
-            a->free_before[offsets[1]] - a->free_before[offsets[0]];
-    }
-    if (i == 0) {
-        a->queues->n_seeds = 0;
     }
 }
 SG_ITEM_KERNEL(list_free, finding_t, 256, 4)
@@ -56,16 +61,16 @@ SG_FN void weigh_point(sg_ctx_t ctx, const finding_t *a, uint32_t index)
 {
     (void)ctx;
     point_t *point = &a->points[index];
-    hit_t *hit = &a->hits[point->hit];
-    const uint32_t event = SG_EVENT_OF(a->input.rows, point->hit);
+    const tag_t tag = a->tags[point->hit];
+    const uint32_t event = tag.event;
     for (uint32_t i = 0; i < a->cuts.seeds_per_middle; i++) {
         a->triplets[(uint64_t)index * a->cuts.seeds_per_middle + i] = 0;
     }
     if (!takes_part(a, event)) {
         return;
     }
-    const grid_t *grid = grid_of(a, event, hit->layer);
-    const bool on_disc = is_disc(a, hit->layer);
+    const grid_t *grid = grid_of(a, event, tag.layer);
+    const bool on_disc = is_disc(a, tag.layer);
     const uint32_t row = row_of(grid, point->phi);
     float per_cell = per_cell_around(a, grid, row,
                                      column_of(grid, along_of(point, on_disc)));
@@ -84,14 +89,14 @@ SG_FN void weigh_point(sg_ctx_t ctx, const finding_t *a, uint32_t index)
             sg_maxf(per_cell,
                     sg_fast_divf(NEIGHBOURS, sg_absf(span) * grid->per_along));
     }
-    a->densities[point->hit] =
+    a->hazes[point->hit].density =
         sg_fast_divf(per_cell * grid->per_phi * grid->per_along, point->r);
-    if (a->pass_index == 0 && per_cell > CROWD && !(hit->flags & IS_NOISY)) {
-        hit->flags |= IS_IN_CROWD;
+    if (a->pass_index == 0 && per_cell > CROWD && !tag.is_noisy) {
+        a->tags[point->hit].is_in_crowd = true;
         sg_atomic_or(&a->events[event].has_crowd, 1);
     }
-    if (a->pass.cuts_on_shapes && !on_disc) {
-        limit_slope(a, grid, hit, point);
+    if (a->pass.cuts_on_shapes && !on_disc && !tag.is_noisy && has_laws(grid)) {
+        limit_slope(a, grid, &a->hits[point->hit], point);
     }
 }
 SG_ITEM_KERNEL(weigh_point, finding_t, 256, 4)

@@ -4,6 +4,7 @@
 
 #include "helix.h"
 
+#define EARLY_ROWS 4u
 #define LONG_RUN 12 /* points that are worth a bisection */
 
 SG_FN grid_t *grid_of(const finding_t *a, uint32_t event, uint32_t layer)
@@ -50,91 +51,106 @@ SG_FN uint32_t column_of(const grid_t *grid, float along)
     return sg_bin_of((along - grid->low) * grid->per_along, grid->n_columns);
 }
 
-/* A walk through a window's cells, which also passes points just outside it:
- *
- *     for (sweep_t s = sweep(...); more(a, &s); s.at++) ... a->points[s.at] */
-typedef struct {
-    uint32_t at, end;
-    const uint32_t *starts; /* of the first column's cell, in row 0 */
-    uint32_t row, rows_left, n_rows, n_columns, width;
+/* The cells of a window, which also hold points just outside it. */
+typedef struct __attribute__((aligned(16))) {
+    uint32_t first_cell; /* of its first column, in row 0 */
+    uint32_t first_row, n_rows, n_columns;
+    uint32_t height; /* rows */
+    uint16_t width, on_disc;
     float low, high;
-    bool on_disc;
-} sweep_t;
+} box_t;
 
-SG_FN sweep_t sweep(const finding_t *a, const grid_t *grid, bool on_disc,
-                    float phi, float half_phi, float low, float high)
+SG_FN box_t no_box(void)
+{
+    const box_t box = {0, 0, 0, 0, 0, 0, 0, 0, 0};
+    return box;
+}
+
+SG_FN box_t box_on(const grid_t *grid, bool on_disc, float phi, float half_phi,
+                   float low, float high)
 {
     const float half = sg_minf(half_phi, SG_PI_F) * grid->per_phi;
     const float middle = (phi + 3 * SG_PI_F) * grid->per_phi;
     const uint32_t first = (uint32_t)sg_maxf(middle - half, 0);
-    const uint32_t column = column_of(grid, low);
+    const uint32_t column = column_of(grid, low), n_rows = grid->n_rows;
     const bool is_met = low <= high && low <= grid->high && high >= grid->low &&
                         half >= 0 && middle > 0;
-    sweep_t s;
-    s.at = s.end = 0;
-    s.starts = a->first_points + (grid->first_cell + column);
-    s.n_rows = grid->n_rows;
-    s.n_columns = grid->n_columns;
-    s.row =
-        sg_min_u32(first >= s.n_rows ? first - s.n_rows : first, s.n_rows - 1);
-    s.rows_left =
-        is_met ? sg_min_u32((uint32_t)(middle + half) - first + 1, s.n_rows)
-               : 0;
-    s.width = column_of(grid, high) + 1 - column;
-    s.low = low;
-    s.high = high;
-    s.on_disc = on_disc;
-    return s;
+    const box_t box = {
+        grid->first_cell + column,
+        sg_min_u32(first >= n_rows ? first - n_rows : first, n_rows - 1),
+        n_rows,
+        grid->n_columns,
+        is_met ? sg_min_u32((uint32_t)(middle + half) - first + 1, n_rows) : 0,
+        (uint16_t)(column_of(grid, high) + 1 - column),
+        on_disc,
+        low,
+        high};
+    return box;
 }
 
-SG_FN uint32_t points_in(sweep_t s)
+/* Points that follow one another. */
+typedef struct {
+    uint32_t at, end;
+} run_t;
+
+/* Those in the cells of a box's `i`-th row. */
+SG_FN run_t whole_run(const finding_t *a, const box_t *box, uint32_t i)
+{
+    const uint32_t row = box->first_row + i;
+    const uint32_t *starts =
+        a->first_points +
+        (box->first_cell +
+         (row < box->n_rows ? row : row - box->n_rows) * box->n_columns);
+    const run_t run = {starts[0], starts[box->width]};
+    return run;
+}
+
+SG_FN uint32_t points_in(const finding_t *a, const box_t *box)
 {
     uint32_t count = 0;
-    for (; s.rows_left; s.rows_left--) {
-        const uint32_t *starts = s.starts + s.row * s.n_columns;
-        count += starts[s.width] - starts[0];
-        s.row = s.row + 1 < s.n_rows ? s.row + 1 : 0;
+    for (uint32_t i = 0; i < box->height; i++) {
+        const run_t run = whole_run(a, box, i);
+        count += run.end - run.at;
     }
     return count;
 }
 
-/* The first of some points of a row that lies beyond `along`. */
-SG_FN uint32_t first_beyond(const finding_t *a, const sweep_t *s, float along)
+/* Waits once for all of a box's first rows, and not for each in turn. */
+SG_FN void prefetch_box(const finding_t *a, const box_t *box)
 {
-    uint32_t low = s->at, high = s->end;
-    while (high - low > 2) {
-        const uint32_t middle = (low + high) / 2;
-        const bool is_beyond = along_of(&a->points[middle], s->on_disc) > along;
-        low = is_beyond ? low : middle;
-        high = is_beyond ? middle : high;
+    if (box->height > 1) {
+        uint32_t firsts[EARLY_ROWS];
+        SG_UNROLL_FULLY
+        for (uint32_t i = 0; i < EARLY_ROWS; i++) {
+            firsts[i] = whole_run(a, box, sg_min_u32(i, box->height - 1)).at;
+        }
+        SG_UNROLL_FULLY
+        for (uint32_t i = 0; i < EARLY_ROWS; i++) {
+            sg_prefetch(&a->points[firsts[i]]);
+        }
     }
-    return along == s->low ? low : high;
 }
 
-/* Passes over the first `skip` points of each row. */
-SG_FN bool more_from(const finding_t *a, sweep_t *s, uint32_t skip)
+/* The one or two points of a run between which `along` lies. */
+SG_FN run_t bisect(const finding_t *a, run_t run, bool on_disc, float along)
 {
-    while (s->at >= s->end) {
-        if (s->rows_left == 0) {
-            return false;
-        }
-        const uint32_t *starts = s->starts + s->row * s->n_columns;
-        s->at = starts[0];
-        s->end = starts[s->width];
-        s->rows_left--;
-        s->row = s->row + 1 < s->n_rows ? s->row + 1 : 0;
-        if (s->end - s->at > LONG_RUN * s->width) {
-            s->at = first_beyond(a, s, s->low);
-            s->end = first_beyond(a, s, s->high);
-        }
-        s->at += skip;
+    while (run.end - run.at > 2) {
+        const uint32_t middle = (run.at + run.end) / 2;
+        const bool is_beyond = along_of(&a->points[middle], on_disc) > along;
+        run.at = is_beyond ? run.at : middle;
+        run.end = is_beyond ? middle : run.end;
     }
-    return true;
+    return run;
 }
 
-SG_FN bool more(const finding_t *a, sweep_t *s)
+SG_FN run_t run_in(const finding_t *a, const box_t *box, uint32_t i)
 {
-    return more_from(a, s, 0);
+    run_t run = whole_run(a, box, i);
+    if (run.end - run.at > LONG_RUN * (uint32_t)box->width) {
+        run.at = bisect(a, run, box->on_disc, box->low).at;
+        run.end = bisect(a, run, box->on_disc, box->high).end;
+    }
+    return run;
 }
 
 #endif

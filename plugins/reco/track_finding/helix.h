@@ -60,15 +60,16 @@ SG_FN float sinc(float x)
                             (1 - x2 * (1.0f / 42) * (1 - x2 * (1.0f / 72))));
 }
 
-/* The shorter arc over a chord. */
+/* The shorter arc over a chord, to 4e-6 of it: a polynomial in the versine of
+ * half the turn. */
 SG_FN float arc_over(float chord, float omega)
 {
-    const float half = sg_minf(sg_absf(omega) * chord * 0.5f, 1),
-                x2 = half * half;
-    return x2 < 0.1f
-               ? chord * (1 + x2 * (1.0f / 6 + x2 * (0.075f + x2 * 0.0492f)))
-               : sg_fast_divf(chord * angle_of(half, sg_fast_sqrtf(1 - x2)),
-                              half);
+    const float sine2 = square(omega * chord * 0.5f);
+    const float v = 1 - sg_fast_sqrtf(sg_maxf(1 - sine2, 0)), v2 = v * v;
+    return chord *
+           ((1 + v * (1.0f / 3)) +
+            v2 * ((0.13449793f + v * 0.04602461f) +
+                  v2 * (0.06254046f - v * 0.04249694f + v2 * 0.0368909f)));
 }
 
 /* Omega of the circle from `a` through `b` to `c`. */
@@ -186,11 +187,11 @@ SG_FN float impact_of(bearing_t b, float omega)
 SG_FN sg_vec_t field_at(const finding_t *a, sg_vec_t at)
 {
     if (a->is_uniform) {
-        return sg_vec(0, 0, a->uniform_bz);
+        return sg_vec(0, 0, a->field.constantf[2]);
     }
     const float position[3] = {at.x + a->beam.x, at.y + a->beam.y, at.z};
     float b[3];
-    sg_bfield_atf(a->field, position, b);
+    sg_bfield_lookupf(&a->field, a->field_nodes, position, b, NULL);
     return sg_vec(b[0], b[1], b[2]);
 }
 

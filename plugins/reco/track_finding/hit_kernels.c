@@ -55,18 +55,21 @@ SG_FN void swap_axes(hit_t *hit)
     hit->length[1] = old.length[0];
 }
 
-SG_FN void project_errors(hit_t *hit)
+SG_FN haze_t haze_of(const hit_t *hit)
 {
     const sg_vec_t radial = sg_unit(sg_vec(hit->at.x, hit->at.y, 0));
     const sg_vec_t round = sg_vec(-radial.y, radial.x, 0);
     const bool is_wire = hit->flags & IS_WIRE;
     const sg_vec_t a = is_wire ? round : hit->a;
     const float var_a = hit->var_a + (is_wire ? square(hit->a.x) / 3 : 0);
-    hit->var_across = var_a * square(sg_dot_xy(a, round)) +
+    haze_t haze;
+    haze.var_across = var_a * square(sg_dot_xy(a, round)) +
                       hit->var_b * square(sg_dot_xy(hit->b, round));
-    hit->var_r = var_a * square(sg_dot_xy(a, radial)) +
+    haze.var_r = var_a * square(sg_dot_xy(a, radial)) +
                  hit->var_b * square(sg_dot_xy(hit->b, radial));
-    hit->var_z = var_a * square(a.z) + hit->var_b * square(hit->b.z);
+    haze.var_z = var_a * square(a.z) + hit->var_b * square(hit->b.z);
+    haze.density = 0;
+    return haze;
 }
 
 /* What a strip does not measure is anywhere on its sensor. */
@@ -93,8 +96,10 @@ SG_FN hit_t hit_from(const finding_t *a, uint32_t event, uint32_t row)
                                  SG_EVENT_SIZE(in->rows, event)) {
         const uint32_t at =
             a->shapes.rows.offsets[event] + row - in->rows.offsets[event];
-        hit.length[0] = a->shapes.length0[at];
-        hit.length[1] = a->shapes.length1[at];
+        hit.length[0] = (uint16_t)sg_bin_of(
+            a->shapes.length0[at] * LENGTH_UNIT + 0.5f, 1u << 16);
+        hit.length[1] = (uint16_t)sg_bin_of(
+            a->shapes.length1[at] * LENGTH_UNIT + 0.5f, 1u << 16);
     }
     put_on(sensor, local, &hit);
     if (is_swapped && !is_wire) {
@@ -103,7 +108,6 @@ SG_FN hit_t hit_from(const finding_t *a, uint32_t event, uint32_t row)
     }
     hit.at.x -= a->beam.x + a->beam.x_tilt * (hit.at.z - a->beam.z);
     hit.at.y -= a->beam.y + a->beam.y_tilt * (hit.at.z - a->beam.z);
-    project_errors(&hit);
     return hit;
 }
 
@@ -136,10 +140,14 @@ SG_FN bool is_sound(const sg_hit_input_const_t *in, uint32_t row)
 }
 
 /* Positive floats have the order of their bits. */
-SG_FN void raise_to(uint32_t *reach, float value)
+SG_FN void widen(grid_t *grid, float across, float along)
 {
-    if (sg_float_bits(value) > sg_atomic_load(reach)) {
-        sg_atomic_max(reach, sg_float_bits(value));
+    const uint32_t old_across = sg_atomic_load(&grid->reach_across),
+                   old_along = sg_atomic_load(&grid->reach_along);
+    if (sg_float_bits(across) > old_across ||
+        sg_float_bits(along) > old_along) {
+        sg_atomic_max(&grid->reach_across, sg_float_bits(across));
+        sg_atomic_max(&grid->reach_along, sg_float_bits(along));
     }
 }
 
@@ -157,50 +165,60 @@ SG_FN void count_hit(sg_ctx_t ctx, const finding_t *a, uint32_t row)
     const hit_t hit = hit_from(a, event, row);
     grid_t *grid = grid_of(a, event, hit.layer);
     const float reach = hit.flags & IS_STRIP ? 1.8f : REACH;
-    const float var_along = is_disc(a, hit.layer) ? hit.var_r : hit.var_z;
-    raise_to(&grid->reach_along, reach * sg_sqrtf(var_along));
-    raise_to(&grid->reach_across,
-             reach * sg_sqrtf(hit.var_across) + REACH * sg_sqrtf(hit.var_a));
-    sg_atomic_add(&grid->n_hits, 1);
+    const haze_t haze = haze_of(&hit);
+    widen(grid, reach * sg_sqrtf(haze.var_across) + REACH * sg_sqrtf(hit.var_a),
+          reach * sg_sqrtf(is_disc(a, hit.layer) ? haze.var_r : haze.var_z));
     sg_atomic_add(&a->by_sensor[event * a->layers.size.n_sensors + sensor], 1);
 }
 SG_ITEM_KERNEL(count_hit, finding_t, 256, 2)
 
-/* A layer has at most two cells for each hit, and one more. */
-SG_FN void lay_grids(sg_ctx_t ctx, const finding_t *a, uint32_t event)
+SG_FN void count_sensor(sg_ctx_t ctx, const finding_t *a, uint32_t item)
 {
+    (void)ctx;
+    const uint32_t n_sensors = a->layers.size.n_sensors;
+    count_up(
+        &grid_of(a, item / n_sensors, a->layers.sensors[item % n_sensors].layer)
+             ->n_hits,
+        a->by_sensor[item]);
+}
+SG_ITEM_KERNEL(count_sensor, finding_t, 256, 4)
+
+/* A layer has at most two cells for each hit, and one more. */
+SG_FN void lay_grid(sg_ctx_t ctx, const finding_t *a, uint32_t item)
+{
+    const sg_layers_size_t size = a->layers.size;
+    const uint32_t event = item / size.n_layers, i = item % size.n_layers;
     if (SG_EVENT_SIZE(a->input.rows, event) >> HIT_BITS) {
         sg_fault(ctx, event, SG_NONE, FAULT_TOO_MANY);
     }
-    const sg_layers_size_t size = a->layers.size;
     const beam_t beam = a->beam;
     const float z_far = sg_maxf(size.z_max - beam.z, beam.z - size.z_min);
     const float off_axis =
         sg_sqrtf(square(beam.x) + square(beam.y)) +
         z_far * sg_sqrtf(square(beam.x_tilt) + square(beam.y_tilt));
-    uint32_t cell = 2 * a->input.rows.offsets[event] + event * size.n_layers;
-    for (uint32_t i = 0; i < size.n_layers; i++) {
-        const sg_layer_t *layer = &a->layers.layers[i];
-        grid_t *grid = grid_of(a, event, i);
-        const float off_along = layer->is_disc ? off_axis : 0;
-        grid->at = layer->at;
-        grid->depth = layer->depth + (layer->is_disc ? 0 : off_axis) + 1e-2f;
-        grid->low = layer->low - off_along;
-        grid->high = layer->high + off_along;
-        grid->n_columns =
-            sg_max_u32((uint32_t)sg_sqrtf(3.0f * (float)grid->n_hits), 1);
-        grid->n_rows = sg_max_u32(2 * grid->n_hits / grid->n_columns, 1);
-        grid->per_phi = (float)grid->n_rows / TWO_PI;
-        grid->per_along = (float)grid->n_columns / (grid->high - grid->low);
-        grid->first_cell = cell;
-        cell += grid->n_rows * grid->n_columns;
-        if (grid->n_hits) {
-            a->events[event].read_volumes[layer->volume / 32] |=
-                1u << layer->volume % 32;
-        }
+    uint32_t before = a->input.rows.offsets[event];
+    for (uint32_t k = 0; k < i; k++) {
+        before += grid_of(a, event, k)->n_hits;
+    }
+    const sg_layer_t *layer = &a->layers.layers[i];
+    grid_t *grid = grid_of(a, event, i);
+    const float off_along = layer->is_disc ? off_axis : 0;
+    grid->at = layer->at;
+    grid->depth = layer->depth + (layer->is_disc ? 0 : off_axis) + 1e-2f;
+    grid->low = layer->low - off_along;
+    grid->high = layer->high + off_along;
+    grid->n_columns =
+        sg_max_u32((uint32_t)sg_sqrtf(3.0f * (float)grid->n_hits), 1);
+    grid->n_rows = sg_max_u32(2 * grid->n_hits / grid->n_columns, 1);
+    grid->per_phi = (float)grid->n_rows / TWO_PI;
+    grid->per_along = (float)grid->n_columns / (grid->high - grid->low);
+    grid->first_cell = 2 * before + item;
+    if (grid->n_hits) {
+        sg_atomic_or(&a->events[event].read_volumes[layer->volume / 32],
+                     1u << layer->volume % 32);
     }
 }
-SG_ITEM_KERNEL(lay_grids, finding_t, 64, 1)
+SG_ITEM_KERNEL(lay_grid, finding_t, 64, 1)
 
 SG_FN void key_hit(sg_ctx_t ctx, const finding_t *a, uint32_t row)
 {
@@ -244,20 +262,34 @@ SG_FN void mark_noisy(sg_ctx_t ctx, const finding_t *a, uint32_t item)
 }
 SG_ITEM_KERNEL(mark_noisy, finding_t, 256, 4)
 
-SG_FN void place_hit(sg_ctx_t ctx, const finding_t *a, uint32_t index)
+SG_FN void number_hit(sg_ctx_t ctx, const finding_t *a, uint32_t index)
 {
     (void)ctx;
-    const uint32_t event = SG_EVENT_OF(a->input.rows, index);
-    const uint32_t row = a->measurements[index];
-    hit_t hit = hit_from(a, event, row);
+    a->hit_of[a->measurements[index]] = index;
+    a->owners[index] = SG_NONE;
+    a->is_free[index] = true;
+    a->bids[index] = 0;
+}
+SG_ITEM_KERNEL(number_hit, finding_t, 256, 4)
+
+SG_FN void place_hit(sg_ctx_t ctx, const finding_t *a, uint32_t row)
+{
+    (void)ctx;
+    const uint32_t event = SG_EVENT_OF(a->input.rows, row),
+                   index = a->hit_of[row];
+    const hit_t hit = hit_from(a, event, row);
     const uint32_t *noisy =
         a->by_sensor + (event * a->layers.size.n_sensors + hit.sensor);
-    hit.flags |= noisy[1] > noisy[0] ? IS_NOISY : 0;
+    const tag_t tag = {event, hit.layer, noisy[1] > noisy[0], false};
+    point_t point = point_of(&hit, index);
+    point.slope_low = tag.is_noisy ? 2 * SG_FAR : 0; /* so it is on no seed */
     a->hits[index] = hit;
-    a->all_points[index] = point_of(&hit, index);
-    a->hit_of[row] = index;
-    a->owners[index] =
-        a->layers.sensors[hit.sensor].is_masked ? MASKED : SG_NONE;
-    a->bids[index] = 0;
+    a->hazes[index] = haze_of(&hit);
+    a->tags[index] = tag;
+    a->all_points[index] = point;
+    if (a->layers.sensors[hit.sensor].is_masked) {
+        a->owners[index] = MASKED;
+        a->is_free[index] = false;
+    }
 }
 SG_ITEM_KERNEL(place_hit, finding_t, 256, 2)

@@ -6,22 +6,42 @@
 #ifndef FINDING_LINKS_H
 #define FINDING_LINKS_H
 
+#include "pool.h"
 #include "priors.h"
 #include "queues.h"
 
 #define N_SIGMA 3.2f
 
+SG_FN range_t range(float low, float high)
+{
+    const range_t r = {low, high};
+    return r;
+}
+
+SG_FN range_t overlap(range_t a, range_t b)
+{
+    return range(sg_maxf(a.low, b.low), sg_minf(a.high, b.high));
+}
+
+SG_FN range_t hull(range_t a, range_t b)
+{
+    return range(sg_minf(a.low, b.low), sg_maxf(a.high, b.high));
+}
+
+SG_FN range_t scaled(range_t r, float factor)
+{
+    return range(sg_minf(r.low * factor, r.high * factor),
+                 sg_maxf(r.low * factor, r.high * factor));
+}
+
+SG_FN bool is_empty(range_t r)
+{
+    return r.low > r.high;
+}
+
 SG_FN sg_vec_t place_of(const point_t *point)
 {
     return sg_vec(point->x, point->y, point->z);
-}
-
-/* `skips` are those of the seed's other link. */
-SG_FN bool is_open(const finding_t *a, const sg_link_t *link, uint32_t skips)
-{
-    return link->skips + skips <= a->pass.max_skips &&
-           (link->rank + link->skips + skips <= a->pass.max_rank ||
-            a->pass.max_rank == SG_MAX_RANK);
 }
 
 #endif

@@ -5,6 +5,8 @@
 #define USUAL_WIDTH 0.02
 #define USUAL_LENGTH 60.0
 
+enum { CHOOSY = 1, FULL = 2, BOTH = CHOOSY | FULL }; /* rounds; see pass_t */
+
 /* A pass for any detector. Easy tracks go first, and must be likely ones:
  * every hit that they take makes the next pass faster and surer. */
 typedef struct {
@@ -16,36 +18,42 @@ typedef struct {
     uint32_t max_free_hits; /* or 0: an event with more is left alone */
     float z_sigmas, scatter;
     float seed_caution, caution; /* over the least scores */
+    uint32_t rounds;
 } recipe_t;
 
 #define ANY 1e6f
 
-/* kind, pT, max pT, rank, skips, shapes, pairs, hits, z, scatter, cautions */
+/* kind, pT, max pT, rank, skips, shapes, pairs, hits, z, scatter, cautions,
+ * rounds */
 static const recipe_t own_seeds[] = {
     /* Stiff, soft and softest tracks, from the innermost layers. */
-    {SG_PASS_PROMPT, 1, ANY, 0, 0, false, 1000, 0, 4, 1, 5, 9},
-    {SG_PASS_PROMPT, 0.35f, 0.8f, 0, 0, true, 1000, 0, 4, 1, 4, 7},
-    {SG_PASS_PROMPT, 0, 0.28f, 0, 0, true, 1000, 0, 4, 1, 4, 5},
+    {SG_PASS_PROMPT, 1, ANY, 0, 0, false, 1000, 0, 4, 1, 5, 9, BOTH},
+    {SG_PASS_PROMPT, 0.35f, 0.8f, 0, 0, true, 1000, 0, 4, 1, 4, 7, BOTH},
+    {SG_PASS_PROMPT, 0, 0.28f, 0, 0, true, 1000, 0, 4, 1, 4, 5, BOTH},
     /* Jets, which each try thins out and points to their collision. */
-    {SG_PASS_CROWDS, 0.5f, ANY, 1, 0, false, 2000, 0, 4, 1, -3, 8},
-    {SG_PASS_CROWDS, 0.5f, ANY, 1, 0, false, 2000, 0, 4, 1, 0, 5},
-    {SG_PASS_CROWDS, 0.5f, ANY, 1, 0, false, 2000, 0, 4, 1, 0, 2},
+    {SG_PASS_CROWDS, 0.5f, ANY, 1, 0, false, 2000, 0, 4, 1, -3, 8, BOTH},
+    {SG_PASS_CROWDS, 0.5f, ANY, 1, 0, false, 2000, 0, 4, 1, 0, 5, BOTH},
+    {SG_PASS_CROWDS, 0.5f, ANY, 1, 0, false, 2000, 0, 4, 1, 0, 2, BOTH},
     /* Tracks that lack a hit on the innermost layers, or have few. */
-    {SG_PASS_PROMPT, 0, ANY, 1, 1, true, 400, 0, 4, 1, 5, 1},
-    {SG_PASS_PAIRS, 0, ANY, 0, 0, false, 0, 2000, 5, 1, -2, 0},
-    {SG_PASS_DISPLACED, 0, ANY, SG_MAX_RANK, 0, true, 100, 0, 8, 1, 1.5f, 1},
+    {SG_PASS_PROMPT, 0, ANY, 1, 1, true, 400, 0, 4, 1, 5, 1, BOTH},
+    {SG_PASS_PAIRS, 0, ANY, 0, 0, false, 0, 2000, 5, 1, -2, 0, FULL},
+    {SG_PASS_DISPLACED, 0, ANY, SG_MAX_RANK, 0, true, 100, 0, 8, 1, 1.5f, 1,
+     BOTH},
     /* Whatever is left, on any layers, however it scatters. */
-    {SG_PASS_PROMPT, 0, ANY, SG_MAX_RANK, 1, false, 80, 15000, 10, 3, 3, 0},
+    {SG_PASS_PROMPT, 0, ANY, SG_MAX_RANK, 1, false, 80, 15000, 10, 3, 3, 0,
+     BOTH},
 };
 
+/* Each round takes as long as its longest track. The seeds that the first pass
+ * leaves, the second makes again. */
 static const recipe_t quick_seeds[] = {
-    {SG_PASS_PROMPT, 0, ANY, 0, 0, false, 1000, 0, 4, 1, 6, 10},
-    {SG_PASS_PROMPT, 0, ANY, 1, 1, true, 200, 0, 4, 1, 5, 0},
+    {SG_PASS_PROMPT, 0, ANY, 0, 0, false, 1000, 0, 4, 1, 6, 10, CHOOSY},
+    {SG_PASS_PROMPT, 0, ANY, 1, 1, true, 200, 0, 4, 1, 5, 0, FULL},
 };
 
 static const recipe_t given_seeds[] = {
-    {SG_PASS_GIVEN, 0, ANY, 0, 0, false, 0, 0, 0, 1, 0, 10},
-    {SG_PASS_GIVEN, 0, ANY, 0, 0, false, 0, 0, 0, 1, 0, 0},
+    {SG_PASS_GIVEN, 0, ANY, 0, 0, false, 0, 0, 0, 1, 0, 10, BOTH},
+    {SG_PASS_GIVEN, 0, ANY, 0, 0, false, 0, 0, 0, 1, 0, 0, BOTH},
 };
 
 static double or_else(double given, double fallback)
@@ -164,7 +172,9 @@ void plan_search(const settings_t *s, const facts_t *facts, finding_t *a,
             .max_rank = r->max_rank,
             .max_skips = r->max_skips,
             .cuts_on_shapes = r->cuts_on_shapes,
-            .n_rounds = r->kind == SG_PASS_PAIRS ? 1 : (uint32_t)s->seed_rounds,
+            .n_choosy_rounds =
+                r->rounds & CHOOSY ? (uint32_t)s->seed_rounds - 1 : 0,
+            .n_full_rounds = (r->rounds & FULL) || s->seed_rounds == 1,
             .max_pairs = r->max_pairs,
             .max_free_hits = r->max_free_hits ? r->max_free_hits : SG_NONE,
             .max_kappa = r->min_pt > 0 && !is_least ? 1 / r->min_pt : max_kappa,

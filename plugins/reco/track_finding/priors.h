@@ -44,27 +44,33 @@ SG_FN float bell(float offset, float variance)
  */
 SG_FN float crowd_at(const finding_t *a, uint32_t index)
 {
+    if (a->pass.kind != SG_PASS_CROWDS) {
+        return 0;
+    }
     const hit_t *hit = &a->hits[index];
     const float r2 = sg_dot_xy(hit->at, hit->at);
     const float area =
         is_disc(a, hit->layer)
             ? r2 * sg_fast_divf(sg_fast_sqrtf(r2), sg_absf(hit->at.z) + 1)
             : r2;
-    return a->pass.kind == SG_PASS_CROWDS ? 0.5f * a->densities[index] * area
-                                          : 0;
+    return 0.5f * a->hazes[index].density * area;
+}
+
+/* The tracks that are still to be found, per unit of azimuth and eta. */
+SG_FN float tracks_left(const finding_t *a, uint32_t event)
+{
+    return (1 + (float)tally_of(a, event)->n_free_hits * (1 / HITS_PER_TRACK)) *
+           (1 / (TWO_PI * ETA_RANGE));
 }
 
 /* Tracks per unit of azimuth, q/pT and slope. The hits of a crowd, such as a
  * jet's, are on that many more tracks. */
-SG_FN float track_density(const finding_t *a, uint32_t event, float kappa2,
-                          float slope, float crowd)
+SG_FN float track_density(float n_tracks, float kappa2, float slope,
+                          float crowd)
 {
-    const float n_tracks =
-        1 + (float)tally_of(a, event)->n_free_hits / HITS_PER_TRACK;
-    return sg_fast_divf(0.1f * sg_maxf(n_tracks * (1 / (TWO_PI * ETA_RANGE)) *
-                                           sg_fast_rsqrtf(1 + slope * slope),
-                                       crowd),
-                        1 + square(kappa2 * (1.0f / 25)));
+    return sg_fast_divf(
+        0.1f * sg_maxf(n_tracks * sg_fast_rsqrtf(1 + slope * slope), crowd),
+        1 + square(kappa2 * (1.0f / 25)));
 }
 
 /* The place of z0 among an event's bins, which span the luminous region. */
@@ -76,9 +82,12 @@ SG_FN float origin_place(const finding_t *a, float z0)
 SG_FN void note_origin(const finding_t *a, uint32_t event, float z0,
                        uint32_t votes)
 {
-    sg_atomic_add(&a->origins[event * ORIGIN_BINS +
-                              sg_bin_of(origin_place(a, z0), ORIGIN_BINS)],
-                  votes);
+    const uint32_t bin = sg_bin_of(origin_place(a, z0), ORIGIN_BINS);
+    event_t *e = &a->events[event];
+    sg_atomic_add(&a->origins[event * ORIGIN_BINS + bin], votes);
+    sg_atomic_max(&e->most_votes,
+                  sg_atomic_add(&e->stretches[bin / STRETCH_BINS], votes) +
+                      votes);
 }
 
 /* The density of tracks in z0, if they come from the luminous region. They are
@@ -101,6 +110,17 @@ SG_FN float prompt_density(const finding_t *a, uint32_t event, float z0,
     return sg_fast_divf(near + doubt *
                                    bell(z0 - a->beam.z, a->beam.var_z + var_z0),
                         all + doubt);
+}
+
+/* About the most that it is anywhere. */
+SG_FN float peak_density(const finding_t *a, uint32_t event)
+{
+    const uint32_t *before = a->origins_before + event * ORIGIN_BINS;
+    const float all = (float)(before[ORIGIN_BINS] - before[0]);
+    const float near = (float)a->events[event].most_votes * a->beam.per_bin *
+                       (1.0f / STRETCH_BINS);
+    const float doubt = FEW_VOTES + all;
+    return sg_fast_divf(near + doubt * bell(0, a->beam.var_z), all + doubt);
 }
 
 /* Their density in d0 and z0 if they do not. Decays and interactions spread
@@ -132,9 +152,9 @@ SG_FN float origin_score(const finding_t *a, uint32_t event, const helix_t *h,
                              prompt_density(a, event, z0, var_z0)
                        : 0) +
         displaced_density(a, d0, var_d0, z0, h->slope);
-    return sg_ln(
-        density * track_density(a, event, square(h->kappa), h->slope, crowd) +
-        SG_TINY);
+    return sg_ln(density * track_density(tracks_left(a, event),
+                                         square(h->kappa), h->slope, crowd) +
+                 SG_TINY);
 }
 
 #endif

@@ -7,8 +7,8 @@
 
 #define EDGE_SIGMAS 2.5f
 #define GRAZING 0.25f /* the cosine at which a track meets a barrel */
-#define FARTHEST_TURN                                                          \
-    1.5f /* from which a track may return, over the outer radius */
+/* From which a track may return, over the outer radius. */
+#define FARTHEST_TURN 1.5f
 
 typedef struct {
     int32_t inside; /* the barrel just inside the track, or -1 */

@@ -37,10 +37,11 @@ SG_FN void seed_pairs(sg_ctx_t ctx, const finding_t *a, uint32_t index)
 {
     const point_t first = a->points[index];
     const hit_t *hit = &a->hits[first.hit];
-    const uint32_t event = SG_EVENT_OF(a->input.rows, first.hit);
+    const haze_t haze = a->hazes[first.hit];
+    const uint32_t event = a->tags[first.hit].event;
     const uint32_t begin = a->free_before[a->input.rows.offsets[event]];
     const uint32_t count = tally_of(a, event)->n_free_hits;
-    if (!takes_part(a, event) || (hit->flags & IS_IN_CROWD)) {
+    if (!takes_part(a, event) || a->tags[first.hit].is_in_crowd) {
         return;
     }
     const sg_layer_t *layer = &a->layers.layers[hit->layer];
@@ -51,7 +52,7 @@ SG_FN void seed_pairs(sg_ctx_t ctx, const finding_t *a, uint32_t index)
     }
     const float max_omega =
         1.1f * a->pass.max_kappa * sg_absf(field_at(a, hit->at).z) +
-        sg_fast_divf(0.02f + 4 * sg_fast_sqrtf(hit->var_across) / first.r,
+        sg_fast_divf(0.02f + 4 * sg_fast_sqrtf(haze.var_across) / first.r,
                      first.r);
     for (uint32_t i = 0; i < count; i++) {
         const point_t second = a->points[begin + i];
@@ -63,7 +64,8 @@ SG_FN void seed_pairs(sg_ctx_t ctx, const finding_t *a, uint32_t index)
             sg_fast_divf(arc_over(first.r, omega), sg_maxf(gap, 1));
         const float z0 = first.z - (second.z - first.z) * lever;
         const float blur =
-            2 * sg_fast_sqrtf(hit->var_z + other->var_z) * (1 + lever);
+            2 * sg_fast_sqrtf(haze.var_z + a->hazes[second.hit].var_z) *
+            (1 + lever);
         if (sg_absf(omega) < max_omega && gap > 0.15f * first.r &&
             second.r > 0.8f * first.r && second.r <= a->cuts.r_max &&
             sg_absf(second.z - first.z) <=

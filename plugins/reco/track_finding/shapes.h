@@ -18,6 +18,16 @@ SG_FN void incidence_on(const hit_t *hit, sg_vec_t direction, float tangents[2])
     tangents[1] = sg_absf(sg_dot(hit->b, direction)) * per_normal;
 }
 
+SG_FN bool has_laws(const grid_t *grid)
+{
+    return grid->laws[0].bonus + grid->laws[1].bonus > 0;
+}
+
+SG_FN float length_of(const hit_t *hit, uint32_t axis)
+{
+    return (float)(axis ? hit->length[1] : hit->length[0]) * (1 / LENGTH_UNIT);
+}
+
 SG_FN float length_variance(const shape_law_t *law, float length)
 {
     return law->variance + square(0.03f * length);
@@ -26,7 +36,7 @@ SG_FN float length_variance(const shape_law_t *law, float length)
 /* The odds for a cluster's lengths, if a track along `direction` made it. */
 SG_FN float shape_odds(const grid_t *grid, const hit_t *hit, sg_vec_t direction)
 {
-    if (grid->laws[0].bonus + grid->laws[1].bonus == 0) {
+    if (!has_laws(grid)) {
         return 1;
     }
     float tangents[2], chi2 = 0, bonus = 1;
@@ -36,7 +46,7 @@ SG_FN float shape_odds(const grid_t *grid, const hit_t *hit, sg_vec_t direction)
         const shape_law_t *law = &grid->laws[axis];
         const float length = law->base + law->depth * tangents[axis];
         if (law->bonus > 0) {
-            chi2 += sg_fast_divf(square(hit->length[axis] - length),
+            chi2 += sg_fast_divf(square(length_of(hit, axis) - length),
                                  length_variance(law, length));
             bonus *= law->bonus;
         }
@@ -54,7 +64,7 @@ SG_FN void limit_slope(const finding_t *a, const grid_t *grid, const hit_t *hit,
     if (law->bonus == 0 || sg_absf(axis ? hit->b.z : hit->a.z) < 0.99f) {
         return;
     }
-    const float length = axis ? hit->length[1] : hit->length[0];
+    const float length = length_of(hit, axis);
     const float margin = 2.7f * sg_fast_sqrtf(length_variance(law, length));
     /* A track that crosses at a slant has a longer cluster for its slope. */
     const sg_vec_t normal = sg_cross(hit->a, hit->b);

@@ -44,6 +44,9 @@ SG_FN filter_t start_of(const finding_t *a, const seed_t *seed, errand_t *e)
     const hit_t *first = &a->hits[seed->hits[0]],
                 *last = &a->hits[seed->hits[2 - is_pair]];
     const hit_t *middle = &a->hits[seed->hits[1 - is_pair]];
+    const haze_t first_haze = a->hazes[seed->hits[0]],
+                 middle_haze = a->hazes[seed->hits[1 - is_pair]],
+                 last_haze = a->hazes[seed->hits[2 - is_pair]];
     e->starts_on_hit =
         a->pass.kind == SG_PASS_DISPLACED || a->pass.kind == SG_PASS_GIVEN;
     helix_t h;
@@ -81,16 +84,17 @@ SG_FN filter_t start_of(const finding_t *a, const seed_t *seed, errand_t *e)
     const float kick = scatter * softness(a, kappa2, h.slope);
     const float shortest = sg_minf(before, after);
     const float var_phi =
-        kick * g + sg_fast_divf(2 * (first->var_across + middle->var_across +
-                                     last->var_across + a->beam.var_across) +
-                                    square(omega * shortest) * last->var_r,
-                                square(shortest));
-    const float var_z = first->var_z + last->var_z +
-                        square(h.slope) * (first->var_r + last->var_r);
+        kick * g +
+        sg_fast_divf(2 * (first_haze.var_across + middle_haze.var_across +
+                          last_haze.var_across + a->beam.var_across) +
+                         square(omega * shortest) * last_haze.var_r,
+                     square(shortest));
+    const float var_z = first_haze.var_z + last_haze.var_z +
+                        square(h.slope) * (first_haze.var_r + last_haze.var_r);
     const float var_slope =
         0.5f * kick * g * g + sg_fast_divf(var_z, square(length));
     const float variances[N_PARAMS] = {
-        e->starts_on_hit ? VAGUE * first->var_across : a->beam.var_across,
+        e->starts_on_hit ? VAGUE * first_haze.var_across : a->beam.var_across,
         VAGUE * var_phi,
         sg_fast_divf(VAGUE * 4 * var_phi,
                      square(bend * (before + after)) + 1e-20f),

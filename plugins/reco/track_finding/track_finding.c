@@ -2,9 +2,8 @@
 #include "settings.h"
 
 #define BIDDING_ROUNDS 3
+#define MOST_GROUPS 16384u
 #define SLICE_HITS 200000u
-
-#define MOST_GROUPS 2048u /* that follow tracks: more than a card holds */
 
 SG_PORT_TABLE(ports, PORTS)
 
@@ -46,14 +45,18 @@ static sg_status_t create(const sg_setup_t *setup, void **self,
     return SG_OK;
 }
 
-static void take_memory(sg_batch_t *batch, finding_t *a)
+static void take_memory(sg_batch_t *batch, finding_t *a, uint32_t n_links)
 {
     const uint32_t n = SG_CAPACITY(a->input.rows), n_events = batch->n_events;
     const sg_layers_size_t size = a->layers.size;
+    a->n_slices = 1 + n / n_events / SLICE_HITS * 2;
     a->n_cells = 2 * n + n_events * (size.n_layers + 1);
 
     const uint64_t before = batch->scratch_used;
     a->events = SG_TAKE(batch, event_t, n_events);
+    a->loads = SG_TAKE(batch, load_t, MAX_PASSES);
+    a->kinds = SG_TAKE(batch, uint32_t, n_events * SEED_KINDS);
+    a->is_free = SG_TAKE(batch, uint32_t, n + 1);
     a->grids = SG_TAKE(batch, grid_t, n_events * size.n_layers);
     a->origins = SG_TAKE(batch, uint32_t, n_events * ORIGIN_BINS + 1);
     a->by_sensor = SG_TAKE(batch, uint32_t, n_events * size.n_sensors + 1);
@@ -61,13 +64,15 @@ static void take_memory(sg_batch_t *batch, finding_t *a)
     batch->host->fill(batch, a->events, 0, batch->scratch_used - before);
 
     a->origins_before = SG_TAKE(batch, uint32_t, n_events * ORIGIN_BINS + 1);
+    a->kinds_before = SG_TAKE(batch, uint32_t, n_events * SEED_KINDS);
     a->sensors = SG_TAKE(batch, uint32_t, n);
     a->hit_of = a->rows = SG_TAKE(batch, uint32_t, n);
     a->keys = SG_TAKE(batch, uint64_t, n);
     a->hits = SG_TAKE(batch, hit_t, n);
     a->measurements = SG_TAKE(batch, uint32_t, n);
     a->all_points = SG_TAKE(batch, point_t, n);
-    a->densities = SG_TAKE(batch, float, n);
+    a->hazes = SG_TAKE(batch, haze_t, n);
+    a->tags = SG_TAKE(batch, tag_t, n);
     a->bids = SG_TAKE(batch, uint64_t, n);
     a->owners = SG_TAKE(batch, uint32_t, n);
     a->places = SG_TAKE(batch, uint8_t, n);
@@ -77,6 +82,8 @@ static void take_memory(sg_batch_t *batch, finding_t *a)
     a->members_before = a->first_points =
         SG_TAKE(batch, uint32_t, a->n_cells + 1);
 
+    a->gates = SG_TAKE(batch, gate_t, size.n_layers * SG_LINK_STEPS);
+    a->ways = SG_TAKE(batch, way_t, n_links);
     a->hubs = SG_TAKE(batch, hub_t, n);
     a->triplets =
         SG_TAKE(batch, uint64_t, (uint64_t)n * a->cuts.seeds_per_middle);
@@ -88,19 +95,12 @@ static void take_memory(sg_batch_t *batch, finding_t *a)
     a->member_room =
         sg_estimate_scratch(batch, "hits", 8ull * n + 16384ull * n_events);
     a->pair_room = sg_estimate_scratch(batch, "pairs", 8ull * n);
-    /* The CPU's kernels queue none of these. */
-    const uint64_t queued = strcmp(SG_BACKEND, "cpu") != 0 ? n : 0;
-    a->fan_room = sg_estimate_scratch(batch, "fans", queued);
-    a->slot_room = sg_estimate_scratch(batch, "slots", 3 * queued);
-    a->triple_room = sg_estimate_scratch(batch, "triples", 2 * queued);
-    a->fans = SG_TAKE(batch, fan_t, a->fan_room.capacity);
-    a->slots = SG_TAKE(batch, slot_t, a->slot_room.capacity);
-    a->triples = SG_TAKE(batch, triple_t, a->triple_room.capacity);
     a->branch_room =
         sg_estimate_scratch(batch, "branches", n / 8 + 1024ull * n_events);
     a->pairs = SG_TAKE(batch, pair_t, a->pair_room.capacity);
     a->branches = SG_TAKE(batch, branch_t, a->branch_room.capacity);
     a->seeds = SG_TAKE(batch, seed_t, a->seed_room.capacity);
+    a->picks = SG_TAKE(batch, pick_t, a->seed_room.capacity);
     a->picked = SG_TAKE(batch, uint32_t, a->seed_room.capacity);
     a->candidates = SG_TAKE(batch, candidate_t, a->candidate_room.capacity);
     a->members = SG_TAKE(batch, uint32_t, a->member_room.capacity);
@@ -124,13 +124,16 @@ static void sort_hits(sg_batch_t *batch, const finding_t *a)
         .sorted_keys = a->bids,
         .sorted_values = a->measurements};
     SG_LAUNCH(batch, count_hit, a, n, SG_SIZE_AT(a->input.rows));
-    SG_LAUNCH(batch, lay_grids, a, batch->n_events, NULL);
+    const uint32_t n_sensors = batch->n_events * a->layers.size.n_sensors;
+    SG_LAUNCH(batch, count_sensor, a, n_sensors, NULL);
+    SG_LAUNCH(batch, lay_grid, a, batch->n_events * a->layers.size.n_layers,
+              NULL);
     SG_LAUNCH(batch, key_hit, a, n, NULL);
     batch->host->sort(batch, &sort);
     batch->host->scan(batch, a->first_hits, a->first_hits, a->n_cells + 1);
-    const uint32_t n_sensors = batch->n_events * a->layers.size.n_sensors;
     SG_LAUNCH(batch, mark_noisy, a, n_sensors, NULL);
     batch->host->scan(batch, a->by_sensor, a->by_sensor, n_sensors + 1);
+    SG_LAUNCH(batch, number_hit, a, n, SG_SIZE_AT(a->input.rows));
     SG_LAUNCH(batch, place_hit, a, n, SG_SIZE_AT(a->input.rows));
 }
 
@@ -139,80 +142,67 @@ static void sort_hits(sg_batch_t *batch, const finding_t *a)
 static void seed_in_slices(sg_batch_t *batch, finding_t *a)
 {
     const uint32_t n = SG_CAPACITY(a->input.rows);
-    a->n_slices = 1 + n / batch->n_events / SLICE_HITS * 2;
+    const load_t *load = &a->loads[a->pass_index];
+    a->n_groups =
+        sg_min_u32(sg_pieces(a->pair_room.capacity, POOL_LANES), MOST_GROUPS);
+    SG_LAUNCH(batch, open_gate, a, a->layers.size.n_layers * SG_LINK_STEPS,
+              &load->n_gates);
     for (a->slice = 0; a->slice < a->n_slices; a->slice++) {
-        batch->host->fill(batch, a->queues, 0, offsetof(queues_t, n_seeds));
-        SG_LAUNCH(batch, pair_middle, a, sg_pieces(n, a->n_slices),
-                  a->free_before + n);
-        a->n_groups =
-            sg_min_u32(sg_pieces(a->fan_room.capacity, QUEUE_LANES / FAN_LANES),
-                       8 * MOST_GROUPS);
-        SG_LAUNCH(batch, search_fans, a, a->n_groups, NULL);
-        SG_LAUNCH(batch, extend_pair, a, a->pair_room.capacity,
-                  &a->queues->n_pairs);
-        a->n_groups = sg_min_u32(sg_pieces(a->slot_room.capacity, QUEUE_LANES),
-                                 8 * MOST_GROUPS);
-        SG_LAUNCH(batch, search_slots, a, a->n_groups, NULL);
-        SG_LAUNCH(batch, weigh_triple, a, a->triple_room.capacity,
-                  &a->queues->n_triples);
+        if (a->slice) {
+            batch->host->fill(batch, a->queues, 0, offsetof(queues_t, n_seeds));
+        }
+        SG_LAUNCH(batch, pair_middles, a,
+                  sg_pieces(n, POOL_LANES * a->n_slices), &load->n_tiles);
+        SG_LAUNCH(batch, extend_pairs, a, a->n_groups, &a->queues->n_pairs);
     }
-    SG_LAUNCH(batch, seed_triplets, a, n, a->free_before + n);
+    SG_LAUNCH(batch, seed_triplets, a, n, &load->n_points);
 }
 
 static void seed(sg_batch_t *batch, finding_t *a)
 {
-    const uint32_t n = SG_CAPACITY(a->input.rows), *n_free = a->free_before + n;
-    SG_LAUNCH(batch, mark_free, a, n + 1, NULL);
-    batch->host->scan(batch, a->free_before, a->free_before, n + 1);
-    SG_LAUNCH(batch, list_free, a, a->n_cells + 1, NULL);
+    const uint32_t n = SG_CAPACITY(a->input.rows);
+    const load_t *load = &a->loads[a->pass_index];
+    batch->host->scan(batch, a->is_free, a->free_before, n + 1);
+    SG_LAUNCH(batch, open_pass, a, batch->n_events, NULL);
+    SG_LAUNCH(batch, list_free, a, a->n_cells + 1, &load->n_cells);
     batch->host->scan(batch, a->origins, a->origins_before,
                       batch->n_events * ORIGIN_BINS + 1);
-    SG_LAUNCH(batch, weigh_point, a, n, n_free);
+    SG_LAUNCH(batch, weigh_point, a, n, &load->n_points);
     if (a->pass.kind == SG_PASS_GIVEN) {
         SG_LAUNCH(batch, seed_given, a, SG_CAPACITY(a->given.rows),
                   SG_SIZE_AT(a->given.rows));
     } else if (a->pass.kind == SG_PASS_PAIRS) {
-        SG_LAUNCH(batch, seed_pairs, a, n, n_free);
+        SG_LAUNCH(batch, seed_pairs, a, n, &load->n_points);
     } else {
         seed_in_slices(batch, a);
     }
 }
 
-static void follow_and_compete(sg_batch_t *batch, finding_t *a, bool is_last)
+static void follow_and_compete(sg_batch_t *batch, finding_t *a)
 {
     const uint32_t n = a->candidate_room.capacity,
                    *count = &a->queues->n_candidates;
     const uint32_t n_seeds = a->seed_room.capacity;
     a->epoch++;
-    a->is_last = is_last;
-    SG_LAUNCH(batch, bid_seed, a, n_seeds + 1, NULL);
+    a->is_last = a->round == a->pass.n_choosy_rounds;
+    SG_LAUNCH(batch, bid_seed, a, n_seeds, &a->queues->n_seeds);
     SG_LAUNCH(batch, pick_seed, a, n_seeds, &a->queues->n_seeds);
+    batch->host->scan(batch, a->kinds, a->kinds_before,
+                      batch->n_events * SEED_KINDS);
+    SG_LAUNCH(batch, order_seed, a, n_seeds, &a->queues->n_picked);
     const uint32_t bounds[] = {n_seeds, a->branch_room.capacity, n};
     for (a->leg = SEEDS; a->leg <= BACK; a->leg++) {
         if (a->leg == BRANCHES && a->cuts.max_branches == 1) {
             continue;
         }
-        a->n_groups = sg_min_u32(
-            sg_pieces(bounds[a->leg], FOLLOW_LANES / a->lanes_per_track),
-            MOST_GROUPS);
-        SG_LAUNCH(batch, follow, a, a->n_groups, NULL);
+        a->spread = spread_for(batch, bounds[a->leg] / 8 + 1, FOLLOW_GROUPS);
+        SG_LAUNCH(batch, follow, a, a->spread.n_groups, NULL);
     }
     for (uint32_t round = 1; round <= BIDDING_ROUNDS; round++) {
         a->epoch++;
         a->is_last = round == BIDDING_ROUNDS;
         SG_LAUNCH(batch, bid, a, n, count);
         SG_LAUNCH(batch, settle, a, n, count);
-    }
-}
-
-/* The second fit leaves out the clusters that the first finds odd. */
-static void learn_shapes(sg_batch_t *batch, const finding_t *a)
-{
-    for (uint32_t i = 0; i < 2; i++) {
-        SG_LAUNCH(batch, sample_shape, a, SG_CAPACITY(a->input.rows),
-                  SG_SIZE_AT(a->input.rows));
-        SG_LAUNCH(batch, fit_shapes, a,
-                  2 * batch->n_events * a->layers.size.n_layers, NULL);
     }
 }
 
@@ -241,11 +231,8 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
     finding_t a = {
         .layers = sg_layers_view(conditions[PORT_layers],
                                  conditions[PORT_layers]->device),
-        .lanes_per_track = batch->device->warp_size > 8 && batch->n_events < 4
-                               ? 8 >> (batch->n_events - 1)
-                               : 1,
-        .field = conditions[PORT_field]->device,
-        .uniform_bz = field->constantf[2],
+        .field = *field,
+        .field_nodes = sg_bfield_nodes(conditions[PORT_field]->device),
         .is_uniform = field->kind == SG_BFIELD_CONSTANT &&
                       field->constantf[0] == 0 && field->constantf[1] == 0,
         SG_BIND(PORTS)};
@@ -268,16 +255,21 @@ static sg_status_t run(const void *self, sg_batch_t *batch, sg_error_t *error)
         batch->tables[PORT_given] != NULL};
     plan_search(self, &facts, &a, passes);
 
-    take_memory(batch, &a);
+    take_memory(
+        batch, &a,
+        facts.layers.first_link[2 * SG_LINK_STEPS * a.layers.size.n_layers]);
     sort_hits(batch, &a);
     for (; a.pass_index < a.n_passes; a.pass_index++) {
         a.pass = passes[a.pass_index];
         seed(batch, &a);
-        for (uint32_t round = 1; round <= a.pass.n_rounds; round++) {
-            follow_and_compete(batch, &a, round == a.pass.n_rounds);
+        for (a.round = 0;
+             a.round < a.pass.n_choosy_rounds + a.pass.n_full_rounds;
+             a.round++) {
+            follow_and_compete(batch, &a);
         }
         if (a.pass_index == 0 && a.n_passes > 1 && a.shapes.length0) {
-            learn_shapes(batch, &a);
+            SG_LAUNCH(batch, learn_shapes, &a,
+                      batch->n_events * a.layers.size.n_layers, NULL);
         }
         if (a.report.kind) {
             SG_LAUNCH(batch, write_passes, &a, batch->n_events, NULL);

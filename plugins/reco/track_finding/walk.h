@@ -93,7 +93,7 @@ SG_FN float odds_of(const finding_t *a, const grid_t *grid, uint32_t index,
                     const meeting_t *m, match_t matched)
 {
     return sg_fast_divf(a->cuts.efficiency * matched.density,
-                        a->densities[index]) *
+                        a->hazes[index].density) *
            shape_odds(grid, &a->hits[index], m->direction);
 }
 
@@ -161,7 +161,6 @@ SG_FN void travel(const finding_t *a, const errand_t *e, trail_t *trail,
             note_end(a, e, trail, w, stop.kind);
         }
         /* Going back, a looper may have been here a turn earlier. */
-
         w->has_turned = true;
         w->n_idle += 3;
         w->state = stop.kind == AT_END || !(e->is_outgoing || loops(a, f))
@@ -224,15 +223,19 @@ SG_FN void look(const finding_t *a, const errand_t *e, trail_t *trail,
 SG_FN bool may_take(const finding_t *a, const errand_t *e, const trail_t *trail,
                     const walker_t *w, uint32_t index)
 {
+    /* Until it turns, a track comes to a layer once. */
+    const uint32_t first = w->has_turned ? 0
+                           : w->n_hits == w->first_here
+                               ? w->n_hits
+                               : sg_max_u32(w->first_here, RECENT) - RECENT;
     bool may = index != e->banned;
-    for (uint32_t i = w->has_turned || w->first_here < RECENT
-                          ? 0
-                          : w->first_here - RECENT;
-         i < w->n_hits; i++) {
+    SG_ROLLED
+    for (uint32_t i = first; i < w->n_hits; i++) {
         may &= i < w->first_here
                    ? trail->hits[i] != index
                    : a->hits[trail->hits[i]].sensor != a->hits[index].sensor;
     }
+    SG_ROLLED
     for (uint32_t i = w->n_given; i < e->n_given; i++) {
         may &= e->given[(int32_t)i * e->stride] != index;
     }
@@ -277,7 +280,7 @@ SG_FN bool take(const finding_t *a, const errand_t *e, trail_t *trail,
 {
     filter_t *f = &w->filter;
     const hit_t *hit = &a->hits[index];
-    advance(a, f, meet(f, hit).s);
+    advance(a, f, path_to_hit(f, hit));
     const meeting_t m = meet(f, hit);
     const match_t matched = match(f, hit, &m);
     const float odds =
@@ -417,7 +420,9 @@ SG_FN void walk(sg_ctx_t ctx, const finding_t *a, const errand_t *e,
                 trail_t *trail, walker_t *w)
 {
     while (sg_warp_ballot(ctx, w->state != DONE)) {
-        if (w->state == TRAVELLING) {
+        const bool is_all_done_here =
+            !sg_warp_ballot(ctx, w->state == VISITING);
+        while (is_all_done_here && w->state == TRAVELLING) {
             travel(a, e, trail, w);
         }
         sg_warp_barrier(ctx);

@@ -103,13 +103,21 @@ SG_FN void find_near(const finding_t *a, const grid_t *grid, bool on_disc,
     const float half = w->half_along + grid->depth * sg_absf(w->along_rate);
     const float per_phi = sg_fast_divf(1, w->half_phi),
                 per_along = sg_fast_divf(1, w->half_along);
+    const box_t box = box_on(
+        grid, on_disc, wrapped(w->phi + sg_clamp(gap * w->phi_rate, -1, 1)),
+        w->half_phi + grid->depth * sg_absf(w->phi_rate), along - half,
+        along + half);
+    prefetch_box(a, &box);
     uint32_t n_swept = 0;
-    for (sweep_t s = sweep(a, grid, on_disc,
-                           wrapped(w->phi + sg_clamp(gap * w->phi_rate, -1, 1)),
-                           w->half_phi + grid->depth * sg_absf(w->phi_rate),
-                           along - half, along + half);
-         more(a, &s) && n_swept++ < MAX_SWEPT; s.at++) {
-        const point_t point = a->points[s.at];
+    run_t run = {0, 0};
+    for (uint32_t row = 0;; run.at++) {
+        while (run.at >= run.end && row < box.height) {
+            run = run_in(a, &box, row++);
+        }
+        if (run.at >= run.end || n_swept++ >= MAX_SWEPT) {
+            break;
+        }
+        const point_t point = a->points[run.at];
         const float depth = (on_disc ? point.z : point.r) - w->level;
         const float x2 = square(
             (wrapped(point.phi - w->phi) - depth * w->phi_rate) * per_phi);
@@ -117,7 +125,9 @@ SG_FN void find_near(const finding_t *a, const grid_t *grid, bool on_disc,
             (along_of(&point, on_disc) - w->along - depth * w->along_rate) *
             per_along);
         if (sg_maxf(x2, y2) <= 1 && point.hit != own &&
-            a->owners[point.hit] == SG_NONE) {
+            (a->round == 0 || a->is_free[point.hit])) {
+            sg_prefetch(&a->hits[point.hit]);
+            sg_prefetch(&a->hazes[point.hit]);
             keep_nearest(near, point.hit, x2 + y2);
         }
     }
