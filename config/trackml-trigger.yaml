@@ -6,4 +6,6 @@ version: 1
 include: trackml-tracking.yaml
 steps:
   seeds: {min_pt: 0.95 GeV, quick: true, max_seeds_per_middle: 1}
-  find: {min_seed_score: -6}
+  find: {min_seed_score: -6, outputs: {candidates: candidates}}
+  spacepoints: none   # these two serve other seeders and finders
+  resolve: none

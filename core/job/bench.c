@@ -8,7 +8,7 @@
 enum {
     DISTINCT_EVENTS = 16,
     GPU_STREAMS = 4,
-    GPU_BATCH = 16,
+    GPU_BATCH = 32,
     LARGEST_BATCH = 256,
     /* Cells or hits, where a source tells the size of its events. */
     DISTINCT_ROWS = 1 << 19,

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { GPU_STREAMS = 4, GPU_BATCH = 8, GPU_BATCH_ROWS = 1 << 20 };
+enum { GPU_STREAMS = 4, GPU_BATCH = 16, GPU_BATCH_ROWS = 1 << 20 };
 
 static uint32_t add_buffer(replica_t *replica, const product_t *product,
                            const step_t *step, uint32_t space)
