@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
-from muons import dotted, event_file, owners_of, reconstruct, simulate
+from muons import SEEDED, dotted, event_file, owners_of, reconstruct, simulate
 from plane_tables import BEAM, HEADER, TELESCOPE, plane_id, sensors
 from tap import contents, data, expect, main, read_csv, result, run, test, write_csv
 from track_truth import hits_of_tracks
@@ -114,6 +114,15 @@ def a_dead_sensor_gives_no_hit_and_no_hole(backend):
     assert len(tracks) > 0.95 * len(set(owners_of(0).values())) and not any(int(track["n_holes"]) for track in tracks)
     assert set(ids.values()) & set(dead)
     assert not {ids[hit] for hits in hits_of_tracks(0).values() for hit in hits} & set(dead)
+
+
+@test
+def a_given_seed_on_a_dead_sensor_is_not_followed(backend):
+    simulate(events__count=1, events__eta_min=-1, events__eta_max=1)
+    dead = [key for key in sensors(detector__builtin="barrel") if key >> 36 in (8 << 20 | 4, 8 << 20 | 6)]
+    write_csv("mask.csv", "geometry_id", [(key,) for key in dead])
+    reconstruct(backend=backend, workflow=SEEDED, detector__mask="mask.csv", output__collections="[seeds, passes]")
+    assert len(result("seeds")) > 100 and [row["n_seeds"] for row in result("passes")] == ["0", "0"]
 
 
 @test

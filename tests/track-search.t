@@ -81,6 +81,14 @@ def an_event_past_the_limit_on_work_is_refused_by_name_or_skipped(backend):
 
 
 @test
+def hopeless_pairs_among_dense_hits_are_not_tried(backend):
+    """Trying all takes over 16 million pairs, and gives 3,077 tracks."""
+    simulate(events__count=1, events__particles=0, events__pileup=1500, events__pileup_eta_max=0.5, events__pileup_particles=6)
+    reconstruct(backend=backend, find__max_pairs=16_000_000)
+    assert len(result("tracks")) > 3050
+
+
+@test
 def displaced_tracks_are_found_out_to_impact_max(backend):
     simulate(events__vertex=[40, 20, 0], events__p_min=0.5, events__p_max=5, **CENTRAL, **WIDE)
     done = reconstruct(**WIDE, backend=backend)

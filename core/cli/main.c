@@ -35,7 +35,7 @@ static const char flags[] =
     "  --device N[,N...]       the device, or several to share the events\n"
     "  --set STEP.PARAM=VALUE  change a parameter; may be repeated\n"
     "  --threads N             threads for CPU work (default: usable cores)\n"
-    "  --streams N             batches in flight on each device\n"
+    "  --streams N             batches that each device computes at once\n"
     "  --batch N               events in a batch\n"
     "  --memory LIMIT          for batches, on host and device, such as 2GB\n"
     "  --report FILE.json      write a report\n"

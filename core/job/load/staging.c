@@ -30,6 +30,16 @@ static uint32_t end_of(const product_t *product, uint32_t block)
     return end;
 }
 
+static void unpin(const slot_t *slot, staged_t *block)
+{
+    if (block->pinned) {
+        slot_book(slot, HOST, block->pinned_bytes, 0);
+        slot_release(slot, HOST, block->pinned);
+        block->pinned = NULL;
+        block->pinned_bytes = 0;
+    }
+}
+
 /* Lays an empty block's columns out in pinned memory, if that pays and there is
  * any. */
 static bool pin_block(const slot_t *slot, const product_t *product,
@@ -47,14 +57,13 @@ static bool pin_block(const slot_t *slot, const product_t *product,
     }
     if (bytes > own->pinned_bytes) {
         sg_error_t ignored;
-        slot_release(slot, HOST, own->pinned);
-        own->pinned = NULL;
-        own->pinned_bytes = bytes + bytes / 8;
-        if (slot_allocate(slot, HOST, own->pinned_bytes, &own->pinned,
+        unpin(slot, own);
+        if (slot_allocate(slot, HOST, bytes + bytes / 8, &own->pinned,
                           &ignored) != SG_OK) {
-            own->pinned_bytes = 0;
             return false;
         }
+        own->pinned_bytes = bytes + bytes / 8;
+        slot_book(slot, HOST, 0, own->pinned_bytes);
     }
     char *at = own->pinned;
     for (uint32_t i = block + 1; i < end; i++) {
@@ -166,7 +175,7 @@ void staging_free(const slot_t *slot, const product_t *product,
 {
     for (uint32_t i = 0; i < product->schema->n_fields; i++) {
         free(fields[i].room ? fields[i].data : NULL);
-        slot_release(slot, HOST, fields[i].pinned);
+        unpin(slot, &fields[i]);
     }
 }
 

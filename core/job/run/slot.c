@@ -39,16 +39,22 @@ void slot_release(const slot_t *slot, uint32_t space, char *memory)
     }
 }
 
-static void set_arena(slot_t *slot, uint32_t index, char *arena, uint64_t bytes)
+void slot_book(const slot_t *slot, uint32_t space, uint64_t before,
+               uint64_t bytes)
 {
     sg_job_t *job = slot->job;
-    space_t *space = &slot->spaces[index];
     pthread_mutex_lock(&job->lock);
-    job->memory[index] += bytes - space->arena_bytes;
-    if (job->memory[index] > job->peak_memory[index]) {
-        job->peak_memory[index] = job->memory[index];
+    job->memory[space] += bytes - before;
+    if (job->memory[space] > job->peak_memory[space]) {
+        job->peak_memory[space] = job->memory[space];
     }
     pthread_mutex_unlock(&job->lock);
+}
+
+static void set_arena(slot_t *slot, uint32_t index, char *arena, uint64_t bytes)
+{
+    space_t *space = &slot->spaces[index];
+    slot_book(slot, index, space->arena_bytes, bytes);
     slot_release(slot, index, space->arena);
     space->arena = arena;
     space->arena_bytes = bytes;

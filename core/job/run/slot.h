@@ -212,6 +212,9 @@ void slot_take_arenas(slot_t *slot, slot_t *from);
 /* That of the host is pinned, if the slot has a device. */
 sg_status_t slot_allocate(const slot_t *slot, uint32_t space, uint64_t bytes,
                           char **memory, sg_error_t *error);
+/* Tells the report that something which held `before` now holds `bytes`. */
+void slot_book(const slot_t *slot, uint32_t space, uint64_t before,
+               uint64_t bytes);
 void slot_release(const slot_t *slot, uint32_t space, char *memory);
 
 /* call.c */

@@ -4,7 +4,6 @@
 
 #define MANY 48u          /* partners, which are worth asking for hope */
 #define MOST_STRETCH 2.0f /* mm of path for each mm of radius */
-#define MOST_IN_ROW 4000u /* partners that are looked at */
 #define HELD 160u         /* pairs that a warp queues at once */
 
 /* A fan, as its points are tested against it. */
@@ -115,6 +114,12 @@ SG_FN range_t next_way(const finding_t *a, const middle_t *m,
     return range(1, 0);
 }
 
+/* Narrowing a fan does not thin a clump within one row. */
+SG_FN uint32_t most_in_row(const finding_t *a)
+{
+    return 2 * a->pass.max_pairs;
+}
+
 /* A fan with too many points is narrowed, to the stiffest tracks. */
 SG_FN box_t open_fan(const finding_t *a, middle_t *m, uint32_t way,
                      range_t slopes, sieve_t *sieve)
@@ -141,9 +146,9 @@ SG_FN box_t open_fan(const finding_t *a, middle_t *m, uint32_t way,
     if (share < 1) {
         fan.half_phi *= share;
         box = box_on(grid, on_disc, m->at.phi, fan.half_phi, fan.low, fan.high);
-        count = share > 0
-                    ? sg_min_u32(points_in(a, &box), MOST_IN_ROW * box.height)
-                    : 0;
+        count = share > 0 ? sg_min_u32(points_in(a, &box),
+                                       most_in_row(a) * box.height)
+                          : 0;
     }
     m->n_partners += count;
     box.height = count ? box.height : 0;
@@ -199,7 +204,7 @@ SG_FN uint32_t sift(sg_ctx_t ctx, const finding_t *a, bench_t *b, box_t box,
                     uint32_t n_held)
 {
     turn_t t = pool_boxes(ctx, &b->pool, box);
-    while (next_turn(ctx, a, &b->pool, &t, MOST_IN_ROW)) {
+    while (next_turn(ctx, a, &b->pool, &t, most_in_row(a))) {
         const point_t outer = a->points[t.point];
         const sieve_t sieve = b->sieves[t.owner];
         const bool fits = passes(a, &sieve, &outer) && t.has_point;

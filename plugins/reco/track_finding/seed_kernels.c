@@ -121,6 +121,7 @@ SG_FN void seed_given(sg_ctx_t ctx, const finding_t *a, uint32_t row)
             return;
         }
         is_wanted &= seed.hits[i] != seed.hits[(i + 1) % 3] &&
+                     a->is_free[seed.hits[i]] &&
                      a->all_points[seed.hits[i]].r <= a->cuts.r_max;
     }
     if (is_wanted) {

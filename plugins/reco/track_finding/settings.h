@@ -51,7 +51,8 @@ static const sg_param_t params[] SG_UNUSED = {
     SG_REAL(S, end_probability, "0.02", "", 1e-12, 1,
             "the chance that a particle ends at a given layer"),
     SG_INT(S, seed_rounds, "2", 1, MAX_ROUNDS,
-           "a pass follows its seeds in this many rounds, the best first; each "
+           "a pass follows its seeds in up to this many rounds, the best "
+           "first; each "
            "drops those that earlier tracks explain, so 1 drops none"),
     SG_INT(S, max_pairs, "2000000000", 1, 1e18,
            "an event whose seeding makes more pairs of hits is refused"),
