@@ -4,11 +4,12 @@ import os
 import random
 import sys
 from collections import defaultdict
+from unittest import mock
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)) + "/lib")
 from muons import (SEEDED, Outcome, assert_same_bytes, assert_unit_pulls, event_file, owners_of,
                    reconstruct, simulate)
-from tap import expect, main, read_csv, result, test, write_csv
+from tap import contents, expect, main, read_csv, result, test, write_csv
 from track_truth import Matching, hits_of_tracks
 
 CROWD = dict(events__count=2, events__particles=50, events__pileup=40)
@@ -130,6 +131,17 @@ def threads_batches_and_replays_change_no_byte(backend):
     simulate(**{**CROWD, "events__count": 3})
     assert_same_bytes(backend, [["--threads", 1, "--batch", 1], ["--batch", 3, "--force-replay"]],
                       output__collections="[found, tracks, track_states]")
+
+
+@test
+def the_cpus_vectors_change_no_byte():
+    simulate(**CROWD)
+    outputs = []
+    for level in "012":
+        with mock.patch.dict(os.environ, SAGITTA_CPU_LEVEL=level):
+            reconstruct(output__collections="[found, passes]")
+        outputs.append(contents("out"))
+    assert len(result("found")) > 300 and outputs[0] == outputs[1] == outputs[2]
 
 
 @test

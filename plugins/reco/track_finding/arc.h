@@ -92,6 +92,24 @@ SG_FN bool pair_up(const finding_t *a, const point_t *middle, const hub_t *hub,
            (outside * sg_absf(outside) <= 6 * p->var_z0);
 }
 
+/* Where the line through a pair's hits meets the beam line. */
+SG_FN range_t axis_of_pair(const point_t *middle, const point_t *outer,
+                           const arc_t *p)
+{
+    const float lever =
+        sg_fast_divf(middle->r, sg_maxf(outer->r - middle->r, 1e-2f));
+    const float z_axis = middle->z - (outer->z - middle->z) * lever;
+    const float blur = 2 * sg_fast_sqrtf(p->var_z0);
+    return range(z_axis - blur, z_axis + blur);
+}
+
+/* Whether an inward way is for such a pair, whose own link has `skips`. */
+SG_FN bool is_on_way(way_t way, range_t axis, uint32_t skips)
+{
+    return (uint32_t)(axis.high >= way.axis.low) & (axis.low <= way.axis.high) &
+           (skips <= way.skips);
+}
+
 /* How a pair's errors and scattering show at the path `s`. */
 typedef struct {
     float lever; /* the offset there, for each mm of d0 */

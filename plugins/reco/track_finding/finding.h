@@ -7,6 +7,7 @@
  *   gate_kernels.c     lists the links between layers that it may use
  *   pair_kernels.c     pairs each hit with those further out
  *   triplet_kernels.c  adds third hits, and keeps the best triplets as seeds
+ *   pack_kernels.c     does the same with a CPU's vectors
  *   follow_kernels.c   follows the triplets outwards, and the good ones back
  *   contest_kernels.c  lets the candidates bid for their hits
  *
@@ -319,6 +320,7 @@ SG_KERNEL(learn_shapes, finding_t);
 SG_KERNEL(open_gate, finding_t);
 SG_KERNEL(pair_middles, finding_t);
 SG_KERNEL(extend_pairs, finding_t);
+SG_KERNEL(extend_packs, finding_t); /* the same, faster on a CPU */
 SG_KERNEL(seed_triplets, finding_t);
 SG_KERNEL(seed_pairs, finding_t);
 SG_KERNEL(seed_given, finding_t);

@@ -153,7 +153,7 @@ static void seed_in_slices(sg_batch_t *batch, finding_t *a)
         }
         SG_LAUNCH(batch, pair_middles, a,
                   sg_pieces(n, POOL_LANES * a->n_slices), &load->n_tiles);
-        SG_LAUNCH(batch, extend_pairs, a, a->n_groups, &a->queues->n_pairs);
+        SG_LAUNCH(batch, extend_packs, a, a->n_groups, &a->queues->n_pairs);
     }
     SG_LAUNCH(batch, seed_triplets, a, n, &load->n_points);
 }

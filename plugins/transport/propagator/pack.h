@@ -12,6 +12,7 @@
 #define SAGITTA_PROPAGATOR_PACK_H
 
 #include "phases.h"
+#include "reco/words.h"
 
 #include <immintrin.h>
 
@@ -27,23 +28,15 @@ typedef struct __attribute__((aligned(64))) {
 
 SG_FN void load_lane(const pack_t *pack, uint32_t at, lane_t *lane)
 {
-#pragma GCC unroll 256
-    for (size_t i = 0; i < LANE_WORDS; i++) {
-        const uint32_t word = pack->word[i][at];
-        memcpy((char *)lane + i * sizeof word, &word, sizeof word);
-    }
+    load_words((const uint32_t *)pack->word, PACK_LANES, at, lane,
+               sizeof *lane);
 }
 
 /* Stores the first `bytes` of a lane. */
 SG_FN void store_lane(pack_t *pack, uint32_t at, const lane_t *lane,
                       size_t bytes)
 {
-#pragma GCC unroll 256
-    for (size_t i = 0; i < bytes / sizeof(uint32_t); i++) {
-        uint32_t word;
-        memcpy(&word, (const char *)lane + i * sizeof word, sizeof word);
-        pack->word[i][at] = word;
-    }
+    store_words((uint32_t *)pack->word, PACK_LANES, at, lane, bytes);
 }
 
 /* A bit for each lane whose track is to do `next`, the first word. */

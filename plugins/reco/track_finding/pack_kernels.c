@@ -1,0 +1,192 @@
+/* What extend_pairs does, on a CPU with AVX2: a middle hit's pairs go through
+ * the functions of arc.h side by side, with the same results to the bit. */
+#define SG_CPU_VECTORS
+#include "finding.h"
+#include <sagitta/kernel.h>
+
+/* Clang leaves the loops scalar, so it only gets to analyse them. */
+#if defined SG_CPU_AVX2 && (!defined __clang__ || defined __clang_analyzer__)
+#define HAVE_PACKS
+#include "reco/words.h"
+#include "thirds.h"
+
+#include <immintrin.h>
+
+enum { LANES = 8 };
+
+/* What a pair has apart from its middle hit. */
+typedef struct {
+    point_t point;
+    haze_t haze;
+} outer_t;
+
+#define ROWS_OF(type, name)                                                    \
+    uint32_t name[sizeof(type) / sizeof(uint32_t) * LANES]
+#define LOAD(rows, lane, value)                                                \
+    load_words(rows, LANES, lane, &(value), sizeof(value))
+#define STORE(rows, lane, value)                                               \
+    store_words(rows, LANES, lane, &(value), sizeof(value))
+
+typedef struct __attribute__((aligned(32))) {
+    ROWS_OF(outer_t, outers);
+    ROWS_OF(arc_t, arcs);
+    ROWS_OF(range_t, axes);
+    ROWS_OF(aim_t, aims);
+    float x0_between[LANES];
+    uint32_t layers[LANES], skips[LANES], is_live[LANES], is_kept[LANES];
+    point_t middle;
+    hub_t hub;
+} pack_t;
+
+/* Lanes beyond the `count` repeat the last pair. */
+SG_FN void fill(const finding_t *a, const pair_t *pairs, uint32_t count,
+                pack_t *pack)
+{
+    pack->middle = a->points[pairs->middle];
+    pack->hub = a->hubs[pairs->middle];
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        const pair_t pair = pairs[sg_min_u32(lane, count - 1)];
+        const way_t *way = &a->ways[pair.way];
+        const point_t *point = &a->points[pair.outer];
+        const outer_t outer = {*point, a->hazes[point->hit]};
+        STORE(pack->outers, lane, outer);
+        pack->x0_between[lane] = a->layers.links[way->link].x0_between;
+        pack->layers[lane] = way->layer;
+        pack->skips[lane] = way->skips;
+        pack->is_live[lane] = lane < count;
+    }
+}
+
+SG_FN void pair_lane(const finding_t *a, pack_t *pack, uint32_t lane)
+{
+    outer_t outer;
+    arc_t arc;
+    LOAD(pack->outers, lane, outer);
+    const sg_link_t link = {.x0_between = pack->x0_between[lane],
+                            .layer = (uint16_t)pack->layers[lane]};
+    pack->is_live[lane] &=
+        pair_up(a, &pack->middle, &pack->hub, &outer.point, outer.haze, &arc);
+    weigh_arc(a, &pack->hub, &link, &arc);
+    const range_t axis = axis_of_pair(&pack->middle, &outer.point, &arc);
+    STORE(pack->arcs, lane, arc);
+    STORE(pack->axes, lane, axis);
+}
+
+SG_FN void aim_lane(const finding_t *a, const point_t *middle,
+                    const sg_link_t *link, pack_t *pack, uint32_t lane)
+{
+    arc_t arc;
+    aim_t aim = {0};
+    LOAD(pack->arcs, lane, arc);
+    pack->is_kept[lane] &= aim_at(a, middle, &pack->hub, &arc, link, &aim);
+    STORE(pack->aims, lane, aim);
+}
+
+SG_FN void aim_all(const finding_t *a, const point_t *middle,
+                   const sg_link_t *link, pack_t *pack)
+{
+#pragma omp simd
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        aim_lane(a, middle, link, pack, lane);
+    }
+}
+
+SG_FN SG_CPU_AVX2 uint32_t kept_lanes(const pack_t *pack)
+{
+    return (uint32_t)_mm256_movemask_ps(
+        (__m256)_mm256_slli_epi32(*(const __m256i *)pack->is_kept, 31));
+}
+
+static SG_CPU_AVX2 __attribute__((noinline)) void
+pair_lanes(const finding_t *SG_RESTRICT a, pack_t *SG_RESTRICT pack)
+{
+#pragma omp simd
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        pair_lane(a, pack, lane);
+    }
+}
+
+/* The lanes that have hope on an inward way. */
+static SG_CPU_AVX2 __attribute__((noinline)) uint32_t
+aim_lanes(const finding_t *SG_RESTRICT a, way_t way, pack_t *SG_RESTRICT pack)
+{
+#pragma omp simd
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        const range_t axis = range(sg_bits_float(pack->axes[lane]),
+                                   sg_bits_float(pack->axes[LANES + lane]));
+        pack->is_kept[lane] =
+            pack->is_live[lane] & is_on_way(way, axis, pack->skips[lane]);
+    }
+    if (!kept_lanes(pack)) {
+        return 0;
+    }
+    /* Copies may be read in any lane, unasked. GCC cannot choose between two
+     * vectors by one truth value, so each kind of layer has its loop. */
+    const sg_link_t link = a->layers.links[way.link];
+    const point_t middle = pack->middle;
+    // NOLINTNEXTLINE(bugprone-branch-clone)
+    if (is_disc(a, link.layer)) {
+        aim_all(a, &middle, &link, pack);
+    } else {
+        aim_all(a, &middle, &link, pack);
+    }
+    return kept_lanes(pack);
+}
+
+SG_FN void extend_pack(sg_ctx_t ctx, const finding_t *a, bench_t *b,
+                       const pair_t *pairs, uint32_t count)
+{
+    pack_t pack;
+    fill(a, pairs, count, &pack);
+    pair_lanes(a, &pack);
+    for (uint32_t i = pack.hub.first_way; i < pack.hub.end_way; i++) {
+        const way_t way = a->ways[i];
+        for (uint32_t left = aim_lanes(a, way, &pack); left; left &= left - 1) {
+            const uint32_t lane = sg_mask_first(left);
+            arc_t arc;
+            aim_t aim;
+            LOAD(pack.arcs, lane, arc);
+            LOAD(pack.aims, lane, aim);
+            if (!has_hope(a, &pack.hub, &arc, &a->layers.links[way.link],
+                          &aim)) {
+                continue;
+            }
+            b->slots->middle = pairs[lane].middle;
+            b->slots->outer = pairs[lane].outer;
+            search_slots(ctx, a, b,
+                         open_slot(a, &pack.middle, &pack.hub, &arc, way.layer,
+                                   &aim, b->slots));
+        }
+    }
+}
+
+static SG_CPU_AVX2 void extend_range(void *data, uint32_t begin, uint32_t end)
+{
+    const sg_cpu_launch_t *launch = data;
+    const finding_t a = *(const finding_t *)launch->args;
+    const sg_ctx_t ctx = {launch->flags, launch->launch, 0, 1};
+    bench_t bench = {0};
+    while (begin < end) {
+        uint32_t count = 1;
+        while (count < LANES && begin + count < end &&
+               a.pairs[begin + count].middle == a.pairs[begin].middle) {
+            count++;
+        }
+        extend_pack(ctx, &a, &bench, a.pairs + begin, count);
+        begin += count;
+    }
+}
+#endif
+
+void extend_packs_launch(sg_batch_t *batch, const finding_t *args,
+                         uint32_t bound, const uint32_t *count)
+{
+#ifdef HAVE_PACKS
+    if (batch->cpu_level > 0) {
+        sg_cpu_launch(batch, extend_range, args, args->pair_room.capacity,
+                      count, POOL_LANES);
+        return;
+    }
+#endif
+    extend_pairs_launch(batch, args, bound, count);
+}
