@@ -96,7 +96,7 @@ static sg_status_t resize_block(const slot_t *slot, const product_t *product,
         const size_t width = width_of(product, i);
         staged_t *field = &fields[i];
         if (width && (rows > field->rows || !field->data)) {
-            if (!is_pinned && (rows > field->room || !field->data)) {
+            if (!field->data || (!is_pinned && rows > field->room)) {
                 SG_TRY(grow(field, rows, width, error));
             }
             if (clears) {
