@@ -25,8 +25,7 @@ LT_INIT([disable-static])
 PKG_CHECK_MODULES([YAML], [yaml-0.1])
 PKG_CHECK_MODULES([JSON], [json-c >= 0.15])
 PKG_CHECK_MODULES([ZLIB], [zlib])
-PKG_CHECK_MODULES([DEFLATE], [libdeflate],
-    [DEFLATE_CFLAGS="$DEFLATE_CFLAGS -DHAVE_LIBDEFLATE"], [:])
+PKG_CHECK_MODULES([DEFLATE], [libdeflate])
 AC_SEARCH_LIBS([dlopen], [dl])
 
 AC_ARG_ENABLE([werror],

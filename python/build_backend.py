@@ -56,7 +56,7 @@ BUILT = shutil.ignore_patterns(
 )
 NEEDS = (
     "On Debian, the build needs: apt-get install gcc make autoconf automake libtool "
-    "pkgconf libyaml-dev libjson-c-dev zlib1g-dev"
+    "pkgconf libyaml-dev libjson-c-dev zlib1g-dev libdeflate-dev"
 )
 
 Settings = Optional[dict[str, object]]
