@@ -8,7 +8,7 @@
 #ifndef __x86_64__
 #define sum_block_avx2(runs, first, size, sums) (void)0
 #else
-#include <immintrin.h>
+#include "reco/transpose.h"
 
 #define AVX2_FN static inline __attribute__((target("avx2")))
 
@@ -28,16 +28,10 @@ AVX2_FN __m256 load_hits(const hit_t *hits, const cell_t *start)
 /* The first two hits of eight runs: keys, charges, keys and charges. */
 AVX2_FN void load_columns(const hit_t *hits, const cell_t *start, __m256 to[4])
 {
-    const __m256 a = load_hits(hits, start), b = load_hits(hits, start + 1);
-    const __m256 c = load_hits(hits, start + 2), d = load_hits(hits, start + 3);
-    const __m256 ab[2] = {_mm256_shuffle_ps(a, b, 0x44),
-                          _mm256_shuffle_ps(a, b, 0xee)};
-    const __m256 cd[2] = {_mm256_shuffle_ps(c, d, 0x44),
-                          _mm256_shuffle_ps(c, d, 0xee)};
-    to[0] = _mm256_shuffle_ps(ab[0], cd[0], 0x88);
-    to[1] = _mm256_shuffle_ps(ab[0], cd[0], 0xdd);
-    to[2] = _mm256_shuffle_ps(ab[1], cd[1], 0x88);
-    to[3] = _mm256_shuffle_ps(ab[1], cd[1], 0xdd);
+    const __m256 rows[4] = {load_hits(hits, start), load_hits(hits, start + 1),
+                            load_hits(hits, start + 2),
+                            load_hits(hits, start + 3)};
+    transpose_eight(rows, to);
 }
 
 /* As add_cell. A small cluster's offsets fit in 16 bits. */

@@ -12,9 +12,8 @@
 #define SAGITTA_PROPAGATOR_PACK_H
 
 #include "phases.h"
+#include "reco/transpose.h"
 #include "reco/words.h"
-
-#include <immintrin.h>
 
 enum { PACK_LANES = 32, LANE_WORDS = sizeof(lane_t) / sizeof(uint32_t) };
 
@@ -60,19 +59,12 @@ SG_FN uint32_t lanes_at(const pack_t *pack, uint32_t next)
 SG_FN SG_CPU_AVX2 void spread_words(const float *const rows[8], size_t word,
                                     uint32_t *to)
 {
-    __m256 in[4];
+    __m256 in[4], out[4];
     SG_UNROLL
     for (size_t i = 0; i < 4; i++) {
         in[i] = _mm256_loadu2_m128(rows[i + 4] + word, rows[i] + word);
     }
-    const __m256 low[2] = {_mm256_shuffle_ps(in[0], in[1], 0x44),
-                           _mm256_shuffle_ps(in[2], in[3], 0x44)};
-    const __m256 high[2] = {_mm256_shuffle_ps(in[0], in[1], 0xee),
-                            _mm256_shuffle_ps(in[2], in[3], 0xee)};
-    const __m256 out[4] = {_mm256_shuffle_ps(low[0], low[1], 0x88),
-                           _mm256_shuffle_ps(low[0], low[1], 0xdd),
-                           _mm256_shuffle_ps(high[0], high[1], 0x88),
-                           _mm256_shuffle_ps(high[0], high[1], 0xdd)};
+    transpose_eight(in, out);
     SG_UNROLL
     for (size_t i = 0; i < 4; i++) {
         _mm256_store_ps((float *)to + (word + i) * PACK_LANES, out[i]);
