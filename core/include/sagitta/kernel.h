@@ -61,8 +61,9 @@
 #define SG_UNROLL_FULLY _Pragma("GCC unroll 15")
 #endif
 
-/* Marks a loop whose body a GPU should hold once: it stalls on fetching any
- * loop of more than about 2,000 instructions. */
+/* Marks a loop whose body a GPU should hold once. A warp whose lanes differ in
+ * their turns runs every copy, and it stalls on fetching any loop of more than
+ * about 2,000 instructions. */
 #if SG_GPU
 #define SG_ROLLED _Pragma("unroll 1")
 #else

@@ -22,7 +22,7 @@ SG_FN profile_t careful_profile(const piece_t *p, uint32_t root,
                                 const float *edges, uint32_t axis, float total)
 {
     profile_t profile = {edges[key_channel(p->key[root], axis)], 0, 0};
-    ROLLED
+    SG_ROLLED
     for (uint32_t pass = 0; pass < 2; pass++) {
         kahan_t weights = {0, 0}, linear = {0, 0}, square = {0, 0};
         uint32_t cell = root;
@@ -66,7 +66,7 @@ SG_FN profile_t any_profile(const piece_t *p, uint32_t root, uint32_t sensor,
     const float *edges =
         sg_edges(detector) + sg_sensors(detector)[sensor].axes[axis].first_edge;
     profile_t profile;
-    ROLLED
+    SG_ROLLED
     for (uint32_t attempt = 0; attempt < 2; attempt++) {
         profile = careful_profile(p, root, edges, axis,
                                   attempt == 0 ? m->charge : 0.0f);

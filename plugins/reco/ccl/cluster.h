@@ -66,7 +66,7 @@ SG_FN tally_t try_clusters(sg_ctx_t ctx, const piece_t *p, range_t mine,
                            const target_t *target)
 {
     tally_t tally = {0, 0};
-    ROLLED
+    SG_ROLLED
     SG_FOR_WARP_LANES (ctx, c, mine.begin, mine.end) {
         const uint32_t root = p->roots[c];
         const uint32_t size =
@@ -87,7 +87,7 @@ SG_FN bool measure_clusters(sg_ctx_t ctx, const piece_t *p, range_t mine,
     sg_shared_add(&p->counters->rows[sg_warp_index(ctx)], tally.n_rows);
     if (tally.largest & NEEDS_CARE) {
         tally.largest = 0;
-        ROLLED
+        SG_ROLLED
         SG_FOR_WARP_LANES (ctx, c, mine.begin, mine.end) {
             const uint32_t root = p->roots[c];
             if (p->start[root] & NEEDS_CARE) {
@@ -107,7 +107,7 @@ SG_FN void place_clusters(sg_ctx_t ctx, const piece_t *p, range_t mine,
 {
     const sg_cluster_sizes_t *sizes = &target->table->sizes;
     uint32_t total, placed = sum_before_warp(ctx, p->counters->rows, &total);
-    ROLLED
+    SG_ROLLED
     for (uint32_t base = mine.begin; base < mine.end; base += SG_WARP) {
         const uint32_t c = base + sg_warp_lane(ctx);
         const uint32_t root = c < mine.end ? p->roots[c] : 0;
@@ -132,7 +132,7 @@ SG_FN void place_clusters(sg_ctx_t ctx, const piece_t *p, range_t mine,
 SG_FN void cluster_piece(sg_ctx_t ctx, piece_t *p, uint32_t tries)
 {
     const ccl_args_t *a = p->args;
-    ROLLED
+    SG_ROLLED
     SG_FOR_LANES (ctx, i, 0, sizeof(counters_t) / sizeof(uint32_t)) {
         ((uint32_t *)p->counters)[i] = 0;
     }

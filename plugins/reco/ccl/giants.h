@@ -41,7 +41,7 @@ SG_FN void find_giants(sg_ctx_t ctx, const piece_t *p, uint32_t n_clusters)
         p->giants->count = 0;
     }
     sg_barrier(ctx);
-    ROLLED
+    SG_ROLLED
     SG_FOR_LANES (ctx, c, 0, n_clusters) {
         uint32_t cell = p->next[p->roots[c]];
         for (uint32_t size = 1; cell && size < most; size++) {

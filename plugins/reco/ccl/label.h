@@ -11,7 +11,7 @@
 SG_FN bool walk_to_roots(sg_ctx_t ctx, const piece_t *p)
 {
     bool finished = true;
-    ROLLED
+    SG_ROLLED
     for (uint32_t first = ctx.lane + sg_warp_index(ctx) * SG_WARP;
          first < p->n_cells; first += 2 * ctx.lanes) {
         const uint32_t second =
@@ -29,7 +29,7 @@ SG_FN bool walk_to_roots(sg_ctx_t ctx, const piece_t *p)
 /* Shortens every path many times over. */
 SG_FN void jump_ahead(sg_ctx_t ctx, const piece_t *p)
 {
-    ROLLED
+    SG_ROLLED
     SG_FOR_LANES (ctx, i, 0, p->n_cells) {
         p->parent[i] = p->bucket[i];
     }
@@ -41,7 +41,7 @@ SG_FN void jump_ahead(sg_ctx_t ctx, const piece_t *p)
 SG_FN void chain_cells(sg_ctx_t ctx, const piece_t *p, uint32_t first)
 {
     const range_t mine = warp_share(ctx, p->n_cells);
-    ROLLED
+    SG_ROLLED
     for (uint32_t base = mine.begin; base < mine.end; base += SG_WARP) {
         const uint32_t i = base + sg_warp_lane(ctx);
         const uint32_t root = i < mine.end ? p->bucket[i] : SG_NONE;

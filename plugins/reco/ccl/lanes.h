@@ -4,14 +4,11 @@
 
 #include <sagitta/kernel.h>
 
-/* Marks a loop of a few turns, which differ from lane to lane. Unrolled, a warp
- * would run every one of its copies. On a CPU such a loop is slower with vector
- * instructions, which KEEP_SCALAR on its result prevents. */
+/* A loop of a few turns, which differ from lane to lane, is SG_ROLLED. On a CPU
+ * it is slower with vector instructions, which this on its result prevents. */
 #if SG_GPU
-#define ROLLED _Pragma("unroll 1")
 #define KEEP_SCALAR(variable) (void)0
 #else
-#define ROLLED
 #define KEEP_SCALAR(variable) __asm__("" : "+r"(variable))
 #endif
 

@@ -47,7 +47,7 @@ SG_FN uint32_t link_cells(sg_ctx_t ctx, const piece_t *p, bool strict)
 {
     const range_t mine = warp_share(ctx, p->n_cells);
     uint32_t n_roots = 0;
-    ROLLED
+    SG_ROLLED
     SG_FOR_WARP_LANES (ctx, i, mine.begin, mine.end) {
         n_roots += !(strict ? link_strictly(p, i) : link_cell(p, i));
     }
@@ -57,7 +57,7 @@ SG_FN uint32_t link_cells(sg_ctx_t ctx, const piece_t *p, bool strict)
 /* Moves two cells towards their roots, and returns whether both are there. */
 SG_FN bool climb(const piece_t *p, uint32_t *a, uint32_t *b)
 {
-    ROLLED
+    SG_ROLLED
     for (uint32_t walked = 0; walked < LONGEST_WALK; walked += WALK_STRIDE) {
         uint32_t from_a, from_b;
         SG_UNROLL
@@ -77,7 +77,7 @@ SG_FN bool climb(const piece_t *p, uint32_t *a, uint32_t *b)
 SG_FN void join_bridges(sg_ctx_t ctx, const piece_t *p)
 {
     const uint32_t n_bridges = p->counters->n_bridges;
-    ROLLED
+    SG_ROLLED
     SG_FOR_LANES (ctx, k, 0, SG_GPU ? n_bridges : 0) {
         uint32_t from = p->bridge_from[k], to = p->bridge_to[k];
         climb(p, &from, &to);
@@ -85,7 +85,7 @@ SG_FN void join_bridges(sg_ctx_t ctx, const piece_t *p)
         p->bridge_to[k] = (cell_t)to;
     }
     sg_barrier(ctx);
-    ROLLED
+    SG_ROLLED
     SG_FOR_LANES (ctx, k, 0, n_bridges) {
         unite(ctx, p, p->bridge_from[k], p->bridge_to[k]);
     }

@@ -34,7 +34,7 @@ SG_FN bool load_in_place(sg_ctx_t ctx, const piece_t *p)
     const sg_cells_const_t *cells = &p->args->cells;
     uint32_t falls = 0;
     prefetch_rows(ctx, p);
-    ROLLED
+    SG_ROLLED
     for (uint32_t base = ctx.lane; base < p->n_cells;
          base += LOAD_DEPTH * ctx.lanes) {
         const size_t row = p->owner.first_row + p->first_place + base;
@@ -75,7 +75,7 @@ SG_FN bool load_in_place(sg_ctx_t ctx, const piece_t *p)
 SG_FN void load_regrouped(sg_ctx_t ctx, const piece_t *p)
 {
     const ccl_args_t *a = p->args;
-    ROLLED
+    SG_ROLLED
     SG_FOR_LANES (ctx, i, 0, p->n_cells) {
         const uint32_t row =
             a->regrouped[p->owner.first_row + p->first_place + i];
@@ -103,12 +103,12 @@ SG_FN uint32_t channel_bucket(const piece_t *p, uint32_t cell)
  * in `start`. Returns whether any is long. */
 SG_FN bool count_buckets(sg_ctx_t ctx, const piece_t *p)
 {
-    ROLLED
+    SG_ROLLED
     SG_FOR_LANES (ctx, i, 0, p->n_cells) {
         p->start[i] = 0;
     }
     sg_barrier(ctx);
-    ROLLED
+    SG_ROLLED
     SG_FOR_LANES (ctx, i, 0, p->n_cells) {
         const uint32_t bucket = channel_bucket(p, i);
         p->bucket[i] = (cell_t)bucket;
@@ -117,12 +117,12 @@ SG_FN bool count_buckets(sg_ctx_t ctx, const piece_t *p)
     sg_barrier(ctx);
     const range_t mine = lane_share(ctx, p->n_cells);
     uint32_t sum = 0, total, longest = 0;
-    ROLLED
+    SG_ROLLED
     for (uint32_t b = mine.begin; b < mine.end; b++) {
         sum += p->start[b];
     }
     uint32_t end = sg_group_scan(ctx, sum, &total);
-    ROLLED
+    SG_ROLLED
     for (uint32_t b = mine.begin; b < mine.end; b++) {
         const uint32_t size = p->start[b];
         p->size[b] = (cell_t)size;
@@ -137,18 +137,18 @@ SG_FN void find_places(sg_ctx_t ctx, const piece_t *p)
 {
     if (count_buckets(ctx, p)) {
         list_by_network(ctx, p, true);
-        ROLLED
+        SG_ROLLED
         SG_FOR_LANES (ctx, i, 0, p->n_cells) {
             p->bucket[p->list[i]] = (cell_t)i;
         }
         return;
     }
-    ROLLED
+    SG_ROLLED
     SG_FOR_LANES (ctx, i, 0, p->n_cells) {
         p->list[sg_shared_add(&p->start[p->bucket[i]], UINT32_MAX) - 1] = i;
     }
     sg_barrier(ctx);
-    ROLLED
+    SG_ROLLED
     SG_FOR_LANES (ctx, i, 0, p->n_cells) {
         p->bucket[i] =
             (cell_t)place_in_bucket(p, true, p->bucket[i], key_and_row(p, i));
@@ -161,7 +161,7 @@ SG_FN void sort_cells(sg_ctx_t ctx, const piece_t *p)
     find_places(ctx, p);
     sg_barrier(ctx);
     uint32_t *keys = p->start, *rows = p->list;
-    ROLLED
+    SG_ROLLED
     SG_FOR_LANES (ctx, i, 0, p->n_cells) {
         keys[p->bucket[i]] = p->key[i];
         rows[p->bucket[i]] = p->row[i];
@@ -180,7 +180,7 @@ SG_FN void sort_cells(sg_ctx_t ctx, const piece_t *p)
 /* Returns whether the cells have kept the caller's order. */
 SG_FN bool load_cells(sg_ctx_t ctx, const piece_t *p)
 {
-    ROLLED
+    SG_ROLLED
     SG_FOR_LANES (ctx, i, 0, CCL_KEY_MARGIN) {
         (p->key - CCL_KEY_MARGIN)[i] = 0;
     }

@@ -11,7 +11,7 @@ SG_FN bool mark_masked(sg_ctx_t ctx, const piece_t *p)
 {
     const ccl_args_t *a = p->args;
     bool any = false;
-    ROLLED
+    SG_ROLLED
     SG_FOR_LANES (ctx, i, 0, p->n_cells) {
         const bool is_masked = sg_is_masked(
             a->detector, a->readouts[module_of(p, p->row[i])].sensor,
@@ -29,7 +29,7 @@ SG_FN uint32_t drop_masked(sg_ctx_t ctx, const piece_t *p)
     const sg_clusters_t *clusters = &p->args->clusters;
     const uint32_t last = p->owner.first_row + p->first_place + p->n_cells - 1;
     uint32_t *new_place = p->parent, n_kept = 0, total;
-    ROLLED
+    SG_ROLLED
     for (uint32_t base = 0; base < p->n_cells; base += ctx.lanes) {
         const bool exists = base + ctx.lane < p->n_cells;
         const uint32_t i = exists ? base + ctx.lane : base;

@@ -25,23 +25,23 @@ SG_FN void write_members(sg_ctx_t ctx, const piece_t *p, bool in_order,
                          bool any_long)
 {
     if (in_order) {
-        ROLLED
+        SG_ROLLED
         SG_FOR_LANES (ctx, i, 0, p->n_cells) {
             write_member(p, place_by_key(p, i), i);
         }
     } else if (any_long) {
         list_by_network(ctx, p, false);
-        ROLLED
+        SG_ROLLED
         SG_FOR_LANES (ctx, place, 0, p->n_cells) {
             write_member(p, place, p->list[place]);
         }
     } else {
-        ROLLED
+        SG_ROLLED
         SG_FOR_LANES (ctx, i, 0, p->n_cells) {
             p->list[place_by_key(p, i)] = p->row[i];
         }
         sg_barrier(ctx);
-        ROLLED
+        SG_ROLLED
         SG_FOR_LANES (ctx, i, 0, p->n_cells) {
             write_member(p, place_in_bucket(p, false, p->bucket[i], p->row[i]),
                          i);

@@ -28,7 +28,7 @@ SG_FN moments_t sum_cells(const piece_t *p, uint32_t root)
     moments_t m = {sg_bits_float(p->charge[root]),  {0, 0},     {0, 0}, 1, 1,
                    {column, key_channel(first, 1)}, {column, 0}};
     uint32_t last = first;
-    ROLLED
+    SG_ROLLED
     for (uint32_t cell = p->next[root]; cell; cell = p->next[cell]) {
         const uint32_t key = p->key[cell];
         const float charge = sg_bits_float(p->charge[cell]);

@@ -118,7 +118,7 @@ SG_FN neighbours_t find_neighbours(const piece_t *p, uint32_t cell)
     const uint32_t leftwards = key_channel(key, 0) > 0;
     const uint32_t rightwards = key_channel(key, 0) < CCL_KEY_ROW - 1;
     neighbours_t found = {cell, cell, false};
-    ROLLED
+    SG_ROLLED
     for (uint32_t up = 0; up <= UP; up += UP) {
         uint32_t at = up ? first_within(p, cell, UP - rightwards) : cell;
         while (at-- > start && key - p->key[at] <= up + leftwards) {

@@ -47,7 +47,7 @@ SG_FN void exchange_pairs(sg_ctx_t ctx, const piece_t *p, bool by_key,
  * power of two need not exist. */
 SG_FN void list_by_network(sg_ctx_t ctx, const piece_t *p, bool by_key)
 {
-    ROLLED
+    SG_ROLLED
     SG_FOR_LANES (ctx, i, 0, p->n_cells) {
         p->list[i] = i;
     }
@@ -67,7 +67,7 @@ SG_FN uint32_t place_in_bucket(const piece_t *p, bool by_key, uint32_t bucket,
 {
     uint32_t place = p->start[bucket];
     const uint32_t *entry = p->list + place, *end = entry + p->size[bucket];
-    ROLLED
+    SG_ROLLED
     for (; entry + 1 < end; entry += 2) {
         place += (by_key ? key_and_row(p, entry[0]) : entry[0]) < mine;
         place += (by_key ? key_and_row(p, entry[1]) : entry[1]) < mine;

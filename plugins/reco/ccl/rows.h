@@ -55,7 +55,7 @@ SG_FN uint32_t sum_reports(sg_ctx_t ctx, const uint32_t *reports,
         return (uint32_t)all;
     }
     uint32_t sum = 0;
-    ROLLED
+    SG_ROLLED
     SG_FOR_LANES (ctx, i, begin, end) {
         uint32_t word = sg_atomic_load(&reports[i]);
         while (word == 0 && *tries > 0 && --*tries > 0) {

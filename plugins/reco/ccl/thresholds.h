@@ -28,21 +28,21 @@ SG_FN uint32_t apply_thresholds(sg_ctx_t ctx, const piece_t *p,
                                 uint32_t n_clusters)
 {
     sg_barrier(ctx);
-    ROLLED
+    SG_ROLLED
     SG_FOR_LANES (ctx, c, 0, n_clusters) {
         p->start[p->roots[c]] = is_kept(p, p->roots[c]);
     }
     sg_barrier(ctx);
     const range_t mine = lane_share(ctx, p->n_cells);
     uint32_t kept = 0, dropped = 0, n_kept, n_dropped;
-    ROLLED
+    SG_ROLLED
     for (uint32_t i = mine.begin; i < mine.end; i++) {
         kept += p->bucket[i] == i && p->start[i];
         dropped += p->bucket[i] == i && !p->start[i];
     }
     kept = sg_group_scan(ctx, kept, &n_kept);
     dropped = n_kept + sg_group_scan(ctx, dropped, &n_dropped);
-    ROLLED
+    SG_ROLLED
     for (uint32_t i = mine.begin; i < mine.end; i++) {
         if (p->bucket[i] == i) {
             p->roots[p->start[i] ? kept++ : dropped++] = (cell_t)i;
