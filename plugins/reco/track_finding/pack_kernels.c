@@ -106,7 +106,7 @@ pair_lanes(const finding_t *SG_RESTRICT a, pack_t *SG_RESTRICT pack)
     }
 }
 
-/* The lanes that have hope on an inward way. */
+/* The lanes whose tracks meet an inward way's layer. */
 static SG_CPU_AVX2 __attribute__((noinline)) uint32_t
 aim_lanes(const finding_t *SG_RESTRICT a, way_t way, pack_t *SG_RESTRICT pack)
 {
