@@ -4,6 +4,8 @@
 #include "priors.h"
 
 #define STEEPNESSES (SEED_KINDS / 4)
+#define BANDS 32u
+#define SECTORS (SEED_KINDS / BANDS)
 #define SCORE_BITS 22
 #define SCORE_UNIT 256.0f
 #define LOST SG_NONE    /* in place of a member */
@@ -47,6 +49,12 @@ SG_FN uint32_t kind_of(const finding_t *a, const seed_t *seed)
                   *last = &a->all_points[seed->hits[2 - is_pair]];
     const float slope =
         sg_fast_divf(last->z - first->z, sg_absf(last->r - first->r) + 1);
+    if (SG_WARP == 1) {
+        const float eta = with_sign(sg_ln(1 + sg_absf(slope)), slope);
+        return seed->event * SEED_KINDS +
+               sg_bin_of(BANDS * (0.5f + eta / 6), BANDS) * SECTORS +
+               sg_bin_of(SECTORS * (0.5f + last->phi / TWO_PI), SECTORS);
+    }
     const float omega = sg_fast_divf(2 * wrapped(last->phi - first->phi),
                                      sg_absf(last->r - first->r) + 1);
     const uint32_t steepness =
