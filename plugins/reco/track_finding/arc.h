@@ -190,15 +190,22 @@ SG_FN bool aim_at(const finding_t *a, const point_t *middle, const hub_t *hub,
     return (uint32_t)(aim->s > 0) & (sg_absf(p->omega) * aim->s <= SG_PI_F);
 }
 
-/* Whether a third hit there could give odds enough. */
-SG_FN bool has_hope(const finding_t *a, const hub_t *hub, const arc_t *p,
-                    const sg_link_t *link, aim_t *aim)
+/* The variance of a pair's z0, with its scattering. */
+SG_FN float origin_variance(const arc_t *p, const sg_link_t *link,
+                            const aim_t *aim)
 {
-    const float var_z0 = p->var_z0 + p->kick * square(1 + square(p->slope)) *
-                                         (p->x0 * square(p->s_middle) +
-                                          link->x0_beyond * square(aim->s));
+    return p->var_z0 +
+           p->kick * square(1 + square(p->slope)) *
+               (p->x0 * square(p->s_middle) + link->x0_beyond * square(aim->s));
+}
+
+/* Whether a third hit there could give odds enough. `prompt` is the pair's
+ * prompt_density. */
+SG_FN bool has_hope(const finding_t *a, const hub_t *hub, const arc_t *p,
+                    const sg_link_t *link, float prompt, aim_t *aim)
+{
     aim->origin = a->pass.kind != SG_PASS_DISPLACED
-                      ? prompt_density(a, hub->event, p->z0, var_z0)
+                      ? prompt
                       : displaced_density(a, 1, 0, p->z0, p->slope);
     aim->reach =
         widest_hope(a, hub, p, aim->blur, is_disc(a, link->layer), aim->origin);

@@ -7,18 +7,11 @@
 /* Clang leaves the loops scalar, so it only gets to analyse them. */
 #if defined SG_CPU_AVX2 && (!defined __clang__ || defined __clang_analyzer__)
 #define HAVE_PACKS
+#include "reco/transpose.h"
 #include "reco/words.h"
 #include "thirds.h"
 
-#include <immintrin.h>
-
 enum { LANES = 8 };
-
-/* What a pair has apart from its middle hit. */
-typedef struct {
-    point_t point;
-    haze_t haze;
-} outer_t;
 
 #define ROWS_OF(type, name)                                                    \
     uint32_t name[sizeof(type) / sizeof(uint32_t) * LANES]
@@ -28,46 +21,55 @@ typedef struct {
     store_words(rows, LANES, lane, &(value), sizeof(value))
 
 typedef struct __attribute__((aligned(32))) {
-    ROWS_OF(outer_t, outers);
+    ROWS_OF(point_t, outers);
+    ROWS_OF(haze_t, hazes);
     ROWS_OF(arc_t, arcs);
     ROWS_OF(range_t, axes);
     ROWS_OF(aim_t, aims);
-    float x0_between[LANES];
+    ROWS_OF(run_t, bins);
+    float x0_between[LANES], votes[LANES];
     uint32_t layers[LANES], skips[LANES], is_live[LANES], is_kept[LANES];
     point_t middle;
     hub_t hub;
 } pack_t;
 
 /* Lanes beyond the `count` repeat the last pair. */
-SG_FN void fill(const finding_t *a, const pair_t *pairs, uint32_t count,
-                pack_t *pack)
+SG_FN SG_CPU_AVX2 void fill(const finding_t *a, const pair_t *pairs,
+                            uint32_t count, pack_t *pack)
 {
     pack->middle = a->points[pairs->middle];
     pack->hub = a->hubs[pairs->middle];
+    const float *outers[LANES], *hazes[LANES];
     for (uint32_t lane = 0; lane < LANES; lane++) {
         const pair_t pair = pairs[sg_min_u32(lane, count - 1)];
         const way_t *way = &a->ways[pair.way];
         const point_t *point = &a->points[pair.outer];
-        const outer_t outer = {*point, a->hazes[point->hit]};
-        STORE(pack->outers, lane, outer);
+        outers[lane] = (const float *)point;
+        hazes[lane] = (const float *)&a->hazes[point->hit];
         pack->x0_between[lane] = a->layers.links[way->link].x0_between;
         pack->layers[lane] = way->layer;
         pack->skips[lane] = way->skips;
         pack->is_live[lane] = lane < count;
     }
+    _Static_assert(sizeof(point_t) == 32 && sizeof(haze_t) == 16, "in fours");
+    spread_words(outers, 0, pack->outers, LANES);
+    spread_words(outers, 4, pack->outers, LANES);
+    spread_words(hazes, 0, pack->hazes, LANES);
 }
 
 SG_FN void pair_lane(const finding_t *a, pack_t *pack, uint32_t lane)
 {
-    outer_t outer;
+    point_t outer;
+    haze_t haze;
     arc_t arc;
     LOAD(pack->outers, lane, outer);
+    LOAD(pack->hazes, lane, haze);
     const sg_link_t link = {.x0_between = pack->x0_between[lane],
                             .layer = (uint16_t)pack->layers[lane]};
     pack->is_live[lane] &=
-        pair_up(a, &pack->middle, &pack->hub, &outer.point, outer.haze, &arc);
+        pair_up(a, &pack->middle, &pack->hub, &outer, haze, &arc);
     weigh_arc(a, &pack->hub, &link, &arc);
-    const range_t axis = axis_of_pair(&pack->middle, &outer.point, &arc);
+    const range_t axis = axis_of_pair(&pack->middle, &outer, &arc);
     STORE(pack->arcs, lane, arc);
     STORE(pack->axes, lane, axis);
 }
@@ -79,15 +81,45 @@ SG_FN void aim_lane(const finding_t *a, const point_t *middle,
     aim_t aim = {0};
     LOAD(pack->arcs, lane, arc);
     pack->is_kept[lane] &= aim_at(a, middle, &pack->hub, &arc, link, &aim);
+    const run_t bins =
+        origin_bins(a, arc.z0, origin_variance(&arc, link, &aim));
+    STORE(pack->aims, lane, aim);
+    STORE(pack->bins, lane, bins);
+}
+
+SG_FN void hope_lane(const finding_t *a, const sg_link_t *link, float all_votes,
+                     pack_t *pack, uint32_t lane)
+{
+    arc_t arc;
+    aim_t aim;
+    run_t bins;
+    LOAD(pack->arcs, lane, arc);
+    LOAD(pack->aims, lane, aim);
+    LOAD(pack->bins, lane, bins);
+    const float prompt =
+        density_by_votes(a, arc.z0, origin_variance(&arc, link, &aim), bins,
+                         pack->votes[lane], all_votes);
+    pack->is_kept[lane] &= has_hope(a, &pack->hub, &arc, link, prompt, &aim);
     STORE(pack->aims, lane, aim);
 }
 
+/* GCC does not gather the votes, so they have a loop of their own. */
 SG_FN void aim_all(const finding_t *a, const point_t *middle,
                    const sg_link_t *link, pack_t *pack)
 {
 #pragma omp simd
     for (uint32_t lane = 0; lane < LANES; lane++) {
         aim_lane(a, middle, link, pack, lane);
+    }
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        run_t bins;
+        LOAD(pack->bins, lane, bins);
+        pack->votes[lane] = votes_in(a, pack->hub.event, bins.at, bins.end);
+    }
+    const float all_votes = votes_in(a, pack->hub.event, 0, ORIGIN_BINS);
+#pragma omp simd
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        hope_lane(a, link, all_votes, pack, lane);
     }
 }
 
@@ -147,10 +179,6 @@ SG_FN void extend_pack(sg_ctx_t ctx, const finding_t *a, bench_t *b,
             aim_t aim;
             LOAD(pack.arcs, lane, arc);
             LOAD(pack.aims, lane, aim);
-            if (!has_hope(a, &pack.hub, &arc, &a->layers.links[way.link],
-                          &aim)) {
-                continue;
-            }
             b->slots->middle = pairs[lane].middle;
             b->slots->outer = pairs[lane].outer;
             search_slots(ctx, a, b,

@@ -90,37 +90,59 @@ SG_FN void note_origin(const finding_t *a, uint32_t event, float z0,
                       votes);
 }
 
+/* The bins that a track's z0 may be in. */
+SG_FN run_t origin_bins(const finding_t *a, float z0, float var_z0)
+{
+    const float place = origin_place(a, z0),
+                half = 1.5f * sg_fast_sqrtf(var_z0) * a->beam.per_bin + 0.5f;
+    const uint32_t first =
+        sg_max_u32(sg_bin_of(place - half, ORIGIN_BINS - 1), 1);
+    const run_t bins = {
+        first, sg_max_u32(sg_bin_of(place + half, ORIGIN_BINS - 1), first) + 1};
+    return bins;
+}
+
+SG_FN float votes_in(const finding_t *a, uint32_t event, uint32_t first,
+                     uint32_t end)
+{
+    const uint32_t *before = a->origins_before + event * ORIGIN_BINS;
+    return (float)(before[end] - before[first]);
+}
+
+/* Blends the votes per mm `near` a z0 with the luminous region's density there.
+ */
+SG_FN float blended(float near, float all, float usual)
+{
+    const float doubt = FEW_VOTES + all;
+    return sg_fast_divf(near + doubt * usual, all + doubt);
+}
+
+SG_FN float density_by_votes(const finding_t *a, float z0, float var_z0,
+                             run_t bins, float votes, float all)
+{
+    return blended(
+        sg_fast_divf(votes * a->beam.per_bin, (float)(bins.end - bins.at)), all,
+        bell(z0 - a->beam.z, a->beam.var_z + var_z0));
+}
+
 /* The density of tracks in z0, if they come from the luminous region. They are
  * likelier where those of earlier passes come from. */
 SG_FN float prompt_density(const finding_t *a, uint32_t event, float z0,
                            float var_z0)
 {
-    const uint32_t *before = a->origins_before + event * ORIGIN_BINS;
-    const float place = origin_place(a, z0),
-                half = 1.5f * sg_fast_sqrtf(var_z0) * a->beam.per_bin + 0.5f;
-    const uint32_t first =
-        sg_max_u32(sg_bin_of(place - half, ORIGIN_BINS - 1), 1);
-    const uint32_t end =
-        sg_max_u32(sg_bin_of(place + half, ORIGIN_BINS - 1), first) + 1;
-    const float all = (float)(before[ORIGIN_BINS] - before[0]);
-    const float near =
-        sg_fast_divf((float)(before[end] - before[first]) * a->beam.per_bin,
-                     (float)(end - first));
-    const float doubt = FEW_VOTES + all;
-    return sg_fast_divf(near + doubt *
-                                   bell(z0 - a->beam.z, a->beam.var_z + var_z0),
-                        all + doubt);
+    const run_t bins = origin_bins(a, z0, var_z0);
+    const float all = votes_in(a, event, 0, ORIGIN_BINS);
+    return density_by_votes(a, z0, var_z0, bins,
+                            votes_in(a, event, bins.at, bins.end), all);
 }
 
 /* About the most that it is anywhere. */
 SG_FN float peak_density(const finding_t *a, uint32_t event)
 {
-    const uint32_t *before = a->origins_before + event * ORIGIN_BINS;
-    const float all = (float)(before[ORIGIN_BINS] - before[0]);
-    const float near = (float)a->events[event].most_votes * a->beam.per_bin *
-                       (1.0f / STRETCH_BINS);
-    const float doubt = FEW_VOTES + all;
-    return sg_fast_divf(near + doubt * bell(0, a->beam.var_z), all + doubt);
+    const float all = votes_in(a, event, 0, ORIGIN_BINS);
+    return blended((float)a->events[event].most_votes * a->beam.per_bin *
+                       (1.0f / STRETCH_BINS),
+                   all, bell(0, a->beam.var_z));
 }
 
 /* Their density in d0 and z0 if they do not. Decays and interactions spread

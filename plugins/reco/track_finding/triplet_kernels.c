@@ -49,7 +49,11 @@ SG_FN box_t try_link(const finding_t *a, const quest_t *q, uint32_t index,
     const sg_link_t *link = &a->layers.links[index];
     aim_t aim;
     return aim_at(a, &q->middle, &q->hub, &q->arc, link, &aim) &&
-                   has_hope(a, &q->hub, &q->arc, link, &aim)
+                   has_hope(
+                       a, &q->hub, &q->arc, link,
+                       prompt_density(a, q->hub.event, q->arc.z0,
+                                      origin_variance(&q->arc, link, &aim)),
+                       &aim)
                ? open_slot(a, &q->middle, &q->hub, &q->arc, link->layer, &aim,
                            slot)
                : no_box();

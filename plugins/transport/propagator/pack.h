@@ -55,22 +55,6 @@ SG_FN uint32_t lanes_at(const pack_t *pack, uint32_t next)
 
 #define WORD(member) (offsetof(lane_t, member) / sizeof(uint32_t))
 
-/* Copies four words of eight rows into as many lanes, from `to` on. */
-SG_FN SG_CPU_AVX2 void spread_words(const float *const rows[8], size_t word,
-                                    uint32_t *to)
-{
-    __m256 in[4], out[4];
-    SG_UNROLL
-    for (size_t i = 0; i < 4; i++) {
-        in[i] = _mm256_loadu2_m128(rows[i + 4] + word, rows[i] + word);
-    }
-    transpose_eight(in, out);
-    SG_UNROLL
-    for (size_t i = 0; i < 4; i++) {
-        _mm256_store_ps((float *)to + (word + i) * PACK_LANES, out[i]);
-    }
-}
-
 /* Gives each lane at `stage` the row of a table that its word `wanted` names,
  * if any. It goes to the words from `first` on, and its number to `held`. */
 SG_FN SG_CPU_AVX2 void fetch_rows(pack_t *pack, uint32_t stage, size_t wanted,
@@ -98,7 +82,7 @@ SG_FN SG_CPU_AVX2 void fetch_rows(pack_t *pack, uint32_t stage, size_t wanted,
         }
         SG_UNROLL
         for (size_t word = 0; word < n_words; word += 4) {
-            spread_words(rows, word, pack->word[first] + at);
+            spread_words(rows, word, pack->word[first] + at, PACK_LANES);
         }
     }
 }
