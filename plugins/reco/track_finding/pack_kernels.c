@@ -11,7 +11,7 @@
 #include "reco/words.h"
 #include "thirds.h"
 
-enum { LANES = 8 };
+enum { LANES = 8, WAITING = 64 };
 
 #define ROWS_OF(type, name)                                                    \
     uint32_t name[sizeof(type) / sizeof(uint32_t) * LANES]
@@ -165,7 +165,37 @@ aim_lanes(const finding_t *SG_RESTRICT a, way_t way, pack_t *SG_RESTRICT pack)
     return kept_lanes(pack);
 }
 
-SG_FN void extend_pack(sg_ctx_t ctx, const finding_t *a, bench_t *b,
+/* Slots wait until there are many. Then no branch of their search hangs on a
+ * long chain of divisions. */
+typedef struct {
+    slot_t slots[WAITING];
+    box_t boxes[WAITING];
+    uint32_t count;
+} waiting_t;
+
+SG_FN void search_waiting(sg_ctx_t ctx, const finding_t *a, waiting_t *w)
+{
+    third_t thirds[WAITING + MOST_IN_ROW];
+    uint32_t n = 0;
+    for (uint32_t i = 0; i < w->count; i++) {
+        for (uint32_t row = 0; row < w->boxes[i].height; row++) {
+            const run_t run =
+                shortened(a, run_in(a, &w->boxes[i], row), MOST_IN_ROW);
+            for (uint32_t at = run.at; at < run.end; at++) {
+                thirds[n] = (third_t){at, i};
+                n += fits_slot(&w->slots[i], &a->points[at]);
+            }
+            if (n > WAITING) {
+                weigh_thirds(ctx, a, w->slots, thirds, n);
+                n = 0;
+            }
+        }
+    }
+    weigh_thirds(ctx, a, w->slots, thirds, n);
+    w->count = 0;
+}
+
+SG_FN void extend_pack(sg_ctx_t ctx, const finding_t *a, waiting_t *w,
                        const pair_t *pairs, uint32_t count)
 {
     pack_t pack;
@@ -179,11 +209,14 @@ SG_FN void extend_pack(sg_ctx_t ctx, const finding_t *a, bench_t *b,
             aim_t aim;
             LOAD(pack.arcs, lane, arc);
             LOAD(pack.aims, lane, aim);
-            b->slots->middle = pairs[lane].middle;
-            b->slots->outer = pairs[lane].outer;
-            search_slots(ctx, a, b,
-                         open_slot(a, &pack.middle, &pack.hub, &arc, way.layer,
-                                   &aim, b->slots));
+            slot_t *slot = &w->slots[w->count];
+            slot->middle = pairs[lane].middle;
+            slot->outer = pairs[lane].outer;
+            w->boxes[w->count++] = open_slot(a, &pack.middle, &pack.hub, &arc,
+                                             way.layer, &aim, slot);
+        }
+        if (w->count > WAITING - LANES) {
+            search_waiting(ctx, a, w);
         }
     }
 }
@@ -193,16 +226,18 @@ static SG_CPU_AVX2 void extend_range(void *data, uint32_t begin, uint32_t end)
     const sg_cpu_launch_t *launch = data;
     const finding_t a = *(const finding_t *)launch->args;
     const sg_ctx_t ctx = {launch->flags, launch->launch, 0, 1};
-    bench_t bench = {0};
+    waiting_t waiting;
+    waiting.count = 0;
     while (begin < end) {
         uint32_t count = 1;
         while (count < LANES && begin + count < end &&
                a.pairs[begin + count].middle == a.pairs[begin].middle) {
             count++;
         }
-        extend_pack(ctx, &a, &bench, a.pairs + begin, count);
+        extend_pack(ctx, &a, &waiting, a.pairs + begin, count);
         begin += count;
     }
+    search_waiting(ctx, &a, &waiting);
 }
 #endif
 

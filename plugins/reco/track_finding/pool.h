@@ -43,7 +43,19 @@ SG_FN turn_t pool_boxes(sg_ctx_t ctx, pool_t *pool, box_t box)
     return turn;
 }
 
-/* Each lane takes a row, and at most the middle `most` of its points. */
+/* At most the middle `most` points of a run. */
+SG_FN run_t shortened(const finding_t *a, run_t run, uint32_t most)
+{
+    if (run.end - run.at > most) {
+        run.at += (run.end - run.at - most) / 2;
+        run.end = run.at + most;
+        count_up(&tally_of(a, a->tags[a->points[run.at].hit].event)->n_crowded,
+                 1);
+    }
+    return run;
+}
+
+/* Each lane takes a row, and at most `most` of its points. */
 SG_FN void open_rows(sg_ctx_t ctx, const finding_t *a, pool_t *pool,
                      turn_t *turn, uint32_t most)
 {
@@ -55,12 +67,7 @@ SG_FN void open_rows(sg_ctx_t ctx, const finding_t *a, pool_t *pool,
         const box_t box = pool->boxes[owner];
         run = run_in(a, &box, row - pool->rows_before[owner]);
     }
-    if (run.end - run.at > most) {
-        run.at += (run.end - run.at - most) / 2;
-        run.end = run.at + most;
-        count_up(&tally_of(a, a->tags[a->points[run.at].hit].event)->n_crowded,
-                 1);
-    }
+    run = shortened(a, run, most);
     const uint32_t before =
         sg_warp_scan(ctx, run.end - run.at, &turn->n_points);
     pool->points_before[lane] = before;

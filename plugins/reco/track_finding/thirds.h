@@ -96,14 +96,14 @@ SG_FN bool fits_slot(const slot_t *slot, const point_t *inner)
            (inner->r < slot->r_high) & (inner->r >= slot->r_low);
 }
 
-SG_FN void weigh_thirds(sg_ctx_t ctx, const finding_t *a, const bench_t *b,
-                        uint32_t count)
+SG_FN void weigh_thirds(sg_ctx_t ctx, const finding_t *a, const slot_t *slots,
+                        const third_t *thirds, uint32_t count)
 {
     sg_warp_barrier(ctx);
     SG_ROLLED
     SG_FOR_WARP_LANES (ctx, i, 0, count) {
-        const slot_t *slot = &b->slots[b->held[i].owner];
-        const point_t inner = a->points[b->held[i].point];
+        const slot_t *slot = &slots[thirds[i].owner];
+        const point_t inner = a->points[thirds[i].point];
         const float odds =
             triplet_odds(a, slot, &inner, off_slot(slot, &inner));
         if (odds > a->pass.min_seed_odds) {
@@ -129,7 +129,7 @@ SG_FN void search_slots(sg_ctx_t ctx, const finding_t *a, bench_t *b, box_t box)
                 b->held[at] = third;
             }
         }
-        weigh_thirds(ctx, a, b, n_held);
+        weigh_thirds(ctx, a, b->slots, b->held, n_held);
     }
 }
 
