@@ -13,20 +13,13 @@
 
 enum { LANES = 8, WAITING = 64 };
 
-#define ROWS_OF(type, name)                                                    \
-    uint32_t name[sizeof(type) / sizeof(uint32_t) * LANES]
-#define LOAD(rows, lane, value)                                                \
-    load_words(rows, LANES, lane, &(value), sizeof(value))
-#define STORE(rows, lane, value)                                               \
-    store_words(rows, LANES, lane, &(value), sizeof(value))
-
 typedef struct __attribute__((aligned(32))) {
-    ROWS_OF(point_t, outers);
-    ROWS_OF(haze_t, hazes);
-    ROWS_OF(arc_t, arcs);
-    ROWS_OF(range_t, axes);
-    ROWS_OF(aim_t, aims);
-    ROWS_OF(run_t, bins);
+    ROWS_OF(point_t, outers, LANES);
+    ROWS_OF(haze_t, hazes, LANES);
+    ROWS_OF(arc_t, arcs, LANES);
+    ROWS_OF(range_t, axes, LANES);
+    ROWS_OF(aim_t, aims, LANES);
+    ROWS_OF(run_t, bins, LANES);
     float x0_between[LANES], votes[LANES];
     uint32_t layers[LANES], skips[LANES], is_live[LANES], is_kept[LANES];
     point_t middle;
@@ -52,9 +45,9 @@ SG_FN SG_CPU_AVX2 void fill(const finding_t *a, const pair_t *pairs,
         pack->is_live[lane] = lane < count;
     }
     _Static_assert(sizeof(point_t) == 32 && sizeof(haze_t) == 16, "in fours");
-    spread_words(outers, 0, pack->outers, LANES);
-    spread_words(outers, 4, pack->outers, LANES);
-    spread_words(hazes, 0, pack->hazes, LANES);
+    spread_words(outers, 0, *pack->outers, LANES);
+    spread_words(outers, 4, *pack->outers, LANES);
+    spread_words(hazes, 0, *pack->hazes, LANES);
 }
 
 SG_FN void pair_lane(const finding_t *a, pack_t *pack, uint32_t lane)
@@ -62,16 +55,16 @@ SG_FN void pair_lane(const finding_t *a, pack_t *pack, uint32_t lane)
     point_t outer;
     haze_t haze;
     arc_t arc;
-    LOAD(pack->outers, lane, outer);
-    LOAD(pack->hazes, lane, haze);
+    LOAD_WORDS(pack->outers, lane, &outer);
+    LOAD_WORDS(pack->hazes, lane, &haze);
     const sg_link_t link = {.x0_between = pack->x0_between[lane],
                             .layer = (uint16_t)pack->layers[lane]};
     pack->is_live[lane] &=
         pair_up(a, &pack->middle, &pack->hub, &outer, haze, &arc);
     weigh_arc(a, &pack->hub, &link, &arc);
     const range_t axis = axis_of_pair(&pack->middle, &outer, &arc);
-    STORE(pack->arcs, lane, arc);
-    STORE(pack->axes, lane, axis);
+    STORE_WORDS(pack->arcs, lane, &arc);
+    STORE_WORDS(pack->axes, lane, &axis);
 }
 
 SG_FN void aim_lane(const finding_t *a, const point_t *middle,
@@ -79,12 +72,12 @@ SG_FN void aim_lane(const finding_t *a, const point_t *middle,
 {
     arc_t arc;
     aim_t aim = {0};
-    LOAD(pack->arcs, lane, arc);
+    LOAD_WORDS(pack->arcs, lane, &arc);
     pack->is_kept[lane] &= aim_at(a, middle, &pack->hub, &arc, link, &aim);
     const run_t bins =
         origin_bins(a, arc.z0, origin_variance(&arc, link, &aim));
-    STORE(pack->aims, lane, aim);
-    STORE(pack->bins, lane, bins);
+    STORE_WORDS(pack->aims, lane, &aim);
+    STORE_WORDS(pack->bins, lane, &bins);
 }
 
 SG_FN void hope_lane(const finding_t *a, const sg_link_t *link, float all_votes,
@@ -93,14 +86,14 @@ SG_FN void hope_lane(const finding_t *a, const sg_link_t *link, float all_votes,
     arc_t arc;
     aim_t aim;
     run_t bins;
-    LOAD(pack->arcs, lane, arc);
-    LOAD(pack->aims, lane, aim);
-    LOAD(pack->bins, lane, bins);
+    LOAD_WORDS(pack->arcs, lane, &arc);
+    LOAD_WORDS(pack->aims, lane, &aim);
+    LOAD_WORDS(pack->bins, lane, &bins);
     const float prompt =
         density_by_votes(a, arc.z0, origin_variance(&arc, link, &aim), bins,
                          pack->votes[lane], all_votes);
     pack->is_kept[lane] &= has_hope(a, &pack->hub, &arc, link, prompt, &aim);
-    STORE(pack->aims, lane, aim);
+    STORE_WORDS(pack->aims, lane, &aim);
 }
 
 /* GCC does not gather the votes, so they have a loop of their own. */
@@ -113,7 +106,7 @@ SG_FN void aim_all(const finding_t *a, const point_t *middle,
     }
     for (uint32_t lane = 0; lane < LANES; lane++) {
         run_t bins;
-        LOAD(pack->bins, lane, bins);
+        LOAD_WORDS(pack->bins, lane, &bins);
         pack->votes[lane] = votes_in(a, pack->hub.event, bins.at, bins.end);
     }
     const float all_votes = votes_in(a, pack->hub.event, 0, ORIGIN_BINS);
@@ -144,8 +137,8 @@ aim_lanes(const finding_t *SG_RESTRICT a, way_t way, pack_t *SG_RESTRICT pack)
 {
 #pragma omp simd
     for (uint32_t lane = 0; lane < LANES; lane++) {
-        const range_t axis = range(sg_bits_float(pack->axes[lane]),
-                                   sg_bits_float(pack->axes[LANES + lane]));
+        const range_t axis = range(sg_bits_float(pack->axes[0][lane]),
+                                   sg_bits_float(pack->axes[1][lane]));
         pack->is_kept[lane] =
             pack->is_live[lane] & is_on_way(way, axis, pack->skips[lane]);
     }
@@ -207,8 +200,8 @@ SG_FN void extend_pack(sg_ctx_t ctx, const finding_t *a, waiting_t *w,
             const uint32_t lane = sg_mask_first(left);
             arc_t arc;
             aim_t aim;
-            LOAD(pack.arcs, lane, arc);
-            LOAD(pack.aims, lane, aim);
+            LOAD_WORDS(pack.arcs, lane, &arc);
+            LOAD_WORDS(pack.aims, lane, &aim);
             slot_t *slot = &w->slots[w->count];
             slot->middle = pairs[lane].middle;
             slot->outer = pairs[lane].outer;

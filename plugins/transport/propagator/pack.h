@@ -15,27 +15,26 @@
 #include "reco/transpose.h"
 #include "reco/words.h"
 
-enum { PACK_LANES = 32, LANE_WORDS = sizeof(lane_t) / sizeof(uint32_t) };
+enum { PACK_LANES = 32 };
 
 _Static_assert(GROUP_TRACKS % PACK_LANES == 0, "a group must be whole packs");
 _Static_assert(offsetof(lane_t, next) == 0, "`next` must be the first word");
 
 typedef struct __attribute__((aligned(64))) {
-    uint32_t word[LANE_WORDS][PACK_LANES];
+    ROWS_OF(lane_t, word, PACK_LANES);
     cursor_t cursor[PACK_LANES];
 } pack_t;
 
 SG_FN void load_lane(const pack_t *pack, uint32_t at, lane_t *lane)
 {
-    load_words((const uint32_t *)pack->word, PACK_LANES, at, lane,
-               sizeof *lane);
+    LOAD_WORDS(pack->word, at, lane);
 }
 
 /* Stores the first `bytes` of a lane. */
 SG_FN void store_lane(pack_t *pack, uint32_t at, const lane_t *lane,
                       size_t bytes)
 {
-    store_words((uint32_t *)pack->word, PACK_LANES, at, lane, bytes);
+    STORE_FIRST_WORDS(pack->word, at, lane, bytes);
 }
 
 /* A bit for each lane whose track is to do `next`, the first word. */
