@@ -4,7 +4,7 @@
 #include "priors.h"
 
 #define STEEPNESSES (SEED_KINDS / 4)
-#define BANDS 32u
+#define BANDS 32u /* in the log of the slope */
 #define SECTORS (SEED_KINDS / BANDS)
 #define SCORE_BITS 22
 #define SCORE_UNIT 256.0f
@@ -41,7 +41,8 @@ SG_FN void bid_seed(sg_ctx_t ctx, const finding_t *a, uint32_t index)
 SG_ITEM_KERNEL(bid_seed, finding_t, 256, 4)
 
 /* Seeds of one kind cross the same layers, so a warp takes them side by side.
- * The long ones come first, which are the soft. */
+ * The long ones come first, which are the soft. A single lane goes by direction
+ * instead, which keeps the hits and the field in its cache. */
 SG_FN uint32_t kind_of(const finding_t *a, const seed_t *seed)
 {
     const bool is_pair = seed->hits[2] == SG_NONE;
@@ -50,9 +51,9 @@ SG_FN uint32_t kind_of(const finding_t *a, const seed_t *seed)
     const float slope =
         sg_fast_divf(last->z - first->z, sg_absf(last->r - first->r) + 1);
     if (SG_WARP == 1) {
-        const float eta = with_sign(sg_ln(1 + sg_absf(slope)), slope);
+        const float lean = with_sign(sg_ln(1 + sg_absf(slope)), slope);
         return seed->event * SEED_KINDS +
-               sg_bin_of(BANDS * (0.5f + eta / 6), BANDS) * SECTORS +
+               sg_bin_of(BANDS * (0.5f + lean / 6), BANDS) * SECTORS +
                sg_bin_of(SECTORS * (0.5f + last->phi / TWO_PI), SECTORS);
     }
     const float omega = sg_fast_divf(2 * wrapped(last->phi - first->phi),

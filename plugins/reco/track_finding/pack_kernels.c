@@ -89,10 +89,13 @@ SG_FN void hope_lane(const finding_t *a, const sg_link_t *link, float all_votes,
     LOAD_WORDS(pack->arcs, lane, &arc);
     LOAD_WORDS(pack->aims, lane, &aim);
     LOAD_WORDS(pack->bins, lane, &bins);
-    const float prompt =
-        density_by_votes(a, arc.z0, origin_variance(&arc, link, &aim), bins,
-                         pack->votes[lane], all_votes);
-    pack->is_kept[lane] &= has_hope(a, &pack->hub, &arc, link, prompt, &aim);
+    const float prompt = blended(
+        per_mm(a, pack->votes[lane], bins), all_votes, arc.z0 - a->beam.z,
+        a->beam.var_z + origin_variance(&arc, link, &aim));
+    aim.origin = a->pass.kind != SG_PASS_DISPLACED
+                     ? prompt
+                     : displaced_density(a, 1, 0, arc.z0, arc.slope);
+    pack->is_kept[lane] &= has_hope(a, &pack->hub, &arc, link, &aim);
     STORE_WORDS(pack->aims, lane, &aim);
 }
 
@@ -104,12 +107,13 @@ SG_FN void aim_all(const finding_t *a, const point_t *middle,
     for (uint32_t lane = 0; lane < LANES; lane++) {
         aim_lane(a, middle, link, pack, lane);
     }
+    const uint32_t *before = votes_before(a, pack->hub.event);
     for (uint32_t lane = 0; lane < LANES; lane++) {
         run_t bins;
         LOAD_WORDS(pack->bins, lane, &bins);
-        pack->votes[lane] = votes_in(a, pack->hub.event, bins.at, bins.end);
+        pack->votes[lane] = votes_in(before, bins.at, bins.end);
     }
-    const float all_votes = votes_in(a, pack->hub.event, 0, ORIGIN_BINS);
+    const float all_votes = votes_in(before, 0, ORIGIN_BINS);
 #pragma omp simd
     for (uint32_t lane = 0; lane < LANES; lane++) {
         hope_lane(a, link, all_votes, pack, lane);

@@ -102,27 +102,26 @@ SG_FN run_t origin_bins(const finding_t *a, float z0, float var_z0)
     return bins;
 }
 
-SG_FN float votes_in(const finding_t *a, uint32_t event, uint32_t first,
-                     uint32_t end)
+SG_FN const uint32_t *votes_before(const finding_t *a, uint32_t event)
 {
-    const uint32_t *before = a->origins_before + event * ORIGIN_BINS;
+    return a->origins_before + event * ORIGIN_BINS;
+}
+
+SG_FN float votes_in(const uint32_t *before, uint32_t first, uint32_t end)
+{
     return (float)(before[end] - before[first]);
 }
 
-/* Blends the votes per mm `near` a z0 with the luminous region's density there.
- */
-SG_FN float blended(float near, float all, float usual)
+SG_FN float per_mm(const finding_t *a, float votes, run_t bins)
 {
-    const float doubt = FEW_VOTES + all;
-    return sg_fast_divf(near + doubt * usual, all + doubt);
+    return sg_fast_divf(votes * a->beam.per_bin, (float)(bins.end - bins.at));
 }
 
-SG_FN float density_by_votes(const finding_t *a, float z0, float var_z0,
-                             run_t bins, float votes, float all)
+/* Blends the votes per mm `near` some z0 with the luminous region's bell. */
+SG_FN float blended(float near, float all, float offset, float variance)
 {
-    return blended(
-        sg_fast_divf(votes * a->beam.per_bin, (float)(bins.end - bins.at)), all,
-        bell(z0 - a->beam.z, a->beam.var_z + var_z0));
+    const float doubt = FEW_VOTES + all;
+    return sg_fast_divf(near + doubt * bell(offset, variance), all + doubt);
 }
 
 /* The density of tracks in z0, if they come from the luminous region. They are
@@ -130,19 +129,20 @@ SG_FN float density_by_votes(const finding_t *a, float z0, float var_z0,
 SG_FN float prompt_density(const finding_t *a, uint32_t event, float z0,
                            float var_z0)
 {
+    const uint32_t *before = votes_before(a, event);
     const run_t bins = origin_bins(a, z0, var_z0);
-    const float all = votes_in(a, event, 0, ORIGIN_BINS);
-    return density_by_votes(a, z0, var_z0, bins,
-                            votes_in(a, event, bins.at, bins.end), all);
+    const float all = votes_in(before, 0, ORIGIN_BINS);
+    return blended(per_mm(a, votes_in(before, bins.at, bins.end), bins), all,
+                   z0 - a->beam.z, a->beam.var_z + var_z0);
 }
 
 /* About the most that it is anywhere. */
 SG_FN float peak_density(const finding_t *a, uint32_t event)
 {
-    const float all = votes_in(a, event, 0, ORIGIN_BINS);
-    return blended((float)a->events[event].most_votes * a->beam.per_bin *
-                       (1.0f / STRETCH_BINS),
-                   all, bell(0, a->beam.var_z));
+    const float all = votes_in(votes_before(a, event), 0, ORIGIN_BINS);
+    const float near = (float)a->events[event].most_votes * a->beam.per_bin *
+                       (1.0f / STRETCH_BINS);
+    return blended(near, all, 0, a->beam.var_z);
 }
 
 /* Their density in d0 and z0 if they do not. Decays and interactions spread
