@@ -4,8 +4,11 @@
 #include "priors.h"
 
 #define STEEPNESSES (SEED_KINDS / 4)
-#define BANDS 32u /* in the log of the slope */
-#define SECTORS (SEED_KINDS / BANDS)
+#define BANDS 32u   /* in the log of the slope */
+#define SECTORS 16u /* of a band */
+#if BANDS * SECTORS > SEED_KINDS
+#error "each direction needs a kind"
+#endif
 #define SCORE_BITS 22
 #define SCORE_UNIT 256.0f
 #define LOST SG_NONE    /* in place of a member */

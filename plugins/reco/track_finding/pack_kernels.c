@@ -172,7 +172,7 @@ typedef struct {
 
 SG_FN void search_waiting(sg_ctx_t ctx, const finding_t *a, waiting_t *w)
 {
-    third_t thirds[WAITING + MOST_IN_ROW];
+    third_t thirds[WAITING + MOST_IN_ROW] = {{0}};
     uint32_t n = 0;
     for (uint32_t i = 0; i < w->count; i++) {
         for (uint32_t row = 0; row < w->boxes[i].height; row++) {
