@@ -133,7 +133,7 @@ static sg_status_t start_up(sg_job_t *job, sg_error_t *error)
 }
 
 /* A workflow with no source has one empty event. */
-static sg_status_t count_events(sg_job_t *job, sg_error_t *error)
+sg_status_t job_count_events(sg_job_t *job, sg_error_t *error)
 {
     const step_t *first = NULL;
     job->n_events = 1;
@@ -209,7 +209,7 @@ static sg_status_t set_up(sg_job_t *job, const sg_workflow_t *workflow,
     SG_TRY(devices_choose(job, workflow, error));
     SG_TRY(sg_pool_create(job->options.threads, &job->pool, error));
     SG_TRY(start_up(job, error));
-    return count_events(job, error);
+    return job_count_events(job, error);
 }
 
 static sg_job_t *new_job(void)

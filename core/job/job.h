@@ -327,6 +327,8 @@ extern const sg_host_t host_services;
 extern const struct sg_given given_services;
 /* create.c: fails if the job has run, been planned or been timed before. */
 sg_status_t job_begin(sg_job_t *job, sg_error_t *error);
+/* Asks the sources for their events, and goes to the first. */
+sg_status_t job_count_events(sg_job_t *job, sg_error_t *error);
 /* hand_over/turn.c */
 void note_skipped(sg_job_t *job, sg_event_id_t id, const char *reason);
 /* Fails if any event was skipped. */

@@ -125,19 +125,13 @@ static bool reads_files(const step_t *step)
  * kept, and only the steps that read files are set up anew. */
 static sg_status_t open_readers(sg_job_t *job, sg_error_t *error)
 {
-    job->next_event = 0;
-    job->n_events = 1;
     for (step_t *step = job->steps; step < job->steps + job->n_steps; step++) {
         if (reads_files(step)) {
             SG_TRY(
                 step->module.vtable.create(step->setups, step->selves, error));
         }
-        if (step_kind(step) == SG_KIND_SOURCE &&
-            step->module.vtable.count(step->selves[0]) == 0) {
-            job->n_events = 0;
-        }
     }
-    return SG_OK;
+    return job_count_events(job, error);
 }
 
 static void close_readers(sg_job_t *job)
