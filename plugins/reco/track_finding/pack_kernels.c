@@ -89,9 +89,9 @@ SG_FN void hope_lane(const finding_t *a, const sg_link_t *link, float all_votes,
     LOAD_WORDS(pack->arcs, lane, &arc);
     LOAD_WORDS(pack->aims, lane, &aim);
     LOAD_WORDS(pack->bins, lane, &bins);
-    const float prompt = blended(
-        per_mm(a, pack->votes[lane], bins), all_votes, arc.z0 - a->beam.z,
-        a->beam.var_z + origin_variance(&arc, link, &aim));
+    const float prompt =
+        voted_density(a, arc.z0, origin_variance(&arc, link, &aim), bins,
+                      pack->votes[lane], all_votes);
     aim.origin = a->pass.kind != SG_PASS_DISPLACED
                      ? prompt
                      : displaced_density(a, 1, 0, arc.z0, arc.slope);
@@ -135,7 +135,7 @@ pair_lanes(const finding_t *SG_RESTRICT a, pack_t *SG_RESTRICT pack)
     }
 }
 
-/* The lanes whose tracks meet an inward way's layer. */
+/* The lanes that have hope on an inward way. */
 static SG_CPU_AVX2 __attribute__((noinline)) uint32_t
 aim_lanes(const finding_t *SG_RESTRICT a, way_t way, pack_t *SG_RESTRICT pack)
 {

@@ -112,16 +112,20 @@ SG_FN float votes_in(const uint32_t *before, uint32_t first, uint32_t end)
     return (float)(before[end] - before[first]);
 }
 
-SG_FN float per_mm(const finding_t *a, float votes, run_t bins)
-{
-    return sg_fast_divf(votes * a->beam.per_bin, (float)(bins.end - bins.at));
-}
-
 /* Blends the votes per mm `near` some z0 with the luminous region's bell. */
 SG_FN float blended(float near, float all, float offset, float variance)
 {
     const float doubt = FEW_VOTES + all;
     return sg_fast_divf(near + doubt * bell(offset, variance), all + doubt);
+}
+
+/* prompt_density, from the `votes` in a z0's bins. */
+SG_FN float voted_density(const finding_t *a, float z0, float var_z0,
+                          run_t bins, float votes, float all)
+{
+    return blended(
+        sg_fast_divf(votes * a->beam.per_bin, (float)(bins.end - bins.at)), all,
+        z0 - a->beam.z, a->beam.var_z + var_z0);
 }
 
 /* The density of tracks in z0, if they come from the luminous region. They are
@@ -132,8 +136,8 @@ SG_FN float prompt_density(const finding_t *a, uint32_t event, float z0,
     const uint32_t *before = votes_before(a, event);
     const run_t bins = origin_bins(a, z0, var_z0);
     const float all = votes_in(before, 0, ORIGIN_BINS);
-    return blended(per_mm(a, votes_in(before, bins.at, bins.end), bins), all,
-                   z0 - a->beam.z, a->beam.var_z + var_z0);
+    return voted_density(a, z0, var_z0, bins,
+                         votes_in(before, bins.at, bins.end), all);
 }
 
 /* About the most that it is anywhere. */
