@@ -37,6 +37,16 @@ def output_is_the_same_however_the_job_is_run(backend):
 
 
 @test
+def batches_that_are_read_ahead_take_no_memory_on_the_device(backend):
+    same = ("--set", "source.rows=500", "--set", "source.count=400", "--batch", 2)
+    one = report_of(*same, "--streams", 1, text=LEDGER, backend=backend)
+    expected = everything()
+    three = report_of(*same, "--streams", 3, "--threads", 2, text=LEDGER, backend=backend)
+    assert everything() == expected
+    assert one["memory_bytes"] < three["memory_bytes"] <= 3.3 * one["memory_bytes"]
+
+
+@test
 def what_a_replay_learns_is_kept():
     report = report_of("--streams", 1, "--set", "source.count=200")
     assert 1 <= report["replays"] <= 6, "at most once for each size of event"

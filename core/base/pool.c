@@ -23,7 +23,7 @@ struct sg_pool {
     pthread_mutex_t lock;
     pthread_cond_t work;    /* for workers: a loop, and room to run */
     pthread_cond_t changed; /* for callers: room to run, or a helper done */
-    loop_t *loops;
+    loop_t *loops;          /* the oldest gets help first */
     uint32_t n_threads, n_running, n_queueing, n_workers;
     bool closing;
     pthread_t workers[];
@@ -93,8 +93,11 @@ static void begin_loop(sg_pool_t *pool, loop_t *loop, bool nested)
         pool->n_queueing--;
         pool->n_running++;
     }
-    loop->next = pool->loops;
-    pool->loops = loop;
+    loop_t **last = &pool->loops;
+    while (*last) {
+        last = &(*last)->next;
+    }
+    *last = loop;
     const bool wake = loop->count > loop->piece && loop_to_help(pool);
     pthread_mutex_unlock(&pool->lock);
     if (wake) {

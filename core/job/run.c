@@ -6,14 +6,47 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static sg_status_t compute(const run_t *run, slot_t *slot, sg_error_t *error)
+/* The slot whose seat this one may take now, or NULL. The earliest batch goes
+ * first, as the others would wait for it to be handed over. */
+static slot_t *free_seat(const run_t *run, slot_t *slot)
 {
-    seat_t *seat = &run->seats[slot->index % run->n_seats];
-    pthread_mutex_lock(&seat->lock);
-    slot_take_arenas(slot, seat->holder);
-    seat->holder = slot;
+    slot_t *found = slot->seat == IDLE_SEAT ? slot : NULL;
+    for (slot_t *at = run->slots; at < run->slots + slot->n_slots; at++) {
+        if (at->replica != slot->replica) {
+            continue;
+        }
+        if (at->wants_seat && at->events[0]->index < slot->events[0]->index) {
+            return NULL;
+        }
+        found = !found && at->seat == IDLE_SEAT ? at : found;
+    }
+    return found;
+}
+
+static sg_status_t compute(run_t *run, slot_t *slot, sg_error_t *error)
+{
+    if (slot->n_slots == run->n_seats) {
+        return execute_batch(slot, slot->replica->n_ops, error);
+    }
+    pthread_mutex_lock(&run->lock);
+    slot->wants_seat = true;
+    slot_t *giver;
+    while (!(giver = free_seat(run, slot))) {
+        pthread_cond_wait(&run->seat_changed, &run->lock);
+    }
+    slot_take_arenas(slot, giver);
+    giver->seat = NO_SEAT;
+    slot->seat = COMPUTING;
+    slot->wants_seat = false;
+    pthread_cond_broadcast(&run->seat_changed);
+    pthread_mutex_unlock(&run->lock);
+
     const sg_status_t status = execute_batch(slot, slot->replica->n_ops, error);
-    pthread_mutex_unlock(&seat->lock);
+
+    pthread_mutex_lock(&run->lock);
+    slot->seat = IDLE_SEAT;
+    pthread_cond_broadcast(&run->seat_changed);
+    pthread_mutex_unlock(&run->lock);
     return status;
 }
 
@@ -92,11 +125,7 @@ static sg_status_t run_slots(run_t *run, sg_error_t *error)
     sg_job_t *job = run->job;
     run->n_seats = job->streams * job->n_replicas;
     const uint32_t n_slots = run->n_seats * (reads_ahead(run) ? 2 : 1);
-    SG_NEW(&job->heap, run->seats, run->n_seats);
     SG_GOT(run->slots = calloc(n_slots, sizeof *run->slots));
-    for (uint32_t i = 0; i < run->n_seats; i++) {
-        run->seats[i] = (seat_t){PTHREAD_MUTEX_INITIALIZER, &run->slots[i]};
-    }
     run->turn = job->next_event;
     run->status = SG_OK;
     sg_status_t status = SG_OK;
@@ -104,6 +133,7 @@ static sg_status_t run_slots(run_t *run, sg_error_t *error)
         status =
             slot_create(&run->slots[i], job, i, n_slots, job->batch, error);
         run->slots[i].timed = true;
+        run->slots[i].seat = i < run->n_seats ? IDLE_SEAT : NO_SEAT;
     }
     if (status == SG_OK) {
         /* The threads that did start see the job through. */
@@ -130,6 +160,7 @@ sg_status_t run_events(sg_job_t *job, sg_error_t *error)
                  .total = choose_batches(job),
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .moved = PTHREAD_COND_INITIALIZER,
+                 .seat_changed = PTHREAD_COND_INITIALIZER,
                  .error = error};
     sg_status_t status = run_slots(&run, error);
     while (status == SG_ERROR_MEMORY && !run.sinks_failed &&

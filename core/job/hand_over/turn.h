@@ -4,13 +4,6 @@
 
 #include "job/hand_over/output.h"
 
-/* A stream's place on the devices. Two slots may take turns there: while one
- * computes, the other hands over and reads. */
-typedef struct {
-    pthread_mutex_t lock;
-    slot_t *holder; /* of the devices' arenas */
-} seat_t;
-
 /* A group that is being written while the job goes on. */
 typedef struct {
     sg_job_t *job;
@@ -26,15 +19,14 @@ typedef struct {
 typedef struct {
     sg_job_t *job;
     slot_t *slots;
-    seat_t *seats;
-    uint32_t n_seats;
+    uint32_t n_seats; /* slots that may compute at once */
     uint64_t total;
     bool
         sinks_failed; /* some may have had the event, so it cannot be retried */
     uint32_t chain;   /* see groups_chain */
     closing_t closings[MAX_GROUPS]; /* by copy */
     pthread_mutex_t lock;           /* guards the rest */
-    pthread_cond_t moved;
+    pthread_cond_t moved, seat_changed;
     uint64_t turn; /* the index of the next event to hand over */
     sg_status_t status;
     sg_error_t *error;

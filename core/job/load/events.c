@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { FEW_BYTES = 1 << 16 };
+
 void mention_batch(uint32_t n_events, sg_error_t *error)
 {
     if (n_events > 1) {
@@ -287,8 +289,17 @@ static sg_status_t fetch(slot_t *slot, const product_t *product,
 
 sg_status_t events_gather(slot_t *slot, sg_error_t *error)
 {
-    sg_pool_for(slot->job->pool, slot->n_events, slot->piece, gather_some,
-                slot);
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < slot->replica->n_inputs; i++) {
+        bytes += slot->buffer_bytes[i];
+    }
+    /* A device would idle while its slot queues behind the readers. */
+    if (bytes < FEW_BYTES) {
+        gather_some(slot, 0, slot->n_events);
+    } else {
+        sg_pool_for(slot->job->pool, slot->n_events, slot->piece, gather_some,
+                    slot);
+    }
     for (uint32_t i = 0; i < slot->replica->n_inputs; i++) {
         const product_t *product = slot->replica->buffers[i].product;
         SG_TRY(blame_copy(product, fetch(slot, product, error), error));

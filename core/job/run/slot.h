@@ -110,6 +110,11 @@ struct slot {
     uint32_t index, n_slots;
     bool timed; /* takes the time of each operation */
 
+    /* Under the run's lock. Only a slot with a seat has arenas on the devices.
+     * While it hands over and reads, another may take both. */
+    enum { NO_SEAT, IDLE_SEAT, COMPUTING } seat;
+    bool wants_seat;
+
     sg_stream_t *streams[MAX_DEVICES];
     uint32_t n_streams;
     space_t spaces[MAX_DEVICES];
