@@ -186,12 +186,32 @@ def noisy_sensors_are_named_and_cost_few_tracks(backend):
 
 
 @test
+def a_heap_of_hits_in_one_place_is_only_a_noisy_sensor(backend):
+    simulate(**CENTRAL)
+    owners, rows, wanted = owners_of(0), read_csv(event_file("measurements")), particles()
+    drop_truth()
+    rows += [{**rows[-1], "measurement_id": 10**6 + i, "local0": 0, "local1": 0} for i in range(70_000)]
+    write_csv(event_file("measurements"), ",".join(rows[0]), [row.values() for row in rows])
+    expect(reconstruct(backend=backend, find__max_pairs=1_000_000).stdout, "noisy_modules", rows[-1]["geometry_id"])
+    assert Matching(hits_of_tracks(), owners).efficiency(wanted) >= 0.97
+
+
+@test
 def most_tracks_of_a_dense_jet_are_found(backend):
     simulate(events__count=1, events__particles=250, events__eta_min=0, events__eta_max=0.1,
              events__phi_min=0, events__phi_max=0.1)
     reconstruct(backend=backend)
     print("#", Outcome())
     assert Outcome().efficiency() >= 0.95
+
+
+@test
+def so_are_those_of_one_with_hundreds_of_hits_in_a_cell_of_the_grid(backend):
+    simulate(events__count=1, events__particles=500, events__eta_min=0, events__eta_max=0.1,
+             events__phi_min=0, events__phi_max=0.1, events__p_min=10, events__p_max=100)
+    reconstruct(backend=backend)
+    print("#", Outcome())
+    assert Outcome().efficiency() >= 0.9
 
 
 main()

@@ -31,6 +31,8 @@
 #define STRETCH_BINS 16u
 #define FOLLOW_GROUPS 8     /* on a compute unit */
 #define POOL_LANES 128u     /* of a group that searches for seeds */
+#define FULL_CELL 256u      /* hits; a cell with more is worth sorting */
+#define TRAY_HITS 128u      /* that a group puts in their places */
 #define SEED_KINDS 512u     /* by which an event's seeds are sorted */
 #define LENGTH_UNIT 1024.0f /* for each mm of a cluster */
 #define FINE_BITS 10        /* of a hit's key, which order it within its cell */
@@ -264,9 +266,11 @@ typedef struct {
     grid_t *grids; /* by event and layer */
     /* By event and sensor: its hits, and then the noisy sensors before it. */
     uint32_t *by_sensor;
-    uint32_t *sensors; /* by measurement, as are the next three */
-    uint32_t *rows, *hit_of;
+    uint32_t *sensors; /* by measurement, as are the next two */
+    uint32_t *hit_of;  /* at first, its place in `filed` within its cell */
     uint64_t *keys;
+    uint64_t *filed;                     /* by cell: what orders its hits */
+    uint32_t *full_cells, *n_full_cells; /* a measurement of each */
 
     hit_t *hits; /* by hit, as are the next seven */
     uint32_t *measurements;
@@ -308,9 +312,10 @@ SG_KERNEL(count_hit, finding_t);
 SG_KERNEL(count_sensor, finding_t);
 SG_KERNEL(lay_grid, finding_t);
 SG_KERNEL(key_hit, finding_t);
+SG_KERNEL(file_hit, finding_t);
+SG_KERNEL(sort_cell, finding_t);
 SG_KERNEL(mark_noisy, finding_t);
-SG_KERNEL(number_hit, finding_t);
-SG_KERNEL(place_hit, finding_t);
+SG_KERNEL(place_hits, finding_t);
 
 SG_KERNEL(open_pass, finding_t);
 SG_KERNEL(list_free, finding_t);

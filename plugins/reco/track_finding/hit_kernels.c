@@ -1,143 +1,8 @@
-/* Turns measurements into hits, sorted by layer, azimuth and place along. */
+/* Sorts the hits by layer, azimuth and place along. */
 #include "grid.h"
+#include "hit.h"
 
 #define REACH 3.5f /* standard deviations that a hit may be off */
-
-SG_FN sg_vec_t vec_of3(const float v[3])
-{
-    return sg_vec(v[0], v[1], v[2]);
-}
-
-/* Sets the hit's position and axes, and turns the variances of angles into
- * those of lengths. */
-SG_FN void put_on(const sg_layer_sensor_t *sensor, const float local[2],
-                  hit_t *hit)
-{
-    const sg_vec_t u = vec_of3(sensor->u), v = vec_of3(sensor->v);
-    const sg_vec_t centre = vec_of3(sensor->centre), w = sg_cross(u, v);
-    const bool is_polar =
-        sensor->shape == SG_SHAPE_RING || sensor->shape == SG_SHAPE_ANNULUS;
-    const bool in_radians = sensor->shape == SG_SHAPE_CONCENTRIC_CYLINDER;
-    if (is_polar || in_radians || sensor->shape == SG_SHAPE_CYLINDER) {
-        const float radius = is_polar ? local[0] : sensor->radius;
-        float sine, cosine;
-        sg_sincosf(is_polar     ? local[1]
-                   : in_radians ? local[0]
-                                : local[0] / radius,
-                   &sine, &cosine);
-        const sg_vec_t radial = sg_along(sg_scale(cosine, u), sine, v);
-        const sg_vec_t round = sg_cross(w, radial);
-        hit->at = sg_along(sg_along(centre, radius, radial),
-                           is_polar ? 0 : local[1], w);
-        hit->a = is_polar ? radial : round;
-        hit->b = is_polar ? round : w;
-        hit->var_a *= in_radians ? radius * radius : 1;
-        hit->var_b *= is_polar ? radius * radius : 1;
-    } else if (hit->flags & IS_WIRE) {
-        hit->at = sg_along(centre, local[1], w);
-        hit->a = sg_vec(sg_absf(local[0]), 0, 0);
-        hit->b = w;
-    } else {
-        hit->at = sg_along(sg_along(centre, local[0], u), local[1], v);
-        hit->a = u;
-        hit->b = v;
-    }
-}
-
-SG_FN void swap_axes(hit_t *hit)
-{
-    const hit_t old = *hit;
-    hit->a = old.b;
-    hit->b = old.a;
-    hit->var_a = old.var_b;
-    hit->var_b = old.var_a;
-    hit->length[0] = old.length[1];
-    hit->length[1] = old.length[0];
-}
-
-SG_FN haze_t haze_of(const hit_t *hit)
-{
-    const sg_vec_t radial = sg_unit(sg_vec(hit->at.x, hit->at.y, 0));
-    const sg_vec_t round = sg_vec(-radial.y, radial.x, 0);
-    const bool is_wire = hit->flags & IS_WIRE;
-    const sg_vec_t a = is_wire ? round : hit->a;
-    const float var_a = hit->var_a + (is_wire ? square(hit->a.x) / 3 : 0);
-    haze_t haze;
-    haze.var_across = var_a * square(sg_dot_xy(a, round)) +
-                      hit->var_b * square(sg_dot_xy(hit->b, round));
-    haze.var_r = var_a * square(sg_dot_xy(a, radial)) +
-                 hit->var_b * square(sg_dot_xy(hit->b, radial));
-    haze.var_z = var_a * square(a.z) + hit->var_b * square(hit->b.z);
-    haze.density = 0;
-    return haze;
-}
-
-/* What a strip does not measure is anywhere on its sensor. */
-SG_FN hit_t hit_from(const finding_t *a, uint32_t event, uint32_t row)
-{
-    const sg_hit_input_const_t *in = &a->input;
-    const sg_layer_sensor_t *sensor = &a->layers.sensors[a->sensors[row]];
-    const bool is_strip = in->dimensions && in->dimensions[row] == 1;
-    const bool is_swapped = is_strip && in->subspace && in->subspace[row];
-    const bool is_open[2] = {is_swapped, is_strip && !is_swapped};
-    const float local[2] = {is_open[0] ? sensor->middle[0] : in->local0[row],
-                            is_open[1] ? sensor->middle[1] : in->local1[row]};
-    const bool is_wire =
-        sensor->shape == SG_SHAPE_STRAW || sensor->shape == SG_SHAPE_DRIFT_CELL;
-    hit_t hit;
-    hit.var_a = is_open[0] ? square(sensor->reach[0]) / 3 : in->var_local0[row];
-    hit.var_b = is_open[1] ? square(sensor->reach[1]) / 3 : in->var_local1[row];
-    hit.sensor = a->sensors[row];
-    hit.matter = sensor->matter;
-    hit.layer = sensor->layer;
-    hit.flags = (uint16_t)((is_strip ? IS_STRIP : 0) | (is_wire ? IS_WIRE : 0));
-    hit.length[0] = hit.length[1] = 0;
-    if (a->shapes.length0 && SG_EVENT_SIZE(a->shapes.rows, event) ==
-                                 SG_EVENT_SIZE(in->rows, event)) {
-        const uint32_t at =
-            a->shapes.rows.offsets[event] + row - in->rows.offsets[event];
-        hit.length[0] = (uint16_t)sg_bin_of(
-            a->shapes.length0[at] * LENGTH_UNIT + 0.5f, 1u << 16);
-        hit.length[1] = (uint16_t)sg_bin_of(
-            a->shapes.length1[at] * LENGTH_UNIT + 0.5f, 1u << 16);
-    }
-    put_on(sensor, local, &hit);
-    if (is_swapped && !is_wire) {
-        swap_axes(&hit);
-        hit.flags |= IS_SWAPPED;
-    }
-    hit.at.x -= a->beam.x + a->beam.x_tilt * (hit.at.z - a->beam.z);
-    hit.at.y -= a->beam.y + a->beam.y_tilt * (hit.at.z - a->beam.z);
-    return hit;
-}
-
-SG_FN point_t point_of(const hit_t *hit, uint32_t index)
-{
-    const sg_vec_t at = hit->at;
-    const point_t point = {angle_of(at.y, at.x),
-                           sg_sqrtf(sg_dot_xy(at, at)) + 1e-6f,
-                           at.z,
-                           index,
-                           at.x,
-                           at.y,
-                           0,
-                           SG_FAR};
-    return point;
-}
-
-SG_FN bool is_sound(const sg_hit_input_const_t *in, uint32_t row)
-{
-    const bool is_strip = in->dimensions && in->dimensions[row] == 1;
-    const uint32_t measured = in->subspace && in->subspace[row];
-    bool sound = true;
-    for (uint32_t axis = 0; axis < 2; axis++) {
-        const float at = (axis ? in->local1 : in->local0)[row];
-        const float variance = (axis ? in->var_local1 : in->var_local0)[row];
-        sound &= (is_strip && axis != measured) ||
-                 (sg_absf(at) < 1e9f && variance >= 1e-12f && variance <= 1e9f);
-    }
-    return sound;
-}
 
 /* Positive floats have the order of their bits. */
 SG_FN void widen(grid_t *grid, float across, float along)
@@ -223,11 +88,6 @@ SG_ITEM_KERNEL(lay_grid, finding_t, 64, 1)
 SG_FN void key_hit(sg_ctx_t ctx, const finding_t *a, uint32_t row)
 {
     (void)ctx;
-    a->rows[row] = row;
-    if (row >= SG_SIZE(a->input.rows)) {
-        a->keys[row] = (uint64_t)a->n_cells << FINE_BITS;
-        return;
-    }
     const uint32_t event = SG_EVENT_OF(a->input.rows, row);
     const hit_t hit = hit_from(a, event, row);
     const point_t point = point_of(&hit, row);
@@ -239,9 +99,58 @@ SG_FN void key_hit(sg_ctx_t ctx, const finding_t *a, uint32_t row)
     const float within = (along - grid->low) * grid->per_along - (float)column;
     a->keys[row] = (uint64_t)cell << FINE_BITS |
                    sg_bin_of(within * (1 << FINE_BITS), 1 << FINE_BITS);
-    sg_atomic_add(&a->first_hits[cell], 1);
+    a->hit_of[row] = sg_atomic_add(&a->first_hits[cell], 1);
 }
 SG_ITEM_KERNEL(key_hit, finding_t, 256, 2)
+
+SG_FN run_t cell_of(const finding_t *a, uint32_t row)
+{
+    const uint32_t *starts = a->first_hits + (a->keys[row] >> FINE_BITS);
+    const run_t run = {starts[0], starts[1]};
+    return run;
+}
+
+SG_FN uint64_t order_of(const finding_t *a, uint32_t row)
+{
+    return a->keys[row] % (1 << FINE_BITS) << 32 | row;
+}
+
+/* Lists a measurement in its cell, and frees the hit of the same number. */
+SG_FN void file_hit(sg_ctx_t ctx, const finding_t *a, uint32_t row)
+{
+    (void)ctx;
+    a->filed[cell_of(a, row).at + a->hit_of[row]] = order_of(a, row);
+    if (a->hit_of[row] == FULL_CELL) {
+        a->full_cells[sg_atomic_add(a->n_full_cells, 1)] = row;
+    }
+    a->owners[row] = SG_NONE;
+    a->is_free[row] = true;
+    a->bids[row] = 0;
+}
+SG_ITEM_KERNEL(file_hit, finding_t, 256, 4)
+
+/* A bitonic sort whose comparisons all ascend, so that any length will do. */
+SG_FN void sort_cell(sg_ctx_t ctx, const finding_t *a, SG_UNUSED char *shared,
+                     uint32_t group)
+{
+    const run_t cell = cell_of(a, a->full_cells[group]);
+    const uint32_t count = cell.end - cell.at;
+    uint64_t *const orders = a->filed + cell.at;
+    for (uint32_t half = 1; half < count; half *= 2) {
+        for (uint32_t step = half; step; step /= 2) {
+            SG_FOR_LANES (ctx, i, 0, count) {
+                const uint32_t k = i ^ (step == half ? 2 * half - 1 : step);
+                if (i < k && k < count) {
+                    const uint64_t first = orders[i], second = orders[k];
+                    orders[i] = first < second ? first : second;
+                    orders[k] = first < second ? second : first;
+                }
+            }
+            sg_barrier(ctx);
+        }
+    }
+}
+SG_GROUP_KERNEL(sort_cell, finding_t, char, 256, 4)
 
 SG_FN void mark_noisy(sg_ctx_t ctx, const finding_t *a, uint32_t item)
 {
@@ -262,34 +171,85 @@ SG_FN void mark_noisy(sg_ctx_t ctx, const finding_t *a, uint32_t item)
 }
 SG_ITEM_KERNEL(mark_noisy, finding_t, 256, 4)
 
-SG_FN void number_hit(sg_ctx_t ctx, const finding_t *a, uint32_t index)
+/* Counts the hits that come before one in its cell, or bisects a full cell. */
+SG_FN uint32_t number_hit(const finding_t *a, uint32_t row)
 {
-    (void)ctx;
-    a->hit_of[a->measurements[index]] = index;
-    a->owners[index] = SG_NONE;
-    a->is_free[index] = true;
-    a->bids[index] = 0;
+    run_t cell = cell_of(a, row);
+    const uint64_t own = order_of(a, row);
+    if (cell.end - cell.at > FULL_CELL) {
+        while (cell.end - cell.at > 1) {
+            const uint32_t middle = (cell.at + cell.end) / 2;
+            const bool is_beyond = a->filed[middle] > own;
+            cell.at = is_beyond ? cell.at : middle;
+            cell.end = is_beyond ? middle : cell.end;
+        }
+    }
+    uint32_t index = cell.at;
+    for (uint32_t i = cell.at; i < cell.end && cell.end - cell.at > 1; i++) {
+        index += a->filed[i] < own;
+    }
+    a->hit_of[row] = index;
+    a->measurements[index] = row;
+    return index;
 }
-SG_ITEM_KERNEL(number_hit, finding_t, 256, 4)
 
-SG_FN void place_hit(sg_ctx_t ctx, const finding_t *a, uint32_t row)
+/* Hits on their way to their places. */
+typedef struct {
+    hit_t hits[TRAY_HITS];
+    point_t points[TRAY_HITS];
+    uint32_t indices[TRAY_HITS];
+} tray_t;
+
+SG_FN void make_hit(const finding_t *a, uint32_t row, tray_t *tray, uint32_t at)
 {
-    (void)ctx;
     const uint32_t event = SG_EVENT_OF(a->input.rows, row),
-                   index = a->hit_of[row];
+                   index = number_hit(a, row);
     const hit_t hit = hit_from(a, event, row);
     const uint32_t *noisy =
         a->by_sensor + (event * a->layers.size.n_sensors + hit.sensor);
     const tag_t tag = {event, hit.layer, noisy[1] > noisy[0], false};
     point_t point = point_of(&hit, index);
     point.slope_low = tag.is_noisy ? 2 * SG_FAR : 0; /* so it is on no seed */
-    a->hits[index] = hit;
+    tray->hits[at] = hit;
+    tray->points[at] = point;
+    tray->indices[at] = index;
     a->hazes[index] = haze_of(&hit);
     a->tags[index] = tag;
-    a->all_points[index] = point;
     if (a->layers.sensors[hit.sensor].is_masked) {
         a->owners[index] = MASKED;
         a->is_free[index] = false;
     }
 }
-SG_ITEM_KERNEL(place_hit, finding_t, 256, 2)
+
+typedef struct __attribute__((aligned(16), may_alias)) {
+    uint32_t words[4];
+} piece_t;
+
+/* A GPU writes the pieces of neighbouring lanes at once, but those of one lane
+ * one after another. So each struct is shared among lanes. */
+SG_FN void scatter(sg_ctx_t ctx, void *to, const void *from, uint32_t bytes,
+                   const uint32_t *indices, uint32_t count)
+{
+    const uint32_t n = bytes / sizeof(piece_t);
+    SG_FOR_LANES (ctx, i, 0, count * n) {
+        ((piece_t *)to)[(uint64_t)indices[i / n] * n + i % n] =
+            ((const piece_t *)from)[i];
+    }
+}
+
+SG_FN void place_hits(sg_ctx_t ctx, const finding_t *a, tray_t *tray,
+                      uint32_t group)
+{
+    const uint32_t first =
+                       sg_min_u32(group * TRAY_HITS, SG_SIZE(a->input.rows)),
+                   count =
+                       sg_min_u32(SG_SIZE(a->input.rows) - first, TRAY_HITS);
+    SG_FOR_LANES (ctx, i, 0, count) {
+        make_hit(a, first + i, tray, i);
+    }
+    sg_barrier(ctx);
+    scatter(ctx, a->hits, tray->hits, sizeof(hit_t), tray->indices, count);
+    scatter(ctx, a->all_points, tray->points, sizeof(point_t), tray->indices,
+            count);
+}
+SG_GROUP_KERNEL(place_hits, finding_t, tray_t, TRAY_HITS, 8)

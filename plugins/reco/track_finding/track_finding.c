@@ -56,6 +56,7 @@ static void take_memory(sg_batch_t *batch, finding_t *a, uint32_t n_links)
     a->events = SG_TAKE(batch, event_t, n_events);
     a->loads = SG_TAKE(batch, load_t, MAX_PASSES);
     a->kinds = SG_TAKE(batch, uint32_t, n_events * SEED_KINDS);
+    a->n_full_cells = SG_TAKE(batch, uint32_t, 1);
     a->is_free = SG_TAKE(batch, uint32_t, n + 1);
     a->grids = SG_TAKE(batch, grid_t, n_events * size.n_layers);
     a->origins = SG_TAKE(batch, uint32_t, n_events * ORIGIN_BINS + 1);
@@ -66,8 +67,10 @@ static void take_memory(sg_batch_t *batch, finding_t *a, uint32_t n_links)
     a->origins_before = SG_TAKE(batch, uint32_t, n_events * ORIGIN_BINS + 1);
     a->kinds_before = SG_TAKE(batch, uint32_t, n_events * SEED_KINDS);
     a->sensors = SG_TAKE(batch, uint32_t, n);
-    a->hit_of = a->rows = SG_TAKE(batch, uint32_t, n);
+    a->hit_of = SG_TAKE(batch, uint32_t, n);
     a->keys = SG_TAKE(batch, uint64_t, n);
+    a->filed = SG_TAKE(batch, uint64_t, n);
+    a->full_cells = SG_TAKE(batch, uint32_t, n / FULL_CELL);
     a->hits = SG_TAKE(batch, hit_t, n);
     a->measurements = SG_TAKE(batch, uint32_t, n);
     a->all_points = SG_TAKE(batch, point_t, n);
@@ -115,26 +118,18 @@ static void take_memory(sg_batch_t *batch, finding_t *a, uint32_t n_links)
 static void sort_hits(sg_batch_t *batch, const finding_t *a)
 {
     const uint32_t n = SG_CAPACITY(a->input.rows);
-    const sg_sort_t sort = {
-        .size = sizeof sort,
-        .count = n,
-        .key_bits = 32 - (uint32_t)__builtin_clz(a->n_cells | 1) + FINE_BITS,
-        .keys = a->keys,
-        .values = a->rows,
-        .sorted_keys = a->bids,
-        .sorted_values = a->measurements};
     SG_LAUNCH(batch, count_hit, a, n, SG_SIZE_AT(a->input.rows));
     const uint32_t n_sensors = batch->n_events * a->layers.size.n_sensors;
     SG_LAUNCH(batch, count_sensor, a, n_sensors, NULL);
     SG_LAUNCH(batch, lay_grid, a, batch->n_events * a->layers.size.n_layers,
               NULL);
-    SG_LAUNCH(batch, key_hit, a, n, NULL);
-    batch->host->sort(batch, &sort);
+    SG_LAUNCH(batch, key_hit, a, n, SG_SIZE_AT(a->input.rows));
     batch->host->scan(batch, a->first_hits, a->first_hits, a->n_cells + 1);
+    SG_LAUNCH(batch, file_hit, a, n, SG_SIZE_AT(a->input.rows));
+    SG_LAUNCH(batch, sort_cell, a, n / FULL_CELL, a->n_full_cells);
     SG_LAUNCH(batch, mark_noisy, a, n_sensors, NULL);
     batch->host->scan(batch, a->by_sensor, a->by_sensor, n_sensors + 1);
-    SG_LAUNCH(batch, number_hit, a, n, SG_SIZE_AT(a->input.rows));
-    SG_LAUNCH(batch, place_hit, a, n, SG_SIZE_AT(a->input.rows));
+    SG_LAUNCH(batch, place_hits, a, sg_pieces(n, TRAY_HITS), NULL);
 }
 
 /* The pairs of an event grow as the square of its hits, so a large one goes
