@@ -199,10 +199,14 @@ SG_FN float origin_variance(const arc_t *p, const sg_link_t *link,
                (p->x0 * square(p->s_middle) + link->x0_beyond * square(aim->s));
 }
 
-/* Whether a third hit there could give odds enough, with the aim's origin. */
+/* Whether a third hit there could give odds enough. `prompt` is the pair's
+ * prompt_density. */
 SG_FN bool has_hope(const finding_t *a, const hub_t *hub, const arc_t *p,
-                    const sg_link_t *link, aim_t *aim)
+                    const sg_link_t *link, float prompt, aim_t *aim)
 {
+    aim->origin = a->pass.kind != SG_PASS_DISPLACED
+                      ? prompt
+                      : displaced_density(a, 1, 0, p->z0, p->slope);
     aim->reach =
         widest_hope(a, hub, p, aim->blur, is_disc(a, link->layer), aim->origin);
     return square(aim->reach) >= aim->blur.var_across;

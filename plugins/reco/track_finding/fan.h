@@ -20,6 +20,16 @@ SG_FN range_t slopes_of(const middle_t *m, float z_low, float z_high)
                   sg_fast_divf(1, m->at.r));
 }
 
+/* The dz/dr of tracks from the beam that have up to `stretch` mm of path for
+ * each mm of radius. */
+SG_FN range_t wanted_slopes(const finding_t *a, const middle_t *m,
+                            float stretch)
+{
+    const range_t straight = slopes_of(m, a->pass.z_low - m->blur_along,
+                                       a->pass.z_high + m->blur_along);
+    return hull(straight, scaled(straight, stretch));
+}
+
 /* The part of an outer layer that lines with these dz/dr cross. */
 SG_FN range_t along_for(const middle_t *m, const grid_t *grid, bool on_disc,
                         range_t slopes)
@@ -49,7 +59,7 @@ typedef struct {
 SG_FN fan_t fan_to(const finding_t *a, const middle_t *m, const grid_t *grid,
                    bool on_disc, range_t slopes)
 {
-    const float r = m->at.r, blur = m->blur_along;
+    const float r = m->at.r;
     const float r_far = sg_minf(
         on_disc ? sg_minf(along_for(m, grid, true, slopes).high, grid->high)
                 : grid->at + grid->depth,
@@ -64,11 +74,7 @@ SG_FN fan_t fan_to(const finding_t *a, const middle_t *m, const grid_t *grid,
     const float gap = sg_maxf(r_far - r, 1e-2f), s = arc_over(r, max_omega);
     const float path = sg_maxf(arc_over(r + gap, max_omega) - s, gap);
     const float stretch = sg_fast_divf(path, gap);
-    const range_t from_beam =
-        slopes_of(m, a->pass.z_low - blur, a->pass.z_high + blur);
-    slopes =
-        overlap(slopes, hull(from_beam,
-                             scaled(from_beam, sg_fast_divf(stretch * r, s))));
+    slopes = overlap(slopes, wanted_slopes(a, m, sg_fast_divf(stretch * r, s)));
     const float steepest = m->at.slope_high * stretch, least = m->at.slope_low;
     slopes = overlap(slopes, range(slopes.low > -least ? least : -steepest,
                                    slopes.high < least ? -least : steepest));
@@ -76,7 +82,7 @@ SG_FN fan_t fan_to(const finding_t *a, const middle_t *m, const grid_t *grid,
     const range_t along = along_for(m, grid, on_disc, slopes);
     fan.slope_low = slopes.low;
     fan.slope_high = slopes.high;
-    fan.reach = sg_bits_float(grid->reach_along) + blur;
+    fan.reach = sg_bits_float(grid->reach_along) + m->blur_along;
     fan.low = along.low - fan.reach;
     fan.high = along.high + fan.reach;
     fan.margin =

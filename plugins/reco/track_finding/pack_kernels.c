@@ -92,10 +92,7 @@ SG_FN void hope_lane(const finding_t *a, const sg_link_t *link, float all_votes,
     const float prompt =
         voted_density(a, arc.z0, origin_variance(&arc, link, &aim), bins,
                       pack->votes[lane], all_votes);
-    aim.origin = a->pass.kind != SG_PASS_DISPLACED
-                     ? prompt
-                     : displaced_density(a, 1, 0, arc.z0, arc.slope);
-    pack->is_kept[lane] &= has_hope(a, &pack->hub, &arc, link, &aim);
+    pack->is_kept[lane] &= has_hope(a, &pack->hub, &arc, link, prompt, &aim);
     STORE_WORDS(pack->aims, lane, &aim);
 }
 

@@ -52,16 +52,6 @@ SG_FN hub_t hub_at(const finding_t *a, const point_t *point, uint32_t event,
     return hub;
 }
 
-/* The dz/dr of tracks from the beam that have up to `stretch` mm of path for
- * each mm of radius. */
-SG_FN range_t wanted_slopes(const finding_t *a, const middle_t *m,
-                            float stretch)
-{
-    const range_t straight = slopes_of(m, a->pass.z_low - m->blur_along,
-                                       a->pass.z_high + m->blur_along);
-    return hull(straight, scaled(straight, stretch));
-}
-
 /* False if the point starts no pairs in this pass. */
 SG_FN bool open_middle(const finding_t *a, uint32_t index, middle_t *m,
                        gate_t *gate)

@@ -2,7 +2,6 @@
  * integers, so that their order does not matter. */
 #include "shapes.h"
 
-#define UNIT LENGTH_UNIT  /* of the sums */
 #define LONGEST 30.0f     /* mm */
 #define FEWEST 50         /* clusters that make a law */
 #define SAMPLED 2048u     /* hits of a layer are enough */
@@ -39,7 +38,7 @@ SG_FN void take_sample(const finding_t *a, uint32_t index, uint32_t end,
     for (uint32_t axis = 0; axis < 2; axis++) {
         sample_t sample = {0, 0};
         if (tangents[axis] <= STEEPEST && length_of(hit, axis) <= LONGEST) {
-            sample.tangent = (uint16_t)(tangents[axis] * UNIT);
+            sample.tangent = (uint16_t)(tangents[axis] * LENGTH_UNIT);
             sample.length = hit->length[axis];
         }
         s->samples[axis][at] = sample;
@@ -55,7 +54,7 @@ SG_FN void sum_up(study_t *s, uint32_t count, uint32_t axis, uint32_t summer,
         const uint32_t x = s->samples[axis][i].tangent,
                        y = s->samples[axis][i].length;
         const float off =
-            ((float)y - law.depth * (float)x) * (1 / UNIT) - law.base;
+            ((float)y - law.depth * (float)x) * (1 / LENGTH_UNIT) - law.base;
         if (y && !(law.variance > 0 && off * off > 9 * law.variance)) {
             const uint32_t terms[N_TERMS] = {1, x, y, x * x, x * y, y * y};
             SG_UNROLL
@@ -78,11 +77,11 @@ SG_FN shape_law_t law_from(const study_t *s, uint32_t axis)
     }
     shape_law_t law = {0, 0, 0, 0};
     if (sums[COUNT] >= FEWEST) {
-        const float n = (float)sums[COUNT] * UNIT;
+        const float n = (float)sums[COUNT] * LENGTH_UNIT;
         const float x = (float)sums[X] / n, y = (float)sums[Y] / n;
-        const float xx = (float)sums[XX] / (n * UNIT) - x * x;
-        const float xy = (float)sums[XY] / (n * UNIT) - x * y;
-        const float yy = (float)sums[YY] / (n * UNIT) - y * y;
+        const float xx = (float)sums[XX] / (n * LENGTH_UNIT) - x * x;
+        const float xy = (float)sums[XY] / (n * LENGTH_UNIT) - x * y;
+        const float yy = (float)sums[YY] / (n * LENGTH_UNIT) - y * y;
         law.depth = xy / (xx + 1e-6f);
         law.base = y - law.depth * x;
         law.variance = sg_maxf(yy - law.depth * xy, 1e-6f);

@@ -52,11 +52,9 @@ SG_FN box_t try_link(const finding_t *a, const quest_t *q, uint32_t index,
     if (!aim_at(a, &q->middle, &q->hub, p, link, &aim)) {
         return no_box();
     }
-    const float var_z0 = origin_variance(p, link, &aim);
-    aim.origin = a->pass.kind != SG_PASS_DISPLACED
-                     ? prompt_density(a, q->hub.event, p->z0, var_z0)
-                     : displaced_density(a, 1, 0, p->z0, p->slope);
-    return has_hope(a, &q->hub, p, link, &aim)
+    const float prompt =
+        prompt_density(a, q->hub.event, p->z0, origin_variance(p, link, &aim));
+    return has_hope(a, &q->hub, p, link, prompt, &aim)
                ? open_slot(a, &q->middle, &q->hub, p, link->layer, &aim, slot)
                : no_box();
 }
