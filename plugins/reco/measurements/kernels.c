@@ -91,12 +91,15 @@ SG_FN uint64_t hit_of_cluster(const measurements_args_t *a, uint32_t event,
     return hit == SG_NO_HIT ? row : hit;
 }
 
+/* All loads come first, so that a GPU waits for them together. */
 SG_FN void copy_row(const sg_measurements_const_t *in, uint32_t from,
                     const sg_measurements_t *out, uint32_t to)
 {
-#define COPY(type, name, unit, help)                                           \
-    SG_IF_##type((void)0, out->name[to] = in->name[from]);
-    SG_MEASUREMENTS(COPY)
+#define LOAD(type, name, unit, help)                                           \
+    SG_IF_##type(, const SG_TYPE_##type name = in->name[from];)
+#define STORE(type, name, unit, help) SG_IF_##type(, out->name[to] = name;)
+    SG_MEASUREMENTS(LOAD)
+    SG_MEASUREMENTS(STORE)
 }
 
 SG_FN bool ids_fit(const measurements_args_t *a, uint32_t event)
