@@ -80,7 +80,7 @@ SG_COLLECTION(fit_output, FIT_OUTPUT)
 
 enum { FAULT_MEMBERS = SG_HIT_FAULTS };
 
-#define KEY_BITS 12
+#define KEY_BITS 13
 /* Tracks are sorted within an event, or among 2^11 of small ones. */
 #define WINDOW_BITS 11
 #define FIT_GROUPS 4 /* on a compute unit */

@@ -37,14 +37,17 @@ SG_FN void open_solution(const fit_t *a, members_t m, uint32_t row)
 }
 
 /* Tracks of one stiffness, length and |eta| take the same branches. The slow
- * ones go first: the soft, and the long. */
+ * ones go first: the soft, and the long. Every other length goes down in |eta|,
+ * so that a warp with two has like tracks too. */
 SG_FN uint32_t kind_of(const place_t *start, uint32_t n_members)
 {
     const float across = sg_fast_sqrtf(sg_dot_xy(start->d, start->d)) + 1e-3f;
     const float eta = sg_ln(sg_fast_divf(1.001f + sg_absf(start->d.z), across));
     const float kappa = sg_fast_divf(sg_absf(start->qop), across);
-    return (7 - sg_bin_of(0.6f * kappa, 8)) << 9 |
-           (3 - sg_min_u32(n_members / 5, 3)) << 7 | sg_bin_of(32 * eta, 128);
+    const uint32_t length = sg_min_u32(n_members, 31),
+                   bin = sg_bin_of(16 * eta, 64);
+    return (3 - sg_bin_of(0.3f * kappa, 4)) << 11 | (31 - length) << 6 |
+           (length % 2 ? bin : 63 - bin);
 }
 
 /* Rows beyond the last candidate are sorted last. */
