@@ -2,13 +2,14 @@
  * first launch until the host knows that the batch succeeded. */
 #include "job/run/slot.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     DISTINCT_EVENTS = 16,
     GPU_STREAMS = 4,
-    GPU_BATCH = 32,
+    GPU_BATCH = 64,
     LARGEST_BATCH = 256,
     /* Cells or hits, where a source tells the size of its events. */
     DISTINCT_ROWS = 1 << 19,
@@ -21,8 +22,8 @@ enum {
 #define WARM_UP_SECONDS 0.05
 #define WINDOW_SECONDS 0.15
 #define LATENCY_SECONDS 0.3
-#define SLOTS_SHARE 0.5  /* of the device's memory, for all batches */
-#define BATCH_SHARE 0.05 /* of the device's memory */
+#define SLOTS_SHARE 0.5 /* of the device's memory, for all batches */
+#define BATCH_SHARE 0.1 /* of it, for one */
 
 typedef struct {
     sg_job_t *job;
@@ -171,21 +172,21 @@ static void choose_copies(bench_t *bench, uint64_t bytes)
     const double copies = 2.0 * (double)device->info.cache_bytes *
                           (on_cpu ? job->options.threads : 1) / (double)bytes;
     const double fitting =
-        BATCH_SHARE * (double)device->info.memory_bytes /
+        (double)device->info.memory_bytes /
         (double)(bench->alone.spaces[device->space].planned_bytes + 1);
     job->streams = job->options.streams ? job->options.streams
                    : on_cpu             ? job->options.threads
                                         : GPU_STREAMS;
+    const double of_stream = fitting * SLOTS_SHARE / job->streams;
     job->batch = within(copies / job->streams + 1, GPU_BATCH, LARGEST_BATCH);
     job->batch = on_cpu
                      ? events_holding(job, CPU_BATCH_ROWS, 1)
-                     : within(fitting, 1,
+                     : within(fmin(fitting * BATCH_SHARE, of_stream), 1,
                               events_holding(job, GPU_BATCH_ROWS, job->batch));
     job->batch = job->options.batch ? job->options.batch : job->batch;
     bench->n_threads = job->streams * job->n_replicas;
-    const uint32_t most = within(fitting / job->batch *
-                                     (SLOTS_SHARE / BATCH_SHARE) / job->streams,
-                                 1, (double)MAX_SLOTS / bench->n_threads);
+    const uint32_t most =
+        within(of_stream / job->batch, 1, (double)MAX_SLOTS / bench->n_threads);
     bench->n_slots = bench->n_threads *
                      within(copies / job->batch / job->streams + 1, 1, most);
     sg_json_count(job->results, "resident_events",

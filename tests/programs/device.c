@@ -213,10 +213,11 @@ static sg_status_t describe_small(uint32_t index, sg_device_info_t *info,
     return SG_OK;
 }
 
-static bool a_benchmark_fits_the_memory(void)
+static bool a_benchmark_fits_the_memory(uint32_t streams)
 {
     static const char key[] = "\"memory_bytes\":";
-    const sg_options_t options = {.size = sizeof options, .threads = 1};
+    const sg_options_t options = {
+        .size = sizeof options, .threads = 1, .streams = streams};
     sg_workflow_t *workflow = NULL;
     sg_job_t *job = NULL;
     sg_error_t error = {""};
@@ -369,8 +370,9 @@ int main(void)
         tell(errors_name_the_first_event(FED_BATCH), "so does one that is fed");
     passed &=
         tell(errors_name_the_first_event(BENCHMARK), "so does a benchmark");
-    passed &= tell(a_benchmark_fits_the_memory(),
-                   "a benchmark's copies fit the device");
+    passed &=
+        tell(a_benchmark_fits_the_memory(0) && a_benchmark_fits_the_memory(16),
+             "a benchmark's copies fit the device");
     passed &= tell(large_events_go_from_where_they_are_read(),
                    "large events are uploaded from where they are read");
     printf("1..%d\n", n_tests);
