@@ -219,7 +219,7 @@ def event_cases(on_cpu: bool) -> Iterator[Case]:
     points = given(f"events.path={{root}}/reference/traccc/{EVENT}-spacepoints.csv.gz")
     in_order = given(PIXELS, "events.path={root}/data/trackml/sorted")
     raw = given(PIXELS, f"events.path={{root}}/reference/traccc/{EVENT}-cells.csv.gz")
-    peers = (1 / 2.235, 1 / 0.00933, None) if on_cpu else (666, 48756, 26536)
+    peers = (1 / 2.235, 1 / 0.00933, None) if on_cpu else (664, 51972, 26536)
     yield Case("seeding", "seeding", points, seeds + one, peers[0])
     yield Case("clustering, sorted", "clustering", in_order, clusters + one, peers[1])
     yield Case("clustering, unsorted", "clustering", raw, clusters + one, peers[2])
@@ -286,7 +286,7 @@ def track_cases(on_cpu: bool) -> Iterator[Case]:
             "tracks/s",
         )
 
-    peers = (69.2e3, 139e3, 84.4e3, 52.9e3) if on_cpu else (41.4e6, 78.5e6, 58.3e6, 21.2e6)
+    peers = (69.2e3, 139e3, 84.4e3, 52.9e3) if on_cpu else (40.6e6, 78.5e6, 58.3e6, 21.2e6)
     yield case("Runge-Kutta, covariance and material", "propagate", peers[0])
     yield case("Runge-Kutta, no actor", "navigate", peers[1])
     yield case("line, no actor", "navigate", peers[2], "navigate.stepper=line")
