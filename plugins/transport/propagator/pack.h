@@ -54,6 +54,32 @@ SG_FN uint32_t lanes_at(const pack_t *pack, uint32_t next)
 
 #define WORD(member) (offsetof(lane_t, member) / sizeof(uint32_t))
 
+/* Leaves all lanes without a track. */
+SG_FN void clear_pack(pack_t *pack)
+{
+    memset(pack, 0, sizeof *pack);
+    for (uint32_t at = 0; at < PACK_LANES; at++) {
+        pack->word[0][at] = TO_END;
+        pack->word[WORD(surface_row)][at] = SG_NONE;
+        pack->word[WORD(zone_row)][at] = SG_NONE;
+        pack->cursor[at].row = SG_NONE;
+    }
+}
+
+/* For tracks that are between two steps. */
+SG_FN void swap_lanes(pack_t *a, uint32_t in_a, pack_t *b, uint32_t in_b)
+{
+    SG_UNROLL
+    for (size_t i = 0; i < WORD(arc); i++) {
+        const uint32_t word = a->word[i][in_a];
+        a->word[i][in_a] = b->word[i][in_b];
+        b->word[i][in_b] = word;
+    }
+    const cursor_t cursor = a->cursor[in_a];
+    a->cursor[in_a] = b->cursor[in_b];
+    b->cursor[in_b] = cursor;
+}
+
 /* Gives each lane at `stage` the row of a table that its word `wanted` names,
  * if any. It goes to the words from `first` on, and its number to `held`. */
 SG_FN SG_CPU_AVX2 void fetch_rows(pack_t *pack, uint32_t stage, size_t wanted,
@@ -141,5 +167,34 @@ SG_FN SG_CPU_AVX2 void fetch_rows(pack_t *pack, uint32_t stage, size_t wanted,
         }                                                                      \
     }                                                                          \
     PHASE(phase)
+
+/* A plain surface has none of these flags. Most sensors are plain. */
+#define NOT_PLAIN                                                              \
+    (uint32_t)(SG_IS_PORTAL | SG_IS_CYLINDER | SG_IS_WIRE | SG_IS_ROUND |      \
+               SG_HAS_ROD | SG_HAS_MAP | SG_HAS_MASKS | SG_IS_HEAD_ON)
+
+/* Whether all lanes at `stage` hold plain surfaces. */
+SG_FN bool are_plain(const pack_t *pack, uint32_t stage)
+{
+    uint32_t flags = 0;
+#pragma omp simd reduction(| : flags)
+    for (uint32_t at = 0; at < PACK_LANES; at++) {
+        flags |= pack->word[WORD(surface.flags)][at] &
+                 -(uint32_t)(pack->word[0][at] == stage);
+    }
+    return !(flags & NOT_PLAIN);
+}
+
+/* Vectors take both ways of every branch. So this also defines PHASE_plainly,
+ * from which the compiler drops the code for all but plain surfaces. */
+#define ALSO_PLAINLY(way, phase, stage)                                        \
+    SG_FN void phase##_plainly(const transport_args_t *args, lane_t *lane)     \
+    {                                                                          \
+        const uint32_t flags = lane->surface.flags;                            \
+        lane->surface.flags = flags & ~NOT_PLAIN;                              \
+        phase(args, lane);                                                     \
+        lane->surface.flags = flags;                                           \
+    }                                                                          \
+    way(phase, stage) way(phase##_plainly, stage)
 
 #endif

@@ -22,24 +22,25 @@ IN_ALL_LANES(open_window, TO_SEARCH)
 LANE_BY_LANE(prefetch_window, TO_SEARCH)
 LANE_BY_LANE(pick_surface, TO_SEARCH)
 FETCH(fetch_surface, TO_TRY, index, surface, surfaces)
-IN_ALL_LANES(try_quickly, TO_TRY)
+ALSO_PLAINLY(IN_ALL_LANES, try_quickly, TO_TRY)
 LANE_BY_LANE(try_fully, TO_TRY)
 IN_ALL_LANES(close_search, TO_CLOSE)
 FETCH(fetch_target, TO_MOVE, transport.navigator.ahead.surface, surface,
       surfaces)
-IN_ALL_LANES(move, TO_MOVE)
+ALSO_PLAINLY(IN_ALL_LANES, move, TO_MOVE)
 LANE_BY_LANE(pass_door, TO_PASS)
 IN_ALL_LANES(count, TO_COUNT)
 FETCH(fetch_reached, TO_STOP, transport.navigator.surface, surface, surfaces)
-LANE_BY_LANE(fetch_stop, TO_STOP)
-IN_ALL_LANES(stop, TO_STOP)
+ALSO_PLAINLY(LANE_BY_LANE, fetch_stop, TO_STOP)
+ALSO_PLAINLY(IN_ALL_LANES, stop, TO_STOP)
+IN_ALL_LANES(remember, TO_RECORD)
 
 SG_FN void begin_pack(const transport_args_t *args, pack_t *pack)
 {
     for (uint32_t at = 0; at < PACK_LANES; at++) {
         lane_t lane;
         begin(args, pack->cursor[at].row, &lane);
-        store_lane(pack, at, &lane, offsetof(lane_t, arc));
+        store_lane(pack, at, &lane, offsetof(lane_t, last));
     }
 }
 PHASE(begin)
@@ -55,6 +56,21 @@ SG_FN void record_pack(const transport_args_t *args, pack_t *pack)
 }
 PHASE(record)
 
+/* Writes what `remember` has kept. */
+SG_FN void record_last_pack(const transport_args_t *args, pack_t *pack)
+{
+    for (uint32_t at = 0; at < PACK_LANES; at++) {
+        lane_t lane;
+        load_lane(pack, at, &lane);
+        if (lane.n_stops) {
+            *stored_waypoint(args, pack->cursor[at].row) = lane.last;
+            pack->cursor[at].count = lane.n_stops;
+        }
+        pack->word[WORD(n_stops)][at] = 0;
+    }
+}
+PHASE(record_last)
+
 SG_FN void finish_pack(const transport_args_t *args, pack_t *pack)
 {
     for (uint32_t at = 0; at < PACK_LANES; at++) {
@@ -66,6 +82,8 @@ SG_FN void finish_pack(const transport_args_t *args, pack_t *pack)
 PHASE(finish)
 
 #define RUN(phase) (is_wide ? phase##_avx512 : phase##_avx2)(args, pack)
+#define RUN_ON_SURFACES(phase, stage)                                          \
+    (!is_wide && are_plain(pack, stage) ? RUN(phase##_plainly) : RUN(phase))
 
 /* So few surfaces are tried faster one by one. */
 enum { FEW_TRIES = 4 };
@@ -78,7 +96,7 @@ SG_FN void search(bool is_wide, const transport_args_t *args, pack_t *pack)
         RUN(pick_surface);
         if (sg_popcount(lanes_at(pack, TO_TRY)) > FEW_TRIES) {
             RUN(fetch_surface);
-            RUN(try_quickly);
+            RUN_ON_SURFACES(try_quickly, TO_TRY);
         }
         RUN(try_fully);
     } while (lanes_at(pack, TO_SEARCH));
@@ -99,7 +117,7 @@ SG_FN void step(bool is_wide, const transport_args_t *args, pack_t *pack)
         search(is_wide, args, pack);
     }
     RUN(fetch_target);
-    RUN(move);
+    RUN_ON_SURFACES(move, TO_MOVE);
     RUN(pass_door);
     RUN(count);
 }
@@ -125,7 +143,59 @@ SG_FN void prefetch_track(const transport_args_t *args, uint32_t row)
     }
 }
 
+SG_FN void prefetch_tracks(const transport_args_t *args, uint32_t first,
+                           uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t row = track_row(args, first + i);
+        if (row != SG_NONE) {
+            prefetch_track(args, row);
+        }
+    }
+}
+
+SG_FN bool remembers(bool is_wide, const transport_args_t *args)
+{
+    return !is_wide && args->store.mode == RECORD_FINAL;
+}
+
 /* Tracks that have reached a stop wait there for the rest. */
+SG_FN void advance(bool is_wide, const transport_args_t *args, pack_t *pack)
+{
+    if (~(lanes_at(pack, TO_END) | lanes_at(pack, TO_STOP))) {
+        step(is_wide, args, pack);
+    } else {
+        RUN(fetch_reached);
+        RUN_ON_SURFACES(fetch_stop, TO_STOP);
+        RUN_ON_SURFACES(stop, TO_STOP);
+        remembers(is_wide, args) ? RUN(remember) : RUN(record);
+    }
+}
+
+SG_FN void close_pack(bool is_wide, const transport_args_t *args, pack_t *pack)
+{
+    if (remembers(is_wide, args)) {
+        RUN(record_last);
+    }
+    RUN(finish);
+}
+
+/* With AVX2, a pack's last LATE_TRACKS go on in a pack of such stragglers. And
+ * only FEW_AHEAD tracks are asked for at a time, lest the requests queue up. */
+enum { LATE_TRACKS = 24, FEW_AHEAD = 2 };
+
+/* Each track takes the lane of one that has ended in `late`, and that one takes
+ * its own. So `late` is full whenever it advances. */
+SG_FN void hand_over(const transport_args_t *args, pack_t *pack, pack_t *late)
+{
+    FOR_EACH_LANE (at, ~lanes_at(pack, TO_END)) {
+        while (!lanes_at(late, TO_END)) {
+            advance(false, args, late);
+        }
+        swap_lanes(pack, at, late, sg_mask_first(lanes_at(late, TO_END)));
+    }
+}
+
 SG_FN void propagate_pack(bool is_wide, const transport_args_t *args,
                           pack_t *pack, uint32_t first)
 {
@@ -134,47 +204,48 @@ SG_FN void propagate_pack(bool is_wide, const transport_args_t *args,
         pack->cursor[at] = (cursor_t){row, row, 0};
     }
     RUN(begin);
-    for (uint32_t at = 0; at < PACK_LANES; at++) {
-        const uint32_t row = track_row(args, first + PACK_LANES + at);
-        if (row != SG_NONE) {
-            prefetch_track(args, row);
+    const uint32_t n_late = is_wide ? 0 : LATE_TRACKS;
+    const uint32_t stride = is_wide ? PACK_LANES : FEW_AHEAD;
+    uint32_t asked = 0;
+    while (sg_popcount(~lanes_at(pack, TO_END)) > n_late) {
+        if (asked < PACK_LANES) {
+            prefetch_tracks(args, first + PACK_LANES + asked, stride);
+            asked += stride;
         }
+        advance(is_wide, args, pack);
     }
-    while (~lanes_at(pack, TO_END)) {
-        if (~(lanes_at(pack, TO_END) | lanes_at(pack, TO_STOP))) {
-            step(is_wide, args, pack);
-        } else {
-            RUN(fetch_reached);
-            RUN(fetch_stop);
-            RUN(stop);
-            RUN(record);
-        }
-    }
-    RUN(finish);
-}
-
-SG_FN void propagate_groups(bool is_wide, const sg_cpu_launch_t *launch,
-                            uint32_t begin, uint32_t end)
-{
-    pack_t pack;
-    memset(&pack, 0, sizeof pack);
-    memset(pack.word[WORD(surface_row)], 0xff, sizeof *pack.word);
-    memset(pack.word[WORD(zone_row)], 0xff, sizeof *pack.word);
-    for (uint32_t first = begin * GROUP_TRACKS; first < end * GROUP_TRACKS;
-         first += PACK_LANES) {
-        propagate_pack(is_wide, launch->args, &pack, first);
-    }
+    prefetch_tracks(args, first + PACK_LANES + asked, PACK_LANES - asked);
 }
 
 static SG_CPU_AVX2 void groups_avx2(void *launch, uint32_t begin, uint32_t end)
 {
-    propagate_groups(false, launch, begin, end);
+    const transport_args_t *args = ((const sg_cpu_launch_t *)launch)->args;
+    pack_t pack, late;
+    clear_pack(&pack);
+    clear_pack(&late);
+    for (uint32_t first = begin * GROUP_TRACKS; first < end * GROUP_TRACKS;
+         first += PACK_LANES) {
+        propagate_pack(false, args, &pack, first);
+        hand_over(args, &pack, &late);
+        close_pack(false, args, &pack);
+    }
+    while (~lanes_at(&late, TO_END)) {
+        advance(false, args, &late);
+    }
+    close_pack(false, args, &late);
 }
 
 static SG_CPU_AVX512 void groups_avx512(void *launch, uint32_t begin,
                                         uint32_t end)
 {
-    propagate_groups(true, launch, begin, end);
+    const transport_args_t *args = ((const sg_cpu_launch_t *)launch)->args;
+    pack_t pack;
+    clear_pack(&pack);
+    for (uint32_t first = begin * GROUP_TRACKS; first < end * GROUP_TRACKS;
+         first += PACK_LANES) {
+        propagate_pack(true, args, &pack, first);
+        close_pack(true, args, &pack);
+    }
 }
 #endif
 

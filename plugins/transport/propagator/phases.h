@@ -26,14 +26,17 @@ typedef struct {
     uint32_t next;
     sg_transport_t transport;
     sg_errors_t errors;
+    /* These outlast a step too, but `begin` does not set them. */
+    waypoint_t last; /* of the `n_stops` that have been remembered */
+    sg_zone_t zone;
+    uint32_t n_stops, zone_row; /* a table's row, or SG_NONE */
     /* The rest is what one phase hands to another. */
     sg_arc_t arc;
     sg_window_t window;
     sg_turning_t turning;
-    uint32_t index;                 /* of the surface to try */
-    uint32_t surface_row, zone_row; /* of the next two, or SG_NONE */
+    uint32_t index;       /* of the surface to try */
+    uint32_t surface_row; /* as `zone_row` */
     sg_surface_t surface;
-    sg_zone_t zone;
     sg_slab_t slab;
 } lane_t;
 
@@ -234,6 +237,14 @@ SG_FN void stop(const transport_args_t *args, lane_t *lane)
     }
     sg_jacobian_reset(&errors->jacobian, &frame);
     lane->next = TO_RECORD;
+}
+
+/* Stands in for record_stop where only the last stop is wanted. */
+SG_FN void remember(const transport_args_t *args, lane_t *lane)
+{
+    lane->last = waypoint_of(&lane->transport);
+    lane->n_stops++;
+    lane->next = way_on(args, lane);
 }
 
 #endif
