@@ -69,4 +69,17 @@ SG_FN size_t list_bits(size_t byte, eight_t first, uint16_t *list, size_t count)
     return count + bits_up_to[byte][7];
 }
 
+/* Lists those of `count` items that have a flag, and returns their number.
+ * Both arrays need room for eight more. */
+SG_FN size_t list_flagged(uint8_t *flags, size_t count, uint16_t *list)
+{
+    memset(flags + count, 0, 8);
+    size_t n_listed = 0;
+    eight_t first = {0};
+    for (size_t i = 0; i < count; i += 8, first += 8) {
+        n_listed = list_bits(byte_of(flags + i), first, list, n_listed);
+    }
+    return n_listed;
+}
+
 #endif

@@ -26,29 +26,36 @@ SG_FN void list_stride(member_t *list, member_t first)
     }
 }
 
-/* For cells that were in order. What a stem writes beyond its end, the strays
- * and the next stems write anew. */
+/* For cells that were in order. What a stem's first stride writes beyond its
+ * end, the strays and the next stems write anew. The rest of a long stem is
+ * listed from its end, so that it writes nothing beyond. */
 SG_FN void list_by_stems(const stems_t *s, member_t *list)
 {
     const cell_t n_clusters = (cell_t)s->n_clusters;
     member_t root[CCL_ROOM];
+    uint8_t is_long[PADDED];
     for (cell_t c = 0; c < n_clusters; c++) {
         root[c] = make_member(c, s->root[c]);
+        is_long[c] = s->length[c] > STEM_STRIDE;
     }
-    cell_t place[CCL_ROOM];
+    cell_t place[CCL_ROOM], longer[PADDED];
     FOURFOLD
     for (size_t c = 0, placed = 0; c < n_clusters; placed += s->size[c++]) {
         place[c] = (cell_t)placed;
         list_stride(list + placed, root[c]);
-        for (size_t i = STEM_STRIDE; __builtin_expect(i < s->length[c], 0);
-             i += STEM_STRIDE) {
-            list_stride(list + placed + i, (member_t)(root[c] + i));
+    }
+    const size_t n_longer = list_flagged(is_long, n_clusters, longer);
+    for (size_t k = 0; k < n_longer; k++) {
+        const size_t c = longer[k];
+        for (size_t i = s->length[c]; i > STEM_STRIDE;) {
+            i -= STEM_STRIDE;
+            list_stride(list + place[c] + i, (member_t)(root[c] + i));
         }
     }
     FOURFOLD
     for (size_t k = 0, count = s->n_strays; k < count; k++) {
-        const size_t cell = s->stray[k], c = s->cluster[cell];
-        list[(size_t)place[c] + s->rank[k]] = make_member(c, cell);
+        const size_t c = s->home[k];
+        list[(size_t)place[c] + s->rank[k]] = make_member(c, s->stray[k]);
     }
 }
 

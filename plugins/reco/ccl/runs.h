@@ -43,13 +43,7 @@ SG_FN size_t list_split(const stems_t *s, cell_t *split)
     for (size_t c = 0; c < n_clusters; c++) {
         has_strays[c] = s->size[c] != s->length[c];
     }
-    memset(has_strays + n_clusters, 0, 8);
-    size_t count = 0;
-    eight_t first = {0};
-    for (size_t c = 0; c < n_clusters; c += 8, first += 8) {
-        count = list_bits(byte_of(has_strays + c), first, split, count);
-    }
-    return count;
+    return list_flagged(has_strays, n_clusters, split);
 }
 
 SG_FN void make_runs(const piece_t *p, const stems_t *s, bool in_order,
@@ -72,9 +66,8 @@ SG_FN void make_runs(const piece_t *p, const stems_t *s, bool in_order,
     memset(r->hits + end, 0, SMALL_CLUSTER * sizeof *r->hits);
     FOURFOLD
     for (size_t k = 0, count = s->n_strays; k < count; k++) {
-        const size_t cell = s->stray[k];
-        r->hits[(size_t)r->start[s->cluster[cell]] + s->rank[k]] =
-            r->hits[cell];
+        r->hits[(size_t)r->start[s->home[k]] + s->rank[k]] =
+            r->hits[s->stray[k]];
     }
 }
 

@@ -7,7 +7,7 @@
 #include "flags.h"
 #include "prefetch.h"
 
-#define BLOCK 16u       /* clusters that are measured at once */
+#define BLOCK 16u       /* clusters that are summed at once */
 #define STEM_STRIDE 16u /* cells of a stem that are written at once */
 #define PADDED (CCL_ROOM + 4 * BLOCK) /* whole vectors may pass the end */
 
@@ -15,8 +15,8 @@ typedef struct __attribute__((aligned(64))) {
     /* By cluster. A block of zeros follows the last size. */
     uint32_t size[PADDED];
     cell_t root[PADDED], length[PADDED]; /* of its stem */
-    /* By stray, in order: the cell, and its place within its cluster. */
-    cell_t stray[PADDED], rank[PADDED];
+    /* By stray, in order: the cell, its cluster and its place within that. */
+    cell_t stray[PADDED], home[PADDED], rank[PADDED];
     cell_t cluster[PADDED]; /* by cell */
     uint32_t n_clusters, n_strays;
 } stems_t;
@@ -84,6 +84,7 @@ SG_FN void adopt_strays(const piece_t *p, stems_t *s)
     for (size_t k = 0, count = s->n_strays; k < count; k++) {
         const size_t cell = s->stray[k];
         const cell_t c = s->cluster[cell] = s->cluster[p->parent[cell]];
+        s->home[k] = c;
         s->rank[k] = (cell_t)s->size[c]++;
     }
 }

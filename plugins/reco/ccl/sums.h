@@ -5,14 +5,15 @@
 
 #include "runs.h"
 
-#define DEPTH 4u /* cells of each cluster in a round */
+#define DEPTH 4u             /* cells of each cluster in a round */
+#define STRETCH (16 * BLOCK) /* clusters that are summed, and then measured */
 
-/* By cluster of the block. */
-typedef struct {
-    float charge[BLOCK], linear[2][BLOCK], square[2][BLOCK];
-    uint32_t first[BLOCK], last[BLOCK]; /* keys */
-    int32_t low[BLOCK], high[BLOCK];    /* of channel0 */
-    uint32_t n_cells[BLOCK];
+/* By cluster of the stretch. */
+typedef struct __attribute__((aligned(64))) {
+    float charge[STRETCH], linear[2][STRETCH], square[2][STRETCH];
+    uint32_t first[STRETCH], last[STRETCH]; /* keys */
+    int32_t low[STRETCH], high[STRETCH];    /* of channel0 */
+    uint32_t n_cells[STRETCH];
 } sums_t;
 
 typedef struct {
@@ -83,7 +84,7 @@ SG_FN void add_cell(sums_t *s, size_t k, uint32_t key, float charge)
 /* A cluster that has ended repeats its last cell, with no charge. Its keys
  * ascend, so the maximum makes that choice with no branch. */
 SG_FN void add_round(const round_t *r, const uint32_t size[BLOCK],
-                     uint32_t rank, sums_t *s)
+                     uint32_t rank, sums_t *s, size_t at)
 {
     SG_VECTOR_LOOP
     for (size_t k = 0; k < BLOCK; k++) {
@@ -93,18 +94,20 @@ SG_FN void add_round(const round_t *r, const uint32_t size[BLOCK],
             const hit_t *hit = &r->hits[k][j];
             const uint32_t exists = 0 - ((uint32_t)(j - n_left) >> 31);
             if (rank == 0 && j == 0) {
-                start_sums(s, k, hit->key, sg_bits_float(hit->charge));
+                start_sums(s, at + k, hit->key, sg_bits_float(hit->charge));
             } else {
-                add_cell(s, k, sg_max_u32(hit->key & exists, s->last[k]),
+                add_cell(s, at + k,
+                         sg_max_u32(hit->key & exists, s->last[at + k]),
                          sg_bits_float(hit->charge & exists));
             }
         }
     }
 }
 
-/* Stops after SMALL_CLUSTER cells, as a larger cluster is summed anew. */
+/* Fills `s` from cluster `at` on. It stops after SMALL_CLUSTER cells, as a
+ * larger cluster is summed anew. */
 SG_FN void sum_block(const runs_t *r, size_t first, const uint32_t size[BLOCK],
-                     feed_t *feed, sums_t *s)
+                     feed_t *feed, sums_t *s, size_t at)
 {
     uint32_t longest = 0;
     SG_VECTOR_LOOP
@@ -112,9 +115,9 @@ SG_FN void sum_block(const runs_t *r, size_t first, const uint32_t size[BLOCK],
         longest = sg_max_u32(longest, size[k]);
     }
     longest = sg_min_u32(longest, SMALL_CLUSTER);
-    add_round(next_round(r, first, 0, longest, feed), size, 0, s);
+    add_round(next_round(r, first, 0, longest, feed), size, 0, s, at);
     for (uint32_t rank = DEPTH; rank < longest; rank += DEPTH) {
-        add_round(next_round(r, first, rank, longest, feed), size, rank, s);
+        add_round(next_round(r, first, rank, longest, feed), size, rank, s, at);
     }
 }
 

@@ -6,7 +6,7 @@
 #include "sums.h"
 
 #ifndef __x86_64__
-#define sum_block_avx2(runs, first, size, sums) (void)0
+#define sum_block_avx2(runs, first, size, sums, at) (void)0
 #else
 #include "reco/transpose.h"
 
@@ -74,11 +74,23 @@ AVX2_FN void store_sums(const eight_sums_t *from, sums_t *to, size_t k)
     _mm256_storeu_si256((void *)(to->n_cells + k), from->n_cells);
 }
 
+/* A branch on a vector would be decided only after the sums before it. */
+AVX2_FN int count_columns(const uint32_t size[8])
+{
+    uint32_t longest = 0;
+#pragma GCC unroll 8
+    for (size_t k = 0; k < 8; k++) {
+        longest = sg_max_u32(longest, size[k]);
+        KEEP_SCALAR(longest);
+    }
+    return (int)sg_min_u32(longest, SMALL_CLUSTER);
+}
+
 AVX2_FN eight_sums_t sum_eight(const hit_t *hits, const cell_t *start,
                                const uint32_t *size)
 {
-    const __m256i sizes = _mm256_loadu_si256((const void *)size);
-    __m256i n_left = _mm256_min_epu32(sizes, _mm256_set1_epi32(SMALL_CLUSTER));
+    const int n_columns = count_columns(size);
+    __m256i n_left = _mm256_loadu_si256((const void *)size);
     __m256 columns[4];
     load_columns(hits, start, columns);
     const __m256i key = (__m256i)columns[0];
@@ -89,16 +101,11 @@ AVX2_FN eight_sums_t sum_eight(const hit_t *hits, const cell_t *start,
                       .high = key};
     add_column(&s, columns + 2, n_left, 1);
     int rank = 2;
-    for (;;) {
+    for (; rank < n_columns; rank += 2) {
         load_columns(hits + rank, start, columns);
-        add_column(&s, columns, n_left, 2);
-        add_column(&s, columns + 2, n_left, 3);
-        rank += 2;
         n_left = _mm256_sub_epi32(n_left, _mm256_set1_epi32(2));
-        if (!_mm256_movemask_epi8(
-                _mm256_cmpgt_epi32(n_left, _mm256_set1_epi32(2)))) {
-            break;
-        }
+        add_column(&s, columns, n_left, 0);
+        add_column(&s, columns + 2, n_left, 1);
     }
     /* So far it has lost one for each column that brought no new cell. */
     s.n_cells = _mm256_add_epi32(s.n_cells, _mm256_set1_epi32(rank));
@@ -106,12 +113,12 @@ AVX2_FN eight_sums_t sum_eight(const hit_t *hits, const cell_t *start,
 }
 
 AVX2_FN void sum_block_avx2(const runs_t *r, size_t first,
-                            const uint32_t size[BLOCK], sums_t *s)
+                            const uint32_t size[BLOCK], sums_t *s, size_t at)
 {
     for (size_t k = 0; k < BLOCK; k += 8) {
         const eight_sums_t eight =
             sum_eight(r->hits, r->start + first + k, size + k);
-        store_sums(&eight, s, k);
+        store_sums(&eight, s, at + k);
     }
 }
 #endif
