@@ -1,5 +1,10 @@
 #include "pile.h"
 
+#include <math.h>
+#include <sys/mman.h>
+
+enum { PAGE = 4096, HUGE_PAGE = 2 << 20, MOST_AHEAD = 1 << 28 };
+
 static sg_status_t lay_out(pile_t *pile, const sg_batch_t *batch,
                            sg_error_t *error)
 {
@@ -31,17 +36,73 @@ static size_t column_bytes(const sg_table_t *table, uint32_t field)
            sg_field_width(sg_field(table->schema, field)->type);
 }
 
-static sg_status_t make_room(sg_buffer_t *fields, const sg_table_t *table,
-                             bool alone, sg_error_t *error)
+/* The most that an event adds to a field. */
+static size_t added_bytes(const sg_table_t *table, uint32_t field, bool alone)
 {
-    for (uint32_t i = 0; i < table->schema->n_fields; i++) {
-        if (sg_field(table->schema, i)->type == SG_FIELD_ROWS) {
-            SG_TRY(sg_buffer_reserve(&fields[i], 2 * sizeof(uint64_t), error));
-        } else if (!alone) {
-            SG_TRY(
-                sg_buffer_reserve(&fields[i], column_bytes(table, i), error));
+    return sg_field(table->schema, field)->type == SG_FIELD_ROWS
+               ? 2 * sizeof(uint64_t)
+           : alone ? 0
+                   : column_bytes(table, field);
+}
+
+/* Gives each field `times` the room that it needs with the batch's event, and
+ * returns their sum. With a `store`, it moves them there. */
+static size_t spread(pile_t *pile, const sg_batch_t *batch, bool alone,
+                     double times, char *store)
+{
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < pile->n_collections; i++) {
+        for (uint32_t k = 0; k < pile->collections[i].schema->n_fields; k++) {
+            sg_buffer_t *const field = &pile->collections[i].fields[k];
+            const size_t needed =
+                field->bytes + added_bytes(batch->tables[i], k, alone);
+            const size_t wanted =
+                (size_t)fmax(times * (double)needed, (double)field->capacity);
+            const size_t room = (wanted + 63) / 64 * 64;
+            if (store) {
+                const sg_buffer_t before = *field;
+                *field = (sg_buffer_t){store + bytes, 0, room};
+                append(field, before.data, before.bytes);
+            }
+            bytes += room;
         }
     }
+    return bytes;
+}
+
+static bool has_room(const pile_t *pile, const sg_batch_t *batch, bool alone)
+{
+    bool fits = pile->store != NULL;
+    for (uint32_t i = 0; i < pile->n_collections; i++) {
+        for (uint32_t k = 0; k < pile->collections[i].schema->n_fields; k++) {
+            const sg_buffer_t *const field = &pile->collections[i].fields[k];
+            fits &= field->capacity - field->bytes >=
+                    added_bytes(batch->tables[i], k, alone);
+        }
+    }
+    return fits;
+}
+
+/* Events are added in turn, so the whole job waits for each new page. It
+ * therefore guesses at the full pile, and asks for huge pages. */
+static sg_status_t grow(pile_t *pile, const sg_batch_t *batch, uint32_t group,
+                        sg_error_t *error)
+{
+    const bool alone = group == 1;
+    const double n_events = (double)SG_BUFFER_COUNT(pile->events, uint64_t) + 1;
+    const double least = (double)spread(pile, batch, alone, 1, NULL) + 1;
+    const double times =
+        fmax(2, fmin(1.25 * group / n_events, MOST_AHEAD / least));
+    const size_t bytes = spread(pile, batch, alone, times, NULL);
+    char *const store = malloc(bytes + 1);
+    SG_GOT(store);
+    if (bytes > 2 * (size_t)HUGE_PAGE) {
+        (void)madvise(store + -(uintptr_t)store % PAGE, bytes - PAGE,
+                      MADV_HUGEPAGE);
+    }
+    (void)spread(pile, batch, alone, times, store);
+    free(pile->store);
+    pile->store = store;
     return SG_OK;
 }
 
@@ -63,15 +124,15 @@ static void add_table(sg_buffer_t *fields, const sg_table_t *table, bool alone)
     }
 }
 
-sg_status_t pile_add(pile_t *pile, const sg_batch_t *batch, bool alone,
+sg_status_t pile_add(pile_t *pile, const sg_batch_t *batch, uint32_t group,
                      sg_error_t *error)
 {
+    const bool alone = group == 1;
     SG_TRY(lay_out(pile, batch, error));
     SG_TRY(sg_buffer_reserve(&pile->runs, sizeof(uint64_t), error));
     SG_TRY(sg_buffer_reserve(&pile->events, sizeof(uint64_t), error));
-    for (uint32_t i = 0; i < pile->n_collections; i++) {
-        SG_TRY(make_room(pile->collections[i].fields, batch->tables[i], alone,
-                         error));
+    if (!has_room(pile, batch, alone)) {
+        SG_TRY(grow(pile, batch, group, error));
     }
     append(&pile->runs, &batch->events->run, sizeof(uint64_t));
     append(&pile->events, &batch->events->event, sizeof(uint64_t));
@@ -94,12 +155,9 @@ void pile_clear(pile_t *pile)
 void pile_free(pile_t *pile)
 {
     for (uint32_t i = 0; i < pile->n_collections; i++) {
-        sg_buffer_t *const fields = pile->collections[i].fields;
-        for (uint32_t k = 0; k < pile->collections[i].schema->n_fields; k++) {
-            free(fields[k].capacity ? fields[k].data : NULL);
-        }
-        free(fields);
+        free(pile->collections[i].fields);
     }
+    free(pile->store);
     free(pile->collections);
     free(pile->runs.data);
     free(pile->events.data);

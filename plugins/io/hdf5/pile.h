@@ -8,8 +8,7 @@
 typedef struct {
     const char *name;
     const sg_schema_t *schema;
-    /* By field: a column's values, or a ROWS block's offsets as uint64_t. One
-     * with no capacity is the batch's own memory. */
+    /* By field: a column's values, or a ROWS block's offsets as uint64_t. */
     sg_buffer_t *fields;
 } collection_t;
 
@@ -17,11 +16,12 @@ typedef struct {
     sg_buffer_t runs, events; /* of uint64_t */
     collection_t *collections;
     uint32_t n_collections;
+    char *store; /* the memory of all fields */
 } pile_t;
 
-/* Adds the batch's event, whole or not at all. If it is to stay `alone`, its
- * columns are not copied. */
-sg_status_t pile_add(pile_t *pile, const sg_batch_t *batch, bool alone,
+/* Adds the batch's event, whole or not at all. The pile is to hold a `group` of
+ * events; if that is one, the columns stay in the batch's memory. */
+sg_status_t pile_add(pile_t *pile, const sg_batch_t *batch, uint32_t group,
                      sg_error_t *error);
 /* Keeps the memory for the next events. */
 void pile_clear(pile_t *pile);

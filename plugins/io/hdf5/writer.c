@@ -80,11 +80,12 @@ static sg_status_t write_pile(const writer_t *writer, const pile_t *pile,
 static sg_status_t write_event(void *self, sg_batch_t *batch, sg_error_t *error)
 {
     writer_t *const writer = self;
-    if (group_size(writer->setup->settings) > 1) {
-        return pile_add(&writer->pile, batch, false, error);
+    const uint32_t group = group_size(writer->setup->settings);
+    if (group > 1) {
+        return pile_add(&writer->pile, batch, group, error);
     }
     pile_t pile = {0};
-    sg_status_t status = pile_add(&pile, batch, true, error);
+    sg_status_t status = pile_add(&pile, batch, 1, error);
     status = status == SG_OK ? write_pile(writer, &pile, error) : status;
     pile_free(&pile);
     return status;
