@@ -4,8 +4,9 @@
 
 #include <sagitta/text/buffer.h>
 
+/* Several threads may take from one at once. */
 typedef struct {
-    union sg_chunk *chunks;
+    union sg_chunk *_Atomic chunks;
 } sg_heap_t;
 
 /* Zeroed memory, or NULL. */

@@ -104,6 +104,7 @@ static sg_status_t create_steps(sg_job_t *job, bool readers, sg_error_t *error)
 
 typedef struct {
     sg_job_t *job;
+    const sg_workflow_t *workflow;
     sg_status_t status;
     sg_error_t error;
 } start_t;
@@ -111,19 +112,21 @@ typedef struct {
 static void start_one(void *data, uint32_t index, SG_UNUSED uint32_t end)
 {
     start_t *start = (start_t *)data + index;
-    start->status = index ? devices_open(start->job, &start->error)
-                          : create_steps(start->job, true, &start->error);
+    start->status =
+        index ? devices_open(start->job, start->workflow, &start->error)
+              : create_steps(start->job, true, &start->error);
 }
 
-/* A GPU takes as long to open as a large detector to build. */
-static sg_status_t start_up(sg_job_t *job, sg_error_t *error)
+/* A GPU takes as long to find and open as a large detector to build. */
+static sg_status_t start_up(sg_job_t *job, const sg_workflow_t *workflow,
+                            sg_error_t *error)
 {
-    start_t starts[2] = {{.job = job}, {.job = job}};
-    bool has_device = false;
-    for (uint32_t i = 0; i < job->n_replicas; i++) {
-        has_device |= job->replicas[i].n_devices > 1;
-    }
-    SG_TRY(sg_on_threads(1 + has_device, start_one, starts, error));
+    start_t starts[2] = {{.job = job}, {.job = job, .workflow = workflow}};
+    const bool has_gpu = !is_only_cpu(job);
+    SG_TRY(devices_open_host(job, error));
+    SG_TRY(has_gpu ? SG_OK : devices_open(job, workflow, error));
+    SG_TRY(sg_pool_create(job->options.threads, &job->pool, error));
+    SG_TRY(sg_on_threads(1 + has_gpu, start_one, starts, error));
     const start_t *worst = &starts[starts[1].status != SG_OK];
     if (worst->status != SG_OK) {
         *error = worst->error;
@@ -206,9 +209,7 @@ static sg_status_t set_up(sg_job_t *job, const sg_workflow_t *workflow,
     for (uint32_t i = 0; i < job->n_steps; i++) {
         SG_TRY(find_grouping(&job->steps[i], error));
     }
-    SG_TRY(devices_choose(job, workflow, error));
-    SG_TRY(sg_pool_create(job->options.threads, &job->pool, error));
-    SG_TRY(start_up(job, error));
+    SG_TRY(start_up(job, workflow, error));
     return job_count_events(job, error);
 }
 

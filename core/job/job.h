@@ -291,11 +291,13 @@ sg_status_t links_read(step_t *step, sg_error_t *error);
 sg_status_t graph_connect(sg_job_t *job, sg_error_t *error);
 /* The field that opens the ROWS block of this name, or SG_NONE. */
 uint32_t product_block(const product_t *product, const char *name);
-/* plan/devices.c. The first opens only the host, and the second the others. */
-sg_status_t devices_choose(sg_job_t *job, const sg_workflow_t *workflow,
-                           sg_error_t *error);
-sg_status_t devices_open(sg_job_t *job, sg_error_t *error);
+/* plan/devices.c. The first makes the replicas, with only the host. Steps on
+ * the host may be set up while the second finds and opens the other devices. */
+sg_status_t devices_open_host(sg_job_t *job, sg_error_t *error);
+sg_status_t devices_open(sg_job_t *job, const sg_workflow_t *workflow,
+                         sg_error_t *error);
 void devices_close(sg_job_t *job);
+bool is_only_cpu(const sg_job_t *job);
 /* plan/program.c */
 sg_status_t program_build(sg_job_t *job, replica_t *replica, sg_error_t *error);
 /* Where an embedding program finds a result. */

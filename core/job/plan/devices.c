@@ -75,11 +75,6 @@ static sg_status_t plan_replica(sg_job_t *job, replica_t *replica,
                                 uint32_t wanted, bool only_cpu,
                                 sg_error_t *error)
 {
-    uint32_t host;
-    SG_TRY(use_device(&job->heap, replica, "cpu", 0, &host, error));
-    SG_TRY(open_device(&replica->devices[HOST], error));
-    replica->devices[HOST].info.compute_units = job->options.threads;
-    SG_NEW(&job->heap, replica->device_of, job->n_steps);
     for (uint32_t i = 0; i < job->n_steps; i++) {
         const step_t *step = &job->steps[i];
         const char *backend = step->module.about.backend;
@@ -112,27 +107,40 @@ static sg_status_t check_named(sg_job_t *job, const node_t *backend,
     return SG_OK;
 }
 
-sg_status_t devices_choose(sg_job_t *job, const sg_workflow_t *workflow,
-                           sg_error_t *error)
+sg_status_t devices_open_host(sg_job_t *job, sg_error_t *error)
+{
+    const uint32_t count = (uint32_t)job->device.count + !job->device.count;
+    SG_NEW(&job->heap, job->replicas, count);
+    for (uint32_t i = 0, host; i < count; i++) {
+        replica_t *replica = &job->replicas[job->n_replicas++];
+        replica->index = i;
+        SG_TRY(use_device(&job->heap, replica, "cpu", 0, &host, error));
+        SG_TRY(open_device(&replica->devices[HOST], error));
+        replica->devices[HOST].info.compute_units = job->options.threads;
+        SG_NEW(&job->heap, replica->device_of, job->n_steps);
+    }
+    return SG_OK;
+}
+
+bool is_only_cpu(const sg_job_t *job)
 {
     bool only_cpu = true;
     for (uint32_t i = 0; i < job->n_steps; i++) {
         only_cpu &= strcmp(job->steps[i].module.about.backend, "cpu") == 0;
     }
-    const sg_ints_t named = job->device;
-    SG_NEW(&job->heap, job->replicas, named.count + !named.count);
-    for (uint32_t i = 0; i < named.count + !named.count; i++) {
-        replica_t *replica = &job->replicas[job->n_replicas++];
-        replica->index = i;
-        SG_TRY(plan_replica(job, replica,
-                            named.count ? (uint32_t)named.items[i] : SG_NONE,
-                            only_cpu, error));
-    }
-    return check_named(job, node_find(&workflow->top, "backend"), error);
+    return only_cpu;
 }
 
-sg_status_t devices_open(sg_job_t *job, sg_error_t *error)
+sg_status_t devices_open(sg_job_t *job, const sg_workflow_t *workflow,
+                         sg_error_t *error)
 {
+    const sg_ints_t named = job->device;
+    for (uint32_t i = 0; i < job->n_replicas; i++) {
+        SG_TRY(plan_replica(job, &job->replicas[i],
+                            named.count ? (uint32_t)named.items[i] : SG_NONE,
+                            is_only_cpu(job), error));
+    }
+    SG_TRY(check_named(job, node_find(&workflow->top, "backend"), error));
     for (uint32_t i = 0; i < job->n_replicas * job->n_steps; i++) {
         replica_t *replica = &job->replicas[i / job->n_steps];
         const step_t *step = &job->steps[i % job->n_steps];
