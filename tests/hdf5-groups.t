@@ -17,6 +17,16 @@ steps:
   unpack: {plugin: unpack}
   output: {plugin: csv_writer, collections: [packs, sums], all_blocks: true}
 """
+SOURCE = "{plugin: numbers, count: 20, rows: 210000}"
+NUMBERS = f"""version: 1
+steps:
+  source: {SOURCE}
+  STEPS
+"""
+SUMS = """scale: {plugin: scale, period: 100}
+  pack: {plugin: pack}
+  unpack: {plugin: unpack}
+  output: {plugin: csv_writer, collections: [sums]}"""
 POINTS = """version: 1
 on_error: skip
 steps:
@@ -59,6 +69,21 @@ def files_hold_their_events_whatever_the_batches(backend):
     assert_holds(range(20))
     run("w.yaml", "--streams", 3, "--batch", 3, backend=backend, output="other")
     assert contents("other") == contents("out")
+
+
+@test
+def large_and_small_events_reach_the_device_whole(backend):
+    """They have up to 5 MB, so some go in several pieces, and a pile has to grow."""
+    begin(NUMBERS.replace("STEPS", "output: {plugin: hdf5_writer, collections: [numbers], events_per_file: 9}"))
+    run("w.yaml", output="stored")
+    sums = NUMBERS.replace("STEPS", SUMS)
+    run(workflow(sums), output="expected")
+    stored = sums.replace(SOURCE, "{plugin: hdf5_reader, path: stored, collections: [numbers]}")
+    for text in sums, stored:
+        for flags in ("--streams", 2, "--batch", 3), ("--batch", 2, "--force-replay"), ("--memory", "1GB"):
+            run(workflow(text), *flags, backend=backend)
+            assert contents("out") == contents("expected")
+            assert Path("out/sagitta-log.txt").read_text() == Path("expected/sagitta-log.txt").read_text()
 
 
 @test

@@ -271,6 +271,30 @@ def files_with_faults_are_refused():
 
 
 @test
+def long_indices_and_lists_are_checked_in_every_piece():
+    need_hdf5()
+    count = 100_000
+    faults = [("index", 0, count), ("index", 70_001, count), ("index", count - 1, 2**32 - 2),
+              ("list", 2**15, 2**15 - 2), ("list", count - 1, count + 1)]
+    h5py(f"""
+        for i, (spoilt, row, value) in enumerate({faults} + [("index", 40_000, 2**32 - 1)]):
+            with h5py.File(f"{{i}}.h5", "w") as f:
+                f.attrs["sagitta_format"] = 1
+                f["event_id"] = [1]
+                rows = f.create_group("links/rows")
+                rows["event_offsets"] = [0, {count}]
+                for name in "index", "list":
+                    rows[name] = np.arange({count}, dtype="u4")
+                    rows[name].attrs[name + "_into"] = "rows"
+                rows[spoilt][row] = value
+    """)
+    for i, (name, row, value) in enumerate(faults):
+        expect(copy(f"{i}.h5", "[links]", status=1).stderr, f"row {row} of the event: found {value} in '{name}'")
+    copy(f"{len(faults)}.h5", "[links]")
+    assert len(result("links", 1)) == count
+
+
+@test
 def a_file_ends_where_its_superblock_says():
     write(settings={"source.count": 5})
     for name, content in contents("h5").items():

@@ -134,6 +134,14 @@ def a_memory_limit_holds(backend):
 
 
 @test
+def a_source_may_pour_its_columns_once_their_size_is_final():
+    run(workflow(), settings={"source.pours": "yes"})
+    assert_sums()
+    expect(run("w.yaml", settings={"source.pours": "early"}, status=1).stderr,
+           "step 'source'", "found resize of 'rows' after pour, expected it before")
+
+
+@test
 def sources_must_agree():
     text = CHAIN + "  other: {plugin: numbers, outputs: {numbers: more}, count: 20}\n"
     expect(run(workflow(text), "--set", "other.count=3", status=1).stderr, "step 'other' has 3 events, but step 'source' has 20")

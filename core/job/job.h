@@ -206,6 +206,7 @@ struct sg_job {
     uint64_t memory[MAX_DEVICES], peak_memory[MAX_DEVICES];
     double started;
     json_object *results, *skipped, *timeline;
+    struct relay *relays[MAX_REPLICAS]; /* the idle ones */
     struct sg_result *idle;
     uint32_t n_idle;
 };

@@ -28,6 +28,7 @@ static sg_status_t compute(run_t *run, slot_t *slot, sg_error_t *error)
     if (slot->n_slots == run->n_seats) {
         return execute_batch(slot, slot->replica->n_ops, error);
     }
+    execute_foresee(slot);
     pthread_mutex_lock(&run->lock);
     slot->wants_seat = true;
     slot_t *giver;
@@ -120,6 +121,13 @@ static bool reads_ahead(const run_t *run)
            job->streams > 1 && run->total > (uint64_t)run->n_seats * job->batch;
 }
 
+/* To one device with memory of its own, and not under a limit on memory. */
+static bool sends_ahead(const sg_job_t *job, const replica_t *replica)
+{
+    return replica->n_devices == 2 && !job->options.memory &&
+           replica->devices[replica->main_device].space != HOST;
+}
+
 static sg_status_t run_slots(run_t *run, sg_error_t *error)
 {
     sg_job_t *job = run->job;
@@ -133,6 +141,7 @@ static sg_status_t run_slots(run_t *run, sg_error_t *error)
         status =
             slot_create(&run->slots[i], job, i, n_slots, job->batch, error);
         run->slots[i].timed = true;
+        run->slots[i].sends_ahead = sends_ahead(job, run->slots[i].replica);
         run->slots[i].seat = i < run->n_seats ? IDLE_SEAT : NO_SEAT;
     }
     if (status == SG_OK) {

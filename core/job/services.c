@@ -94,7 +94,7 @@ static const void *extension(SG_UNUSED const sg_host_t *host, const char *name)
                                      has_runs};
     static const sg_joining_t joining = {sizeof joining, write_pieces};
     static const sg_filling_t filling = {sizeof filling, staging_resize_raw,
-                                         staging_append};
+                                         staging_pour};
     static const struct {
         const char *name;
         const void *table;

@@ -2,9 +2,7 @@
 #include "../lib/twin.h"
 
 #include <ftw.h>
-#include <pthread.h>
 #include <sagitta/embed.h>
-#include <sagitta/extensions.h>
 #include <stdio.h>
 
 static const char workflow_text[] =
@@ -238,45 +236,23 @@ static bool a_benchmark_fits_the_memory(uint32_t streams)
     return bytes > 0 && bytes <= SMALL_MEMORY;
 }
 
-enum { LARGE_COPY = 1 << 18 };
-static sg_piece_t pinned[256];
-static pthread_mutex_t pinned_lock = PTHREAD_MUTEX_INITIALIZER;
-static atomic_uint n_pinned, n_from_pinned;
+static atomic_uint n_landings;
+static bool refuses_landings;
 
-static sg_status_t note_pinned(sg_device_t *device, uint32_t kind,
+/* Only what large events land in has 64 MiB. */
+static sg_status_t note_memory(sg_device_t *device, uint32_t kind,
                                uint64_t bytes, void **memory, sg_error_t *error)
 {
-    SG_TRY(lone_runtime.allocate(device, kind, bytes, memory, error));
-    if (kind == SG_MEMORY_PINNED) {
-        pthread_mutex_lock(&pinned_lock);
-        pinned[n_pinned++ % SG_COUNT(pinned)] = (sg_piece_t){*memory, bytes};
-        pthread_mutex_unlock(&pinned_lock);
-    }
-    return SG_OK;
-}
-
-static bool is_pinned(const void *address)
-{
-    bool found = false;
-    pthread_mutex_lock(&pinned_lock);
-    for (uint32_t i = 0; i < SG_COUNT(pinned); i++) {
-        found |=
-            (uintptr_t)address - (uintptr_t)pinned[i].data < pinned[i].bytes;
-    }
-    pthread_mutex_unlock(&pinned_lock);
-    return found;
-}
-
-static sg_status_t note_copy(sg_stream_t *stream, void *to, const void *from,
-                             uint64_t bytes, sg_error_t *error)
-{
-    n_from_pinned += bytes >= LARGE_COPY && is_pinned(from);
-    return lone_runtime.copy(stream, to, from, bytes, error);
+    const bool is_landing = kind == SG_MEMORY_DEVICE && bytes == 1 << 26;
+    n_landings += is_landing;
+    return is_landing && refuses_landings
+               ? SG_FAIL(error, SG_ERROR_MEMORY, "no room")
+               : lone_runtime.allocate(device, kind, bytes, memory, error);
 }
 
 /* The log has the checksums of input and output. */
-static bool log_large_events(const char *device, uint32_t streams,
-                             uint32_t batch, char log[4096])
+static bool log_large_events(const char *device, const char *pours,
+                             uint32_t streams, uint32_t batch, char log[4096])
 {
     const sg_options_t options = {.size = sizeof options,
                                   .flags = SG_OVERWRITE,
@@ -287,6 +263,7 @@ static bool log_large_events(const char *device, uint32_t streams,
     const char *const settings[][2] = {{"device", device},
                                        {"source.count", "21"},
                                        {"source.rows", "100000"},
+                                       {"source.pours", pours},
                                        {"scale.period", "100"}};
     sg_workflow_t *workflow = NULL;
     sg_job_t *job = NULL;
@@ -312,19 +289,18 @@ static bool log_large_events(const char *device, uint32_t streams,
 
 /* The batches are of small events, of large ones and of both, and there are
  * more of them than slots. */
-static bool large_events_go_from_where_they_are_read(void)
+static bool large_events_are_sent_ahead(const char *pours, bool has_room)
 {
     char expected[4096], found[4096];
-    if (!log_large_events("0", 1, 1, expected)) {
-        return false;
-    }
-    n_from_pinned = 0;
     twin_runtime.range_begin = NULL;
     twin_runtime.wait = lone_runtime.wait;
-    const bool agree =
-        log_large_events("1", 2, 3, found) && strcmp(found, expected) == 0;
-    printf("# %u uploads from pinned memory\n", n_from_pinned);
-    return agree && n_from_pinned > 7; /* the number of batches */
+    refuses_landings = !has_room;
+    n_landings = 0;
+    const bool agree = log_large_events("0", "no", 1, 1, expected) &&
+                       log_large_events("1", pours, 2, 3, found) &&
+                       strcmp(found, expected) == 0;
+    printf("# %u landings\n", n_landings);
+    return agree && n_landings > 0 && (!has_room || n_landings <= 4);
 }
 
 static int n_tests;
@@ -351,8 +327,7 @@ int main(void)
     twin_runtime.range_end = range_end;
     twin_runtime.wait = wait_for;
     twin_runtime.describe = describe_small;
-    twin_runtime.allocate = note_pinned;
-    twin_runtime.copy = note_copy;
+    twin_runtime.allocate = note_memory;
     injected_status = SG_ERROR_DEVICE;
     FILE *const file = fopen("w.yaml", "we");
     if (!file || (fputs(workflow_text, file) < 0) | (fclose(file) != 0) ||
@@ -373,8 +348,12 @@ int main(void)
     passed &=
         tell(a_benchmark_fits_the_memory(0) && a_benchmark_fits_the_memory(16),
              "a benchmark's copies fit the device");
-    passed &= tell(large_events_go_from_where_they_are_read(),
-                   "large events are uploaded from where they are read");
+    passed &= tell(large_events_are_sent_ahead("no", true),
+                   "large events are sent ahead, each slot's to one place");
+    passed &= tell(large_events_are_sent_ahead("yes", true),
+                   "so are those that a source pours");
+    passed &= tell(large_events_are_sent_ahead("yes", false),
+                   "with no room for them they go with their batch");
     printf("1..%d\n", n_tests);
     (void)nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     return !passed;

@@ -64,17 +64,21 @@ typedef struct sg_parts {
 
 #define SG_FILLING "sagitta.filling/1"
 
+/* Writes `count` values of a column at `to`: those from row `first` on. */
+typedef sg_status_t sg_pour_fn(void *data, void *to, uint32_t first,
+                               uint32_t count, sg_error_t *error);
+
 /* For a source that writes every value of its rows. */
 typedef struct sg_filling {
     uint32_t size;
     /* The host's `resize`, but new rows are not cleared. */
     sg_status_t (*resize)(sg_batch_t *batch, uint32_t port, const char *block,
                           uint64_t rows, sg_error_t *error);
-    /* Adds bytes to a column, from its start on, which must not be changed
-     * afterwards. Given in pieces that fit a core's cache, a long column is
-     * checksummed and on its way to a device in one pass. */
-    sg_status_t (*append)(sg_batch_t *batch, uint32_t port, uint32_t field,
-                          const void *data, uint64_t bytes, sg_error_t *error);
+    /* Has `fn` write a whole column, in order and in pieces that fit a core's
+     * cache. Each is checksummed and sent on to a device while it is there. So
+     * the table may never hold the values, and the block's size is final. */
+    sg_status_t (*pour)(sg_batch_t *batch, uint32_t port, uint32_t field,
+                        sg_pour_fn *fn, void *data, sg_error_t *error);
 } sg_filling_t;
 
 #define SG_JOINING "sagitta.joining/1"

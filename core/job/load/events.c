@@ -1,6 +1,6 @@
 /* Takes events from the sources, each into memory of its own, and joins them
  * into a batch. */
-#include "job/run/slot.h"
+#include "job/load/relay.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -96,7 +96,7 @@ void event_free(const slot_t *slot, event_t *event)
 {
     for (uint32_t i = 0; event->staged && i < slot->job->n_products; i++) {
         if (event->staged[i]) {
-            staging_free(slot, &slot->job->products[i], event->staged[i]);
+            staging_free(&slot->job->products[i], event->staged[i]);
         }
     }
     sg_heap_free(&event->heap);
@@ -166,8 +166,7 @@ static sg_status_t read_event(slot_t *slot, event_t *event, sg_error_t *error)
     sg_job_t *job = slot->job;
     for (uint32_t i = 0; i < job->n_products; i++) {
         if (event->staged[i]) {
-            SG_TRY(staging_clear(slot, &job->products[i], event->staged[i],
-                                 error));
+            SG_TRY(staging_clear(&job->products[i], event->staged[i], error));
         }
     }
     const bool empty =
@@ -188,7 +187,7 @@ static sg_status_t read_event(slot_t *slot, event_t *event, sg_error_t *error)
         }
     }
     event->checksum = job->output ? staging_checksum(job, event) : 0;
-    return SG_OK;
+    return staging_send_rest(slot, event, error);
 }
 
 static void read_some(void *data, uint32_t begin, uint32_t end)
@@ -199,11 +198,17 @@ static void read_some(void *data, uint32_t begin, uint32_t end)
         if (event->status == SG_OK) {
             event->status = read_event(slot, event, &event->error);
         }
+        sg_error_t later;
+        const bool is_sound = event->status == SG_OK;
+        const sg_status_t status =
+            relay_finish(slot, event, is_sound ? &event->error : &later);
+        event->status = is_sound ? status : event->status;
     }
 }
 
 void events_read(slot_t *slot)
 {
+    relay_clear(slot);
     events_for(slot, slot->n_claimed, read_some);
 }
 
@@ -241,7 +246,7 @@ static void gather_some(void *data, uint32_t begin, uint32_t end)
     for (uint32_t i = 0; i < slot->replica->n_inputs; i++) {
         const product_t *product = slot->replica->buffers[i].product;
         for (uint32_t k = 0; k < product->schema->n_fields &&
-                             !slot->shapes[product->index].is_direct;
+                             !slot->shapes[product->index].has_landed;
              k++) {
             const size_t width =
                 sg_field_width(product->schema->fields[k].type);
@@ -256,7 +261,7 @@ static void gather_some(void *data, uint32_t begin, uint32_t end)
                 char *to = column + (offsets ? offsets[e] : e) * width;
                 if (!field->data) {
                     memset(to, 0, field->rows * width);
-                } else if (!field->on_device) {
+                } else if (!field->on_device && !field->landed) {
                     memcpy(to, field->data, field->rows * width);
                 }
             }

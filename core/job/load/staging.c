@@ -1,6 +1,5 @@
-/* The memory that a source fills. Large blocks that only a device needs are
- * read into pinned memory, and go to the device from there. */
-#include "job/run/slot.h"
+/* The memory that a source fills. */
+#include "job/load/relay.h"
 
 #include "base/crc.h"
 
@@ -9,12 +8,13 @@
 #include <string.h>
 #include <zlib.h>
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 /* Of one block, as a source gives it. */
 #define MAX_EVENT_ROWS (1u << 28)
+
+enum {
+    SHORT_BYTES = 4096,   /* a longer column is checksummed on its own */
+    PIECE_BYTES = 1 << 17 /* what a core's cache holds with ease */
+};
 
 static size_t width_of(const product_t *product, uint32_t field)
 {
@@ -30,82 +30,28 @@ static uint32_t end_of(const product_t *product, uint32_t block)
     return end;
 }
 
-static void unpin(const slot_t *slot, staged_t *block)
+static sg_status_t resize_block(const product_t *product, staged_t *fields,
+                                uint32_t block, uint32_t rows, bool clears,
+                                sg_error_t *error)
 {
-    if (block->pinned) {
-        slot_book(slot, HOST, block->pinned_bytes, 0);
-        slot_release(slot, HOST, block->pinned);
-        block->pinned = NULL;
-        block->pinned_bytes = 0;
-    }
-}
-
-/* Lays an empty block's columns out in pinned memory, if that pays and there is
- * any. */
-static bool pin_block(const slot_t *slot, const product_t *product,
-                      staged_t *fields, uint32_t block, uint32_t rows)
-{
-    const uint32_t end = end_of(product, block);
-    staged_t *const own = &fields[block];
-    uint64_t bytes = 0;
-    for (uint32_t i = block; i < end; i++) {
-        bytes += aligned(rows * width_of(product, i));
-    }
-    if (fields[end - 1].rows || bytes < DIRECT_BYTES ||
-        !program_only_uploads(slot->replica, product)) {
-        return false;
-    }
-    if (bytes > own->pinned_bytes) {
-        sg_error_t ignored;
-        unpin(slot, own);
-        if (slot_allocate(slot, HOST, bytes + bytes / 8, &own->pinned,
-                          &ignored) != SG_OK) {
-            return false;
-        }
-        own->pinned_bytes = bytes + bytes / 8;
-        slot_book(slot, HOST, 0, own->pinned_bytes);
-    }
-    char *at = own->pinned;
-    for (uint32_t i = block + 1; i < end; i++) {
-        free(fields[i].room ? fields[i].data : NULL);
-        fields[i] = (staged_t){.data = at};
-        at += aligned(rows * width_of(product, i));
-    }
-    return true;
-}
-
-static sg_status_t grow(staged_t *field, uint32_t rows, size_t width,
-                        sg_error_t *error)
-{
-    const uint32_t room = rows + rows / 4 + 1;
-    void *data = realloc(field->room ? field->data : NULL, room * width);
-    SG_GOT(data);
-    if (!field->room && field->data && field->rows) {
-        memcpy(data, field->data, field->rows * width);
-    }
-    *field = (staged_t){.data = data, .rows = field->rows, .room = room};
-    return SG_OK;
-}
-
-static sg_status_t resize_block(const slot_t *slot, const product_t *product,
-                                staged_t *fields, uint32_t block, uint32_t rows,
-                                bool clears, sg_error_t *error)
-{
-    const bool is_pinned = pin_block(slot, product, fields, block, rows);
     for (uint32_t i = block, end = end_of(product, block); i < end; i++) {
         const size_t width = width_of(product, i);
         staged_t *field = &fields[i];
-        if (width && (rows > field->rows || !field->data)) {
-            if (!field->data || (!is_pinned && rows > field->room)) {
-                SG_TRY(grow(field, rows, width, error));
-            }
-            if (clears) {
-                memset((char *)field->data + field->rows * width, 0,
-                       (rows - field->rows) * width);
-            }
+        if (width && (rows > field->room || !field->data)) {
+            const uint32_t room = rows + rows / 4 + 1;
+            void *data =
+                realloc(field->room ? field->data : NULL, room * width);
+            SG_GOT(data);
+            field->data = data;
+            field->room = room;
+        }
+        if (width && rows > field->rows && clears) {
+            memset((char *)field->data + field->rows * width, 0,
+                   (rows - field->rows) * width);
         }
         field->rows = rows;
-        field->appended = field->sum = 0;
+        field->landed = NULL;
+        field->has_sum = field->is_poured = false;
     }
     return SG_OK;
 }
@@ -133,9 +79,15 @@ static sg_status_t resize(sg_batch_t *batch, uint32_t port, const char *block,
                        " rows, over the limit of %u in an event",
                        product->name, rows, MAX_EVENT_ROWS);
     }
+    staged_t *const fields = call->event->staged[product->index];
+    if (fields[field].is_poured) {
+        return SG_FAIL(error, SG_ERROR_MODULE,
+                       "'%s': found resize of '%s' after pour, expected it "
+                       "before",
+                       product->name, block);
+    }
     const sg_status_t status =
-        resize_block(call->slot, product, call->event->staged[product->index],
-                     field, (uint32_t)rows, clears, error);
+        resize_block(product, fields, field, (uint32_t)rows, clears, error);
     call_bind_staged(call, port);
     return status;
 }
@@ -153,85 +105,133 @@ sg_status_t staging_resize_raw(sg_batch_t *batch, uint32_t port,
     return resize(batch, port, block, rows, false, error);
 }
 
-sg_status_t staging_clear(const slot_t *slot, const product_t *product,
-                          staged_t *fields, sg_error_t *error)
+sg_status_t staging_clear(const product_t *product, staged_t *fields,
+                          sg_error_t *error)
 {
     for (uint32_t i = 0; i < product->schema->n_fields; i++) {
         const uint32_t type = product->schema->fields[i].type;
-        const bool is_clear =
-            type == SG_FIELD_ROWS && fields[i].is_cleared && !fields[i].rows;
+        const bool is_clear = type == SG_FIELD_ROWS && fields[i].is_cleared &&
+                              !fields[i].rows && !fields[i].is_poured;
         if (sg_field_is_block(type) && !is_clear) {
-            SG_TRY(resize_block(slot, product, fields, i, 0, true, error));
-            SG_TRY(resize_block(slot, product, fields, i,
-                                type == SG_FIELD_EVENTS, true, error));
+            SG_TRY(resize_block(product, fields, i, 0, true, error));
+            SG_TRY(resize_block(product, fields, i, type == SG_FIELD_EVENTS,
+                                true, error));
             fields[i].is_cleared = true;
         }
     }
     return SG_OK;
 }
 
-void staging_free(const slot_t *slot, const product_t *product,
-                  staged_t *fields)
+void staging_free(const product_t *product, staged_t *fields)
 {
     for (uint32_t i = 0; i < product->schema->n_fields; i++) {
         free(fields[i].room ? fields[i].data : NULL);
-        unpin(slot, &fields[i]);
     }
 }
 
-/* Ordinary stores would first read what they overwrite. */
-static void copy_past_cache(char *to, const char *from, size_t bytes)
+static bool goes_ahead(const slot_t *slot, const product_t *product,
+                       const staged_t *fields)
 {
-    size_t at = 0;
-#ifdef __SSE2__
-    for (;
-         (uintptr_t)to % sizeof(__m128i) == 0 && at + sizeof(__m128i) <= bytes;
-         at += sizeof(__m128i)) {
-        _mm_stream_si128((void *)(to + at),
-                         _mm_loadu_si128((const void *)(from + at)));
+    if (!relay_takes(slot, product)) {
+        return false;
     }
-    _mm_sfence();
-#endif
-    memcpy(to + at, from + at, bytes - at);
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < product->schema->n_fields; i++) {
+        bytes += fields[i].rows * width_of(product, i);
+    }
+    return bytes >= RELAYED_BYTES;
 }
 
-sg_status_t staging_append(sg_batch_t *batch, uint32_t port, uint32_t field,
-                           const void *data, uint64_t bytes, sg_error_t *error)
+typedef struct {
+    sg_pour_fn *fn;
+    void *data;
+    staged_t *column;
+    uint32_t width;
+} pouring_t;
+
+static sg_status_t pour_in_pieces(void *data, void *to, uint32_t first,
+                                  uint32_t count, sg_error_t *error)
+{
+    const pouring_t *const pouring = data;
+    staged_t *const column = pouring->column;
+    const uint32_t most = PIECE_BYTES / pouring->width;
+    for (uint32_t done = 0; done < count; done += most) {
+        const uint32_t rows = count - done < most ? count - done : most;
+        char *const piece = (char *)to + (size_t)done * pouring->width;
+        SG_TRY(pouring->fn(pouring->data, piece, first + done, rows, error));
+        if (column->has_sum) {
+            column->sum =
+                sg_crc(column->sum, piece, (size_t)rows * pouring->width);
+        }
+    }
+    return SG_OK;
+}
+
+sg_status_t staging_pour(sg_batch_t *batch, uint32_t port, uint32_t field,
+                         sg_pour_fn *fn, void *data, sg_error_t *error)
 {
     const call_t *call = (call_t *)batch;
     if (step_kind(call->step) != SG_KIND_SOURCE || port >= batch->n_ports) {
         return SG_FAIL(error, SG_ERROR_MODULE,
-                       "append is for the outputs of a source");
+                       "pour is for the outputs of a source");
     }
-    if (!batch->tables[port] || !bytes) {
+    if (!batch->tables[port]) {
         return SG_OK;
     }
     const product_t *product = call->step->links[port].product;
-    staged_t *const fields = call->event->staged[product->index];
-    if (field >= product->schema->n_fields ||
-        bytes > fields[field].rows * width_of(product, field) -
-                    fields[field].appended) {
+    if (field >= product->schema->n_fields || !width_of(product, field)) {
         return SG_FAIL(error, SG_ERROR_MODULE,
-                       "'%s': append goes past the end of field %u",
+                       "'%s': found pour into field %u, expected a column",
                        product->name, field);
     }
+    staged_t *const fields = call->event->staged[product->index];
     staged_t *const column = &fields[field];
-    char *const to = (char *)column->data + column->appended;
-    if (column->room) {
-        memcpy(to, data, bytes);
-    } else {
-        copy_past_cache(to, data, bytes);
+    pouring_t pouring = {fn, data, column, (uint32_t)width_of(product, field)};
+    const bool is_long = (uint64_t)column->rows * pouring.width > SHORT_BYTES;
+    fields[product->block_of[field]].is_poured = true;
+    column->has_sum = is_long && call->step->job->output;
+    column->sum = 0;
+    column->landed = NULL;
+    if (is_long && goes_ahead(call->slot, product, fields)) {
+        SG_TRY(relay_send(call->slot, call->event, column, pouring.width,
+                          pour_in_pieces, &pouring, error));
     }
-    column->sum =
-        call->step->job->output ? sg_crc(column->sum, data, bytes) : 0;
-    column->appended += bytes;
+    return column->landed
+               ? SG_OK
+               : pour_in_pieces(&pouring, column->data, 0, column->rows, error);
+}
+
+static sg_status_t copy_rows(void *data, void *to, uint32_t first,
+                             uint32_t count, SG_UNUSED sg_error_t *error)
+{
+    const pouring_t *const from = data;
+    memcpy(to, (const char *)from->column->data + (size_t)first * from->width,
+           (size_t)count * from->width);
+    return SG_OK;
+}
+
+sg_status_t staging_send_rest(slot_t *slot, event_t *event, sg_error_t *error)
+{
+    for (uint32_t i = 0; i < slot->job->n_products; i++) {
+        const product_t *const product = &slot->job->products[i];
+        staged_t *const fields = event->staged[i];
+        const bool goes = fields && goes_ahead(slot, product, fields);
+        for (uint32_t k = 0; goes && k < product->schema->n_fields; k++) {
+            pouring_t from = {.column = &fields[k],
+                              .width = (uint32_t)width_of(product, k)};
+            if (from.width && fields[k].rows && !fields[k].landed) {
+                SG_TRY(relay_send(slot, event, &fields[k], from.width,
+                                  copy_rows, &from, error));
+            }
+        }
+    }
     return SG_OK;
 }
 
 /* Short columns are joined first: the ends of each go byte by byte. */
 uint32_t staging_checksum(const sg_job_t *job, const event_t *event)
 {
-    char joined[4096];
+    char joined[SHORT_BYTES];
     size_t used = 0;
     uint32_t sum = 0;
     for (uint32_t i = 0; i < job->n_products; i++) {
@@ -240,7 +240,7 @@ uint32_t staging_checksum(const sg_job_t *job, const event_t *event)
             const staged_t *field = &event->staged[i][k];
             const size_t bytes =
                 (size_t)field->rows * sg_field_width(schema->fields[k].type);
-            if (bytes > sizeof joined && field->appended == bytes) {
+            if (field->has_sum) {
                 sum = (uint32_t)crc32_combine(sg_crc(sum, joined, used),
                                               field->sum, (z_off_t)bytes);
                 used = 0;

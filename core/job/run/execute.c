@@ -214,21 +214,33 @@ static sg_status_t settle(pass_t *pass, uint32_t end, sg_error_t *error)
     return SG_OK;
 }
 
-static sg_status_t upload_staged(slot_t *slot, const op_t *op, uint32_t field,
-                                 sg_error_t *error)
+/* Events that were sent ahead are moved within the device. Those between them
+ * come from the host, where they have been joined. */
+static sg_status_t upload_around_landed(slot_t *slot, const op_t *op,
+                                        uint32_t field, sg_error_t *error)
 {
     const product_t *product = &slot->job->products[op->subject];
     const device_t *device = &slot->replica->devices[op->device];
+    sg_stream_t *stream = slot->streams[op->device];
     const uint64_t width = sg_field_width(product->schema->fields[field].type);
     char *to = slot_column(slot, product, field, device->space);
-    for (uint32_t e = 0; e < slot->n_events; e++) {
-        const staged_t *from = &slot->events[e]->staged[product->index][field];
-        if (from->rows) {
-            SG_TRY(device->runtime->copy(slot->streams[op->device], to,
-                                         from->data, from->rows * width,
-                                         error));
+    for (uint64_t e = 0, sent = 0, at = 0; e <= slot->n_events; e++) {
+        const staged_t *own =
+            e < slot->n_events ? &slot->events[e]->staged[product->index][field]
+                               : NULL;
+        if (sent < at && (!own || own->landed)) {
+            SG_TRY(device->runtime->copy(
+                stream, to + sent,
+                slot_column(slot, product, field, HOST) + sent, at - sent,
+                error));
         }
-        to += from->rows * width;
+        const uint64_t bytes = own ? own->rows * width : 0;
+        if (own && own->landed) {
+            SG_TRY(device->runtime->copy(stream, to + at, own->landed, bytes,
+                                         error));
+            sent = at + bytes;
+        }
+        at += bytes;
     }
     return SG_OK;
 }
@@ -254,8 +266,8 @@ static sg_status_t copy_product(slot_t *slot, const op_t *op, sg_error_t *error)
         const staged_t *fed = slot->events[0]->staged[product->index];
         const bool is_there =
             fed && fed[i].on_device && op->device == slot->replica->main_device;
-        if (bytes && slot->shapes[product->index].is_direct) {
-            SG_TRY(upload_staged(slot, op, i, error));
+        if (bytes && fed && slot->landings) {
+            SG_TRY(upload_around_landed(slot, op, i, error));
         } else if (bytes) {
             SG_TRY(device->runtime->copy(
                 stream, slot_column(slot, product, i, to),
@@ -380,7 +392,16 @@ static sg_status_t prepare(slot_t *slot, sg_error_t *error)
 {
     slot->is_too_big = false;
     SG_TRY(plan_batch(slot, error));
-    return slot_grow_arenas(slot, error);
+    return slot_grow_arenas(slot, slot->replica->n_devices, error);
+}
+
+void execute_foresee(slot_t *slot)
+{
+    sg_error_t told_by_batch;
+    if (!slot->spaces[HOST].arena &&
+        plan_batch(slot, &told_by_batch) == SG_OK) {
+        (void)slot_grow_arenas(slot, HOST + 1, &told_by_batch);
+    }
 }
 
 sg_status_t execute_batch(slot_t *slot, uint32_t end, sg_error_t *error)

@@ -1,6 +1,6 @@
 /* Plans a batch's memory: asks each step for its sizes, and places each buffer
  * at the lowest address that is free for as long as it lives. */
-#include "job/run/slot.h"
+#include "job/load/relay.h"
 
 #include <math.h>
 #include <string.h>
@@ -152,6 +152,19 @@ static uint64_t lay_out(slot_t *slot, const product_t *product)
     return bytes;
 }
 
+static bool has_landed(const slot_t *slot, const product_t *product)
+{
+    bool is_there = relay_takes(slot, product);
+    for (uint32_t e = 0; is_there && e < slot->n_events; e++) {
+        const staged_t *fields = slot->events[e]->staged[product->index];
+        for (uint32_t i = 0; i < product->schema->n_fields; i++) {
+            is_there &= fields[i].landed || !fields[i].rows ||
+                        sg_field_is_block(product->schema->fields[i].type);
+        }
+    }
+    return is_there;
+}
+
 static sg_status_t size_input(slot_t *slot, const product_t *product,
                               sg_error_t *error)
 {
@@ -175,12 +188,8 @@ static sg_status_t size_input(slot_t *slot, const product_t *product,
         slot->shapes[product->index].capacity[i] = offsets[slot->n_events];
         slot->shapes[product->index].slot[i] = 0;
     }
-    const uint64_t bytes = lay_out(slot, product);
-    slot->shapes[product->index].is_direct =
-        bytes >= (uint64_t)DIRECT_BYTES * slot->n_events &&
-        !product->producer->is_program &&
-        program_only_uploads(slot->replica, product);
-    slot->input_bytes += bytes;
+    slot->input_bytes += lay_out(slot, product);
+    slot->shapes[product->index].has_landed = has_landed(slot, product);
     return SG_OK;
 }
 
@@ -266,10 +275,10 @@ sg_status_t plan_batch(slot_t *slot, sg_error_t *error)
         const buffer_t *buffer = &replica->buffers[i];
         uint64_t bytes;
         if (buffer->product) {
-            const bool is_staged =
+            const bool is_away =
                 buffer->space == HOST &&
-                slot->shapes[buffer->product->index].is_direct;
-            bytes = is_staged ? 0 : lay_out(slot, buffer->product);
+                slot->shapes[buffer->product->index].has_landed;
+            bytes = is_away ? 0 : lay_out(slot, buffer->product);
         } else {
             const call_t *call = &slot->calls[step_index(buffer->step)];
             bytes = call->scratch_bytes + call->primitive_bytes;

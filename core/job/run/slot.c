@@ -1,4 +1,4 @@
-#include "job/run/slot.h"
+#include "job/load/relay.h"
 
 enum { PIECES_PER_THREAD = 8 };
 
@@ -66,14 +66,14 @@ static uint64_t staged_bytes(const slot_t *slot, uint32_t space)
     return space == HOST ? slot->input_bytes : 0;
 }
 
-sg_status_t slot_grow_arenas(slot_t *slot, sg_error_t *error)
+sg_status_t slot_grow_arenas(slot_t *slot, uint32_t n_spaces, sg_error_t *error)
 {
     const uint64_t limit = slot->job->options.memory;
     const uint64_t share = limit ? limit / slot->n_slots : UINT64_MAX;
     const uint32_t n_replicas = slot->job->n_replicas;
     const uint64_t alone =
         limit / (n_replicas < slot->n_slots ? n_replicas : slot->n_slots);
-    for (uint32_t i = 0; i < slot->replica->n_devices; i++) {
+    for (uint32_t i = 0; i < n_spaces; i++) {
         const uint64_t planned = slot->spaces[i].planned_bytes;
         const uint64_t needed = planned + staged_bytes(slot, i);
         if (needed > share) {
@@ -177,6 +177,7 @@ sg_status_t slot_create(slot_t *slot, sg_job_t *job, uint32_t index,
                      .index = index,
                      .n_slots = n_slots,
                      .room = room,
+                     .landing_lock = PTHREAD_MUTEX_INITIALIZER,
                      .piece =
                          room / (PIECES_PER_THREAD * job->options.threads) + 1};
     for (uint32_t i = 0; i < slot->replica->n_devices; i++) {
@@ -205,6 +206,7 @@ void slot_destroy(slot_t *slot)
         slot_release(slot, HOST, slot->spaces[i].mirror);
         slot_release(slot, i, i == HOST ? NULL : slot->spaces[i].control);
     }
+    relay_free(slot);
     for (uint32_t i = 0; slot->claimed && i < slot->room; i++) {
         event_free(slot, &slot->claimed[i]);
     }

@@ -50,21 +50,16 @@ typedef struct {
     sg_error_t *error;
 } call_t;
 
-/* From this size of an event's collection on, joining a batch's events on the
- * host costs more than uploading each. */
-enum { DIRECT_BYTES = 1 << 20 };
-
 /* One field of a collection as a source filled it. */
 typedef struct {
     void *data;
     uint32_t rows;
-    /* 0 if `data` is its block's or an embedding program's, or NULL for zeros.
-     */
+    /* 0 if `data` is an embedding program's, or NULL for zeros. */
     uint32_t room;
-    uint64_t appended; /* bytes, of which `sum` is the checksum */
-    uint32_t sum;
-    char *pinned; /* of a block: room for all its columns */
-    uint64_t pinned_bytes;
+    char *landed; /* the values on the device, if they were sent ahead */
+    uint32_t sum; /* their checksum, if it was taken as they were poured */
+    bool has_sum;
+    bool is_poured; /* of a block: so was one of its columns */
     bool on_device;
     bool is_cleared; /* of a block: its columns have had memory since */
 } staged_t;
@@ -81,6 +76,7 @@ struct event {
     call_t *calls;     /* by step, in the first event of each piece */
     staged_t **staged; /* by product and field */
     uint32_t checksum;
+    struct relay *relay;    /* while it is read */
     struct logged *earlier; /* its line in an earlier attempt's log */
     bool is_outdated;       /* that line's files are of other input */
     sg_heap_t heap;         /* for `files` */
@@ -90,9 +86,8 @@ struct event {
 /* A collection's sizes in this batch, by field. */
 typedef struct {
     uint32_t *capacity, *slot;
-    uint64_t *at; /* bytes from the start of its buffer */
-    /* It is uploaded from where it was staged, and has no room on the host. */
-    bool is_direct;
+    uint64_t *at;    /* bytes from the start of its buffer */
+    bool has_landed; /* all of it, so it has no room on the host */
 } shape_t;
 
 typedef struct {
@@ -125,6 +120,10 @@ struct slot {
     event_t *claimed;
     uint32_t n_claimed, room;
     uint32_t piece; /* events that one thread reads or writes in a row */
+    /* See load/relay.h. The lock guards the list while events are read. */
+    bool sends_ahead;
+    struct landing *landings;
+    pthread_mutex_t landing_lock;
     event_t **events;
     sg_event_id_t *ids;
     uint64_t input_bytes;
@@ -211,7 +210,9 @@ static inline bool is_skipped(const slot_t *slot, sg_status_t status)
 sg_status_t slot_create(slot_t *slot, sg_job_t *job, uint32_t index,
                         uint32_t n_slots, uint32_t room, sg_error_t *error);
 void slot_destroy(slot_t *slot);
-sg_status_t slot_grow_arenas(slot_t *slot, sg_error_t *error);
+/* Those of the first `n_spaces`. */
+sg_status_t slot_grow_arenas(slot_t *slot, uint32_t n_spaces,
+                             sg_error_t *error);
 /* Takes over the devices' arenas of an idle slot of the same replica. */
 void slot_take_arenas(slot_t *slot, slot_t *from);
 /* That of the host is pinned, if the slot has a device. */
@@ -284,18 +285,19 @@ sg_status_t blame_event(const slot_t *slot, sg_status_t status,
 
 /* load/staging.c */
 /* Leaves no rows, and scalars of zero. */
-sg_status_t staging_clear(const slot_t *slot, const product_t *product,
-                          staged_t *fields, sg_error_t *error);
+sg_status_t staging_clear(const product_t *product, staged_t *fields,
+                          sg_error_t *error);
 sg_status_t staging_resize(sg_batch_t *batch, uint32_t port, const char *block,
                            uint64_t rows, sg_error_t *error);
 /* Does not clear the new rows. */
 sg_status_t staging_resize_raw(sg_batch_t *batch, uint32_t port,
                                const char *block, uint64_t rows,
                                sg_error_t *error);
-sg_status_t staging_append(sg_batch_t *batch, uint32_t port, uint32_t field,
-                           const void *data, uint64_t bytes, sg_error_t *error);
-void staging_free(const slot_t *slot, const product_t *product,
-                  staged_t *fields);
+sg_status_t staging_pour(sg_batch_t *batch, uint32_t port, uint32_t field,
+                         sg_pour_fn *fn, void *data, sg_error_t *error);
+/* Sends ahead what was not poured of the event's large collections. */
+sg_status_t staging_send_rest(slot_t *slot, event_t *event, sg_error_t *error);
+void staging_free(const product_t *product, staged_t *fields);
 /* Of all columns, one after another. */
 uint32_t staging_checksum(const sg_job_t *job, const event_t *event);
 
@@ -319,6 +321,8 @@ sg_status_t guard_end(call_t *call, sg_error_t *error);
 /* Runs operations from `first` up to `end` and waits for them. */
 sg_status_t execute_ops(slot_t *slot, uint32_t first, uint32_t end,
                         bool *replay, sg_error_t *error);
+/* Gives a new slot its arena on the host, which is slow to pin. */
+void execute_foresee(slot_t *slot);
 /* Plans the batch and runs it up to operation `end`, growing and replaying. */
 sg_status_t execute_batch(slot_t *slot, uint32_t end, sg_error_t *error);
 

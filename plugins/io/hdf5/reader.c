@@ -286,72 +286,91 @@ static uint32_t target_rows(const sg_table_t *table, const char *name)
     return SG_NONE;
 }
 
+/* A column that is being read. */
+typedef struct {
+    const reading_t *reading;
+    uint64_t address; /* of the event's first value, or 0 if it has been read */
+    int file;
+    uint32_t port;
+    const sg_field_t *field;
+    sg_scale_t scale;
+    uint32_t last; /* of a list's values so far */
+} column_t;
+
+/* Passes over indices that are sound, in stretches that take whole vectors. */
+static uint32_t skip_sound(const uint32_t *values, uint32_t count, uint32_t end)
+{
+    enum { STRETCH = 64 };
+    uint32_t at = 0;
+    for (; count - at >= STRETCH; at += STRETCH) {
+        const uint32_t *const stretch = values + at;
+        uint32_t n_bad = 0;
+        for (size_t i = 0; i < STRETCH; i++) {
+            n_bad += stretch[i] + 1 > end; /* SG_NONE gives 0 */
+        }
+        if (n_bad) {
+            break;
+        }
+    }
+    return at;
+}
+
 /* Which other collection a column points into is for the workflow to say, and
  * for the step that takes both to check. */
-static sg_status_t check_targets(const reading_t *reading, uint32_t port,
-                                 uint32_t index, sg_error_t *error)
+static sg_status_t check_targets(column_t *column, const uint32_t *values,
+                                 uint32_t first, uint32_t count,
+                                 sg_error_t *error)
 {
-    const sg_table_t *const table = reading->batch->tables[port];
-    const sg_field_t *const field = sg_field(table->schema, index);
-    const uint32_t *const values = table->data[index];
-    const uint32_t end = target_rows(table, field->unit);
+    const reading_t *const reading = column->reading;
+    const sg_field_t *const field = column->field;
+    const uint32_t end =
+        target_rows(reading->batch->tables[column->port], field->unit);
     const bool is_list = field->type == SG_FIELD_LIST;
-    for (uint64_t i = 0; i < reading->memo.shares[port][index].rows; i++) {
-        if (is_list ? values[i] > end || (i && values[i] < values[i - 1])
+    for (uint32_t i = is_list ? 0 : skip_sound(values, count, end); i < count;
+         column->last = values[i++]) {
+        if (is_list ? values[i] > end || values[i] < column->last
                     : values[i] >= end && values[i] != SG_NONE) {
-            return SG_FAIL(error, SG_ERROR_INPUT,
-                           "%s: /%s, row %" PRIu64 " of the event: found %u in "
-                           "'%s', expected %s the %u rows of '%s'",
-                           reading->file.path, reading->names->items[port], i,
-                           values[i], field->name,
-                           is_list ? "an ascending place in" : "one of", end,
-                           field->unit);
+            return SG_FAIL(
+                error, SG_ERROR_INPUT,
+                "%s: /%s, row %u of the event: found %u in "
+                "'%s', expected %s the %u rows of '%s'",
+                reading->file.path, reading->names->items[column->port],
+                first + i, values[i], field->name,
+                is_list ? "an ascending place in" : "one of", end, field->unit);
         }
     }
     return SG_OK;
 }
 
-static void rescale(void *values, uint32_t type, const share_t *share)
+static void rescale(const column_t *column, void *values, uint32_t count)
 {
     float *const singles = values;
     double *const doubles = values;
-    for (uint64_t i = 0; i < share->rows; i++) {
-        if (type == SG_FIELD_F32) {
-            singles[i] = (float)sg_scaled((double)singles[i], share->scale);
+    for (uint32_t i = 0; i < count; i++) {
+        if (column->field->type == SG_FIELD_F32) {
+            singles[i] = (float)sg_scaled((double)singles[i], column->scale);
         } else {
-            doubles[i] = sg_scaled(doubles[i], share->scale);
+            doubles[i] = sg_scaled(doubles[i], column->scale);
         }
     }
 }
 
-/* What a core's cache holds with ease. */
-enum { CHUNK_BYTES = 1 << 17 };
-
-static sg_status_t fetch_column(const reading_t *reading, int file,
-                                uint32_t port, uint32_t index,
-                                sg_error_t *error)
+static sg_status_t take_rows(void *data, void *to, uint32_t first,
+                             uint32_t count, sg_error_t *error)
 {
-    const sg_table_t *const table = reading->batch->tables[port];
-    const share_t *const share = &reading->memo.shares[port][index];
-    const uint64_t width = sg_field_width(sg_field(table->schema, index)->type);
-    const uint64_t first = share->address + share->first * width;
-    const uint64_t bytes = share->rows * width;
-    if (bytes < CHUNK_BYTES || share->scale.times != share->scale.over) {
-        return fetch(file, reading->file.path, table->data[index], first, bytes,
-                     error);
+    column_t *const column = data;
+    const uint32_t type = column->field->type;
+    const uint64_t width = sg_field_width(type);
+    if (column->address) {
+        SG_TRY(fetch(column->file, column->reading->file.path, to,
+                     column->address + first * width, count * width, error));
     }
-    /* It is copied fastest to the same place in a line of the cache. */
-    _Alignas(64) char room[CHUNK_BYTES + 64];
-    char *const chunk = room + first % 64;
-    for (uint64_t at = 0; at < bytes; at += CHUNK_BYTES) {
-        const uint64_t count =
-            bytes - at < CHUNK_BYTES ? bytes - at : CHUNK_BYTES;
-        SG_TRY(
-            fetch(file, reading->file.path, chunk, first + at, count, error));
-        SG_TRY(reading->filling->append(reading->batch, port, index, chunk,
-                                        count, error));
+    if (column->scale.times != column->scale.over) {
+        rescale(column, to, count);
     }
-    return SG_OK;
+    return type == SG_FIELD_INDEX || type == SG_FIELD_LIST
+               ? check_targets(column, to, first, count, error)
+               : SG_OK;
 }
 
 static sg_status_t fetch_collection(const reading_t *reading, int file,
@@ -363,15 +382,19 @@ static sg_status_t fetch_collection(const reading_t *reading, int file,
     }
     for (uint32_t i = 0; i < table->schema->n_fields; i++) {
         const share_t *const share = &reading->memo.shares[port][i];
-        const uint32_t type = sg_field(table->schema, i)->type;
+        column_t column = {.reading = reading,
+                           .file = file,
+                           .port = port,
+                           .field = sg_field(table->schema, i),
+                           .scale = share->scale};
         if (share->address) {
-            SG_TRY(fetch_column(reading, file, port, i, error));
-        }
-        if (share->scale.times != share->scale.over) {
-            rescale(table->data[i], type, share);
-        }
-        if (type == SG_FIELD_INDEX || type == SG_FIELD_LIST) {
-            SG_TRY(check_targets(reading, port, i, error));
+            column.address = share->address +
+                             share->first * sg_field_width(column.field->type);
+            SG_TRY(reading->filling->pour(reading->batch, port, i, take_rows,
+                                          &column, error));
+        } else {
+            SG_TRY(take_rows(&column, table->data[i], 0, (uint32_t)share->rows,
+                             error));
         }
     }
     return SG_OK;

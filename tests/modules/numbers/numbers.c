@@ -2,15 +2,18 @@
  * modulo 11. */
 #include "../../lib/numbers.h"
 
+#include <sagitta/extensions.h>
 #include <signal.h>
 #include <unistd.h>
+
+enum { NO, YES, EARLY };
 
 typedef struct {
     int64_t count, rows, run, first, unreadable, negative, signal_at, signal;
     sg_reals_t lengths;
     double energy;
     bool flag;
-    uint32_t colour;
+    uint32_t colour, pours;
     const char *path;
 } settings_t;
 
@@ -24,6 +27,8 @@ static const sg_param_t params[] = {
     SG_INT(settings_t, signal_at, "-1", -1, 1e6,
            "an event that sends a signal"),
     SG_INT(settings_t, signal, "0", 0, 64, "which signal"),
+    SG_CHOICE(settings_t, pours, "no", "no|yes|early",
+              "early is before a resize"),
     SG_REALS(settings_t, lengths, 2, "[1, 2]", "mm", 0, 5000, "unused"),
     SG_REAL(settings_t, energy, "1", "GeV", 0, SG_ANY, "unused"),
     SG_BOOL(settings_t, flag, "false", "unused"),
@@ -54,6 +59,27 @@ static sg_event_id_t identify(const void *self, uint64_t index)
                            (uint64_t)settings->first + index};
 }
 
+static sg_status_t count_on(SG_UNUSED void *data, void *to, uint32_t first,
+                            uint32_t n_values, SG_UNUSED sg_error_t *error)
+{
+    for (uint32_t i = 0; i < n_values; i++) {
+        ((int32_t *)to)[i] = (int32_t)((first + i) % 11);
+    }
+    return SG_OK;
+}
+
+static sg_status_t pour(const settings_t *settings, sg_batch_t *batch,
+                        uint64_t rows, sg_error_t *error)
+{
+    const sg_filling_t *filling =
+        batch->host->extension(batch->host, SG_FILLING);
+    SG_TRY(filling->resize(batch, 0, "rows", rows, error));
+    SG_TRY(filling->pour(batch, 0, 1, count_on, NULL, error));
+    return settings->pours == EARLY
+               ? filling->resize(batch, 0, "rows", rows + 1, error)
+               : SG_OK;
+}
+
 static sg_status_t read_event(const void *self, uint64_t index,
                               sg_batch_t *batch, sg_error_t *error)
 {
@@ -65,6 +91,9 @@ static sg_status_t read_event(const void *self, uint64_t index,
     if ((int64_t)index == settings->signal_at &&
         access("signalled", F_OK) != 0) {
         (void)kill(getpid(), (int)settings->signal);
+    }
+    if (settings->pours != NO) {
+        return pour(settings, batch, rows, error);
     }
     SG_TRY(batch->host->resize(batch, 0, "rows", rows, error));
     const numbers_t numbers = numbers_view(batch->tables[0]);
