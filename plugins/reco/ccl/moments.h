@@ -91,6 +91,7 @@ SG_FN float diameter_of(uint32_t strategy, float width0, float width1)
     return strategy == CCL_DIAMETER_CHANNEL0 ? width0 : width1;
 }
 
+/* A CPU's stretches (blocks.h) write these columns too. */
 SG_FN void write_identity(const sg_measurements_t *out, size_t row,
                           const ccl_readout_t *readout, const moments_t *m)
 {

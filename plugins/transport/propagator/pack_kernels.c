@@ -184,9 +184,10 @@ SG_FN void close_pack(bool is_wide, const transport_args_t *args, pack_t *pack)
  * only FEW_AHEAD tracks are asked for at a time, lest the requests queue up. */
 enum { LATE_TRACKS = 24, FEW_AHEAD = 2 };
 
-/* Each track takes the lane of one that has ended in `late`, and that one takes
- * its own. So `late` is full whenever it advances. */
-SG_FN void hand_over(const transport_args_t *args, pack_t *pack, pack_t *late)
+/* Each track that is under way changes lanes with one that has ended in `late`.
+ * So `late` is full whenever it advances. */
+SG_FN void pass_on_late(const transport_args_t *args, pack_t *pack,
+                        pack_t *late)
 {
     FOR_EACH_LANE (at, ~lanes_at(pack, TO_END)) {
         while (!lanes_at(late, TO_END)) {
@@ -226,7 +227,7 @@ static SG_CPU_AVX2 void groups_avx2(void *launch, uint32_t begin, uint32_t end)
     for (uint32_t first = begin * GROUP_TRACKS; first < end * GROUP_TRACKS;
          first += PACK_LANES) {
         propagate_pack(false, args, &pack, first);
-        hand_over(args, &pack, &late);
+        pass_on_late(args, &pack, &late);
         close_pack(false, args, &pack);
     }
     while (~lanes_at(&late, TO_END)) {

@@ -29,7 +29,8 @@ typedef struct {
     /* These outlast a step too, but `begin` does not set them. */
     waypoint_t last; /* of the `n_stops` that have been remembered */
     sg_zone_t zone;
-    uint32_t n_stops, zone_row; /* a table's row, or SG_NONE */
+    uint32_t n_stops;
+    uint32_t zone_row; /* a table's row, or SG_NONE */
     /* The rest is what one phase hands to another. */
     sg_arc_t arc;
     sg_window_t window;
