@@ -58,7 +58,7 @@ static size_t spread(pile_t *pile, const sg_batch_t *batch, bool alone,
                 field->bytes + added_bytes(batch->tables[i], k, alone);
             const size_t wanted =
                 (size_t)fmax(times * (double)needed, (double)field->capacity);
-            const size_t room = (wanted + 63) / 64 * 64;
+            const size_t room = (wanted / 64 + 1) * 64;
             if (store) {
                 const sg_buffer_t before = *field;
                 *field = (sg_buffer_t){store + bytes, 0, room};
@@ -83,19 +83,21 @@ static bool has_room(const pile_t *pile, const sg_batch_t *batch, bool alone)
     return fits;
 }
 
-/* Events are added in turn, so the whole job waits for each new page. It
- * therefore guesses at the full pile, and asks for huge pages. */
+/* Events are added in turn, so the whole job waits for each new page. The
+ * pile therefore takes at once what it is likely to need, in huge pages. */
 static sg_status_t grow(pile_t *pile, const sg_batch_t *batch, uint32_t group,
                         sg_error_t *error)
 {
     const bool alone = group == 1;
     const double n_events = (double)SG_BUFFER_COUNT(pile->events, uint64_t) + 1;
-    const double least = (double)spread(pile, batch, alone, 1, NULL) + 1;
-    const double times =
-        fmax(2, fmin(1.25 * group / n_events, MOST_AHEAD / least));
+    const double least = (double)spread(pile, batch, alone, 1, NULL);
+    double times = fmax(2, fmin(1.25 * group / n_events, MOST_AHEAD / least));
+    char *store = malloc(spread(pile, batch, alone, times, NULL));
+    if (!store) {
+        times = 1.125;
+        SG_GOT(store = malloc(spread(pile, batch, alone, times, NULL)));
+    }
     const size_t bytes = spread(pile, batch, alone, times, NULL);
-    char *const store = malloc(bytes + 1);
-    SG_GOT(store);
     if (bytes > 2 * (size_t)HUGE_PAGE) {
         (void)madvise(store + -(uintptr_t)store % PAGE, bytes - PAGE,
                       MADV_HUGEPAGE);
