@@ -117,12 +117,27 @@ static void start_one(void *data, uint32_t index, SG_UNUSED uint32_t end)
               : create_steps(start->job, true, &start->error);
 }
 
-/* A GPU takes as long to find and open as a large detector to build. */
+/* A GPU takes as long to find and open as a large detector to build. But SYCL
+ * changes the environment as it starts, which no other thread may then read. */
+static bool opens_meanwhile(const sg_job_t *job)
+{
+    bool has_gpu = false;
+    for (uint32_t i = 0; i < job->n_steps; i++) {
+        const char *backend = job->steps[i].module.about.backend;
+        if (strcmp(backend, "cuda") == 0 || strcmp(backend, "hip") == 0) {
+            has_gpu = true;
+        } else if (strcmp(backend, "cpu") != 0) {
+            return false;
+        }
+    }
+    return has_gpu;
+}
+
 static sg_status_t start_up(sg_job_t *job, const sg_workflow_t *workflow,
                             sg_error_t *error)
 {
     start_t starts[2] = {{.job = job}, {.job = job, .workflow = workflow}};
-    const bool has_gpu = !is_only_cpu(job);
+    const bool has_gpu = opens_meanwhile(job);
     SG_TRY(devices_open_host(job, error));
     SG_TRY(has_gpu ? SG_OK : devices_open(job, workflow, error));
     SG_TRY(sg_pool_create(job->options.threads, &job->pool, error));

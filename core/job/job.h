@@ -298,7 +298,6 @@ sg_status_t devices_open_host(sg_job_t *job, sg_error_t *error);
 sg_status_t devices_open(sg_job_t *job, const sg_workflow_t *workflow,
                          sg_error_t *error);
 void devices_close(sg_job_t *job);
-bool is_only_cpu(const sg_job_t *job);
 /* plan/program.c */
 sg_status_t program_build(sg_job_t *job, replica_t *replica, sg_error_t *error);
 /* Where an embedding program finds a result. */

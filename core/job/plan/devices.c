@@ -122,7 +122,7 @@ sg_status_t devices_open_host(sg_job_t *job, sg_error_t *error)
     return SG_OK;
 }
 
-bool is_only_cpu(const sg_job_t *job)
+static bool is_only_cpu(const sg_job_t *job)
 {
     bool only_cpu = true;
     for (uint32_t i = 0; i < job->n_steps; i++) {
