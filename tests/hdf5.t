@@ -112,6 +112,34 @@ def a_workflow_stops_at_any_step_and_another_goes_on(backend):
 
 
 @test
+def large_events_are_joined_at_any_byte(backend):
+    need_hdf5()
+    h5py("""
+        ends = np.cumsum([0, 30_001, 40_003, 7, 0, 31_002, 29_999, 50_000])
+        with h5py.File("given.h5", "w") as f:
+            f.attrs["sagitta_format"] = 1
+            f["event_id"] = range(7)
+            rows = f.create_group("given_measurements/rows")
+            rows["event_offsets"] = ends
+            for seed, (name, kind) in enumerate({
+                    "geometry_id": "u8", "local0": "f4", "local1": "f4", "var_local0": "f4", "var_local1": "f4",
+                    "n_cells": "u4", "dimensions": "u1", "subspace": "u1", "diameter": "f4", "charge": "f4"}.items()):
+                rows[name] = np.random.default_rng(seed).integers(1, 250, ends[-1]).astype(kind)
+    """)
+    run(workflow("""version: 1
+steps:
+  events: {plugin: hdf5_reader, path: given.h5, collections: [given_measurements]}
+  join:   {plugin: measurements}
+  output: {plugin: hdf5_writer, collections: [measurements], events_per_file: 7}
+"""), "--streams", 1, "--batch", 7, backend=backend)
+    h5py("""
+        given = h5py.File("given.h5")["given_measurements/rows"]
+        found = h5py.File("out/event000000000-to-000000006.h5")["measurements/rows"]
+        assert set(found) == set(given) and all((found[name][:] == given[name][:]).all() for name in given)
+    """)
+
+
+@test
 def bytes_repeat_however_the_job_is_run(backend):
     write("--threads", 1, "--streams", 1, "--batch", 1, backend=backend)
     expected = contents("h5")

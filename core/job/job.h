@@ -305,7 +305,8 @@ uint32_t program_result_space(const replica_t *replica,
                               const product_t *product);
 /* Whether a buffer is filled before operation `first` and read from then on. */
 bool program_reads(const replica_t *replica, uint32_t buffer, uint32_t first);
-/* Whether no step on the host takes this collection of a source. */
+/* Whether a device, and no step on the host, takes this collection of a source.
+ */
 bool program_only_uploads(const replica_t *replica, const product_t *product);
 /* Keeps what operations from `first` on read, so that they can be repeated. */
 void program_keep_inputs(replica_t *replica, uint32_t first);

@@ -121,10 +121,10 @@ static bool reads_ahead(const run_t *run)
            job->streams > 1 && run->total > (uint64_t)run->n_seats * job->batch;
 }
 
-/* To one device with memory of its own, and not under a limit on memory. */
-static bool sends_ahead(const sg_job_t *job, const replica_t *replica)
+/* Only to one device with memory of its own. */
+static bool can_send_ahead(const replica_t *replica)
 {
-    return replica->n_devices == 2 && !job->options.memory &&
+    return replica->n_devices == 2 &&
            replica->devices[replica->main_device].space != HOST;
 }
 
@@ -141,7 +141,8 @@ static sg_status_t run_slots(run_t *run, sg_error_t *error)
         status =
             slot_create(&run->slots[i], job, i, n_slots, job->batch, error);
         run->slots[i].timed = true;
-        run->slots[i].sends_ahead = sends_ahead(job, run->slots[i].replica);
+        run->slots[i].sends_ahead =
+            run->sends_ahead && can_send_ahead(run->slots[i].replica);
         run->slots[i].seat = i < run->n_seats ? IDLE_SEAT : NO_SEAT;
     }
     if (status == SG_OK) {
@@ -162,18 +163,22 @@ static sg_status_t run_slots(run_t *run, sg_error_t *error)
     return status != SG_OK ? status : run->status;
 }
 
-/* Short of memory, it goes on with fewer events in flight. */
+/* Short of memory, it goes on with fewer events in flight, and none sent ahead.
+ */
 sg_status_t run_events(sg_job_t *job, sg_error_t *error)
 {
     run_t run = {.job = job,
                  .total = choose_batches(job),
+                 .sends_ahead =
+                     !job->options.memory && job->replicas->main_device != HOST,
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .moved = PTHREAD_COND_INITIALIZER,
                  .seat_changed = PTHREAD_COND_INITIALIZER,
                  .error = error};
     sg_status_t status = run_slots(&run, error);
     while (status == SG_ERROR_MEMORY && !run.sinks_failed &&
-           job->streams * job->batch > 1) {
+           (job->streams * job->batch > 1 || run.sends_ahead)) {
+        run.sends_ahead = false;
         job->streams = (job->streams + 1) / 2;
         job->batch = (job->batch + 1) / 2;
         status = run_slots(&run, error);

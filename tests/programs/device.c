@@ -236,73 +236,6 @@ static bool a_benchmark_fits_the_memory(uint32_t streams)
     return bytes > 0 && bytes <= SMALL_MEMORY;
 }
 
-static atomic_uint n_landings;
-static bool refuses_landings;
-
-/* Only what large events land in has 64 MiB. */
-static sg_status_t note_memory(sg_device_t *device, uint32_t kind,
-                               uint64_t bytes, void **memory, sg_error_t *error)
-{
-    const bool is_landing = kind == SG_MEMORY_DEVICE && bytes == 1 << 26;
-    n_landings += is_landing;
-    return is_landing && refuses_landings
-               ? SG_FAIL(error, SG_ERROR_MEMORY, "no room")
-               : lone_runtime.allocate(device, kind, bytes, memory, error);
-}
-
-/* The log has the checksums of input and output. */
-static bool log_large_events(const char *device, const char *pours,
-                             uint32_t streams, uint32_t batch, char log[4096])
-{
-    const sg_options_t options = {.size = sizeof options,
-                                  .flags = SG_OVERWRITE,
-                                  .threads = 2,
-                                  .streams = streams,
-                                  .batch = batch,
-                                  .output = "large"};
-    const char *const settings[][2] = {{"device", device},
-                                       {"source.count", "21"},
-                                       {"source.rows", "100000"},
-                                       {"source.pours", pours},
-                                       {"scale.period", "100"}};
-    sg_workflow_t *workflow = NULL;
-    sg_job_t *job = NULL;
-    sg_error_t error = {""};
-    bool has_run = sg_workflow_load("w.yaml", &workflow, &error) == SG_OK;
-    for (uint32_t i = 0; has_run && i < SG_COUNT(settings); i++) {
-        has_run = sg_workflow_set(workflow, settings[i][0], settings[i][1],
-                                  &error) == SG_OK;
-    }
-    has_run = has_run &&
-              sg_job_create(workflow, &options, &job, &error) == SG_OK &&
-              sg_job_run(job, &error) == SG_OK;
-    sg_job_destroy(job);
-    sg_workflow_free(workflow);
-    FILE *const file = has_run ? fopen("large/sagitta-log.txt", "re") : NULL;
-    if (!file) {
-        printf("# %s\n", error.text);
-        return false;
-    }
-    log[fread(log, 1, 4095, file)] = '\0';
-    return fclose(file) == 0;
-}
-
-/* The batches are of small events, of large ones and of both, and there are
- * more of them than slots. */
-static bool large_events_are_sent_ahead(const char *pours, bool has_room)
-{
-    char expected[4096], found[4096];
-    twin_runtime.range_begin = NULL;
-    twin_runtime.wait = lone_runtime.wait;
-    refuses_landings = !has_room;
-    n_landings = 0;
-    const bool agree = log_large_events("0", "no", 1, 1, expected) &&
-                       log_large_events("1", pours, 2, 3, found) &&
-                       strcmp(found, expected) == 0;
-    printf("# %u landings\n", n_landings);
-    return agree && n_landings > 0 && (!has_room || n_landings <= 4);
-}
-
 static int n_tests;
 
 static bool tell(bool passed, const char *what)
@@ -327,7 +260,6 @@ int main(void)
     twin_runtime.range_end = range_end;
     twin_runtime.wait = wait_for;
     twin_runtime.describe = describe_small;
-    twin_runtime.allocate = note_memory;
     injected_status = SG_ERROR_DEVICE;
     FILE *const file = fopen("w.yaml", "we");
     if (!file || (fputs(workflow_text, file) < 0) | (fclose(file) != 0) ||
@@ -348,12 +280,6 @@ int main(void)
     passed &=
         tell(a_benchmark_fits_the_memory(0) && a_benchmark_fits_the_memory(16),
              "a benchmark's copies fit the device");
-    passed &= tell(large_events_are_sent_ahead("no", true),
-                   "large events are sent ahead, each slot's to one place");
-    passed &= tell(large_events_are_sent_ahead("yes", true),
-                   "so are those that a source pours");
-    passed &= tell(large_events_are_sent_ahead("yes", false),
-                   "with no room for them they go with their batch");
     printf("1..%d\n", n_tests);
     (void)nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     return !passed;

@@ -75,8 +75,8 @@ typedef struct sg_filling {
     sg_status_t (*resize)(sg_batch_t *batch, uint32_t port, const char *block,
                           uint64_t rows, sg_error_t *error);
     /* Has `fn` write a whole column, in order and in pieces that fit a core's
-     * cache. Each is checksummed and sent on to a device while it is there. So
-     * the table may never hold the values, and the block's size is final. */
+     * cache. Each is checksummed and sent on to a device while it is there.
+     * Afterwards, do not read the column from the table or resize its block. */
     sg_status_t (*pour)(sg_batch_t *batch, uint32_t port, uint32_t field,
                         sg_pour_fn *fn, void *data, sg_error_t *error);
 } sg_filling_t;

@@ -48,6 +48,12 @@ typedef struct sg_sort {
     uint32_t *sorted_values;
 } sg_sort_t;
 
+typedef struct sg_move {
+    void *to;
+    const void *from;
+    uint64_t bytes;
+} sg_move_t;
+
 typedef struct sg_runtime {
     uint32_t size;
     /* Fails, with the reason, if there is no device at all. */
@@ -100,6 +106,11 @@ typedef struct sg_runtime {
     /* Optional: named ranges for the vendor's profiler. */
     void (*range_begin)(const char *name);
     void (*range_end)(void);
+
+    /* Optional: as `copy` for each, in any order, all within the device's own
+     * memory. The list itself may be changed as soon as the call returns. */
+    sg_status_t (*move)(sg_stream_t *stream, const sg_move_t *moves,
+                        uint32_t count, sg_error_t *error);
 } sg_runtime_t;
 
 #endif

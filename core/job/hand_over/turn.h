@@ -21,6 +21,7 @@ typedef struct {
     slot_t *slots;
     uint32_t n_seats; /* slots that may compute at once */
     uint64_t total;
+    bool sends_ahead; /* see load/relay.h */
     bool
         sinks_failed; /* some may have had the event, so it cannot be retried */
     uint32_t chain;   /* see groups_chain */

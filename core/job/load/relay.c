@@ -147,6 +147,61 @@ sg_status_t relay_finish(slot_t *slot, event_t *event, sg_error_t *error)
     return status;
 }
 
+static sg_status_t move_all(const slot_t *slot, const sg_move_t *moves,
+                            uint32_t count, sg_error_t *error)
+{
+    const sg_runtime_t *runtime = device_of(slot)->runtime;
+    sg_stream_t *stream = slot->streams[slot->replica->main_device];
+    if (runtime->move) {
+        return runtime->move(stream, moves, count, error);
+    }
+    for (const sg_move_t *at = moves; at < moves + count; at++) {
+        SG_TRY(runtime->copy(stream, at->to, at->from, at->bytes, error));
+    }
+    return SG_OK;
+}
+
+/* The bytes of a column from `begin` up to `end`. */
+static sg_status_t upload_part(const slot_t *slot, const product_t *product,
+                               uint32_t field, uint64_t begin, uint64_t end,
+                               sg_error_t *error)
+{
+    const device_t *device = device_of(slot);
+    return begin == end
+               ? SG_OK
+               : device->runtime->copy(
+                     slot->streams[slot->replica->main_device],
+                     slot_column(slot, product, field, device->space) + begin,
+                     slot_column(slot, product, field, HOST) + begin,
+                     end - begin, error);
+}
+
+sg_status_t relay_join(const slot_t *slot, const product_t *product,
+                       uint32_t field, sg_error_t *error)
+{
+    const uint64_t width = sg_field_width(product->schema->fields[field].type);
+    char *const to = slot_column(slot, product, field, device_of(slot)->space);
+    sg_move_t moves[64];
+    uint32_t n_moves = 0;
+    uint64_t done = 0, at = 0;
+    for (uint32_t e = 0; e < slot->n_events; e++) {
+        const staged_t *own = &slot->events[e]->staged[product->index][field];
+        const uint64_t bytes = own->rows * width;
+        if (own->landed) {
+            SG_TRY(upload_part(slot, product, field, done, at, error));
+            moves[n_moves++] = (sg_move_t){to + at, own->landed, bytes};
+            done = at + bytes;
+        }
+        if (n_moves == SG_COUNT(moves)) {
+            SG_TRY(move_all(slot, moves, n_moves, error));
+            n_moves = 0;
+        }
+        at += bytes;
+    }
+    SG_TRY(move_all(slot, moves, n_moves, error));
+    return upload_part(slot, product, field, done, at, error);
+}
+
 void relay_clear(slot_t *slot)
 {
     for (landing_t *at = slot->landings; at; at = at->next) {

@@ -20,8 +20,13 @@ sg_status_t relay_send(slot_t *slot, event_t *event, staged_t *column,
                        sg_error_t *error);
 /* Waits until all that was sent of the event is there. */
 sg_status_t relay_finish(slot_t *slot, event_t *event, sg_error_t *error);
-/* Forgets what has landed for the slot, or also frees its memory. */
+/* Uploads a column of the batch. Events that have landed are moved within the
+ * device, and those between them come from where the host has joined them. */
+sg_status_t relay_join(const slot_t *slot, const product_t *product,
+                       uint32_t field, sg_error_t *error);
+/* Forgets what has landed for the slot. */
 void relay_clear(slot_t *slot);
+/* Also frees what the replica's slots share, so all must have stopped. */
 void relay_free(slot_t *slot);
 
 #endif

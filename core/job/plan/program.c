@@ -150,9 +150,11 @@ bool program_reads(const replica_t *replica, uint32_t buffer, uint32_t first)
 
 bool program_only_uploads(const replica_t *replica, const product_t *product)
 {
-    const uint32_t end =
-        replica->buffers[replica->buffer_of[product->index][HOST]].end;
-    return end <= replica->n_ops && replica->ops[end - 1].kind == OP_UPLOAD;
+    const uint32_t buffer = replica->buffer_of[product->index][HOST];
+    const uint32_t end = buffer == SG_NONE ? 0 : replica->buffers[buffer].end;
+    return end > 0 && end <= replica->n_ops &&
+           replica->ops[end - 1].kind == OP_UPLOAD &&
+           replica->ops[end - 1].subject == product->index;
 }
 
 void program_keep_inputs(replica_t *replica, uint32_t first)

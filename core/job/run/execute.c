@@ -1,6 +1,6 @@
 /* Sends a planned batch through the program. The host waits only where it has
  * to know row counts or hands over to another device. */
-#include "job/run/slot.h"
+#include "job/load/relay.h"
 
 #include <string.h>
 
@@ -214,37 +214,6 @@ static sg_status_t settle(pass_t *pass, uint32_t end, sg_error_t *error)
     return SG_OK;
 }
 
-/* Events that were sent ahead are moved within the device. Those between them
- * come from the host, where they have been joined. */
-static sg_status_t upload_around_landed(slot_t *slot, const op_t *op,
-                                        uint32_t field, sg_error_t *error)
-{
-    const product_t *product = &slot->job->products[op->subject];
-    const device_t *device = &slot->replica->devices[op->device];
-    sg_stream_t *stream = slot->streams[op->device];
-    const uint64_t width = sg_field_width(product->schema->fields[field].type);
-    char *to = slot_column(slot, product, field, device->space);
-    for (uint64_t e = 0, sent = 0, at = 0; e <= slot->n_events; e++) {
-        const staged_t *own =
-            e < slot->n_events ? &slot->events[e]->staged[product->index][field]
-                               : NULL;
-        if (sent < at && (!own || own->landed)) {
-            SG_TRY(device->runtime->copy(
-                stream, to + sent,
-                slot_column(slot, product, field, HOST) + sent, at - sent,
-                error));
-        }
-        const uint64_t bytes = own ? own->rows * width : 0;
-        if (own && own->landed) {
-            SG_TRY(device->runtime->copy(stream, to + at, own->landed, bytes,
-                                         error));
-            sent = at + bytes;
-        }
-        at += bytes;
-    }
-    return SG_OK;
-}
-
 /* Copies the rows that are in use, and to a device their offsets too. */
 static sg_status_t copy_product(slot_t *slot, const op_t *op, sg_error_t *error)
 {
@@ -267,7 +236,7 @@ static sg_status_t copy_product(slot_t *slot, const op_t *op, sg_error_t *error)
         const bool is_there =
             fed && fed[i].on_device && op->device == slot->replica->main_device;
         if (bytes && fed && slot->landings) {
-            SG_TRY(upload_around_landed(slot, op, i, error));
+            SG_TRY(relay_join(slot, product, i, error));
         } else if (bytes) {
             SG_TRY(device->runtime->copy(
                 stream, slot_column(slot, product, i, to),

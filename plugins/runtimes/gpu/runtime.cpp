@@ -288,4 +288,5 @@ sg_runtime_t gpu_runtime = {
     .range_begin = range_begin,
     .range_end = range_end,
 #endif
+    .move = gpu_move,
 };

@@ -51,6 +51,8 @@ sg_status_t gpu_describe(uint32_t index, sg_device_info_t *info,
                          sg_error_t *error);
 sg_status_t gpu_copy(sg_stream_t *stream, void *to, const void *from,
                      uint64_t bytes, sg_error_t *error);
+sg_status_t gpu_move(sg_stream_t *stream, const sg_move_t *moves,
+                     uint32_t count, sg_error_t *error);
 sg_status_t gpu_scan(sg_stream_t *stream, const uint32_t *from, uint32_t *to,
                      uint32_t count, void *scratch, uint64_t *scratch_bytes,
                      sg_error_t *error);

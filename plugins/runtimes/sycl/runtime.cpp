@@ -197,4 +197,5 @@ const sg_runtime_t sycl_runtime = {
     .seconds_between = seconds_between,
     .range_begin = NULL,
     .range_end = NULL,
+    .move = NULL,
 };

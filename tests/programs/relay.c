@@ -1,0 +1,196 @@
+/* Large events, which go to the device while they are read. */
+#include "../lib/twin.h"
+
+#include <ftw.h>
+#include <sagitta/embed.h>
+
+/* The batches are of small events, of large ones and of both, and there are
+ * more of them than slots. The largest events go in two pieces. */
+static const char workflow_text[] =
+    "version: 1\n"
+    "backend: cpu\n"
+    "steps:\n"
+    "  source: {plugin: numbers, count: 21, rows: 100000}\n"
+    "  other: {plugin: numbers, count: 21, outputs: {numbers: more}}\n"
+    "  scale: {plugin: %s}\n"
+    "  pack: {plugin: pack}\n"
+    "  unpack: {plugin: unpack}\n"
+    "  output: {plugin: csv_writer, collections: [sums, more]}\n";
+
+enum { LANDING_BYTES = 1 << 26, LOG_BYTES = 8192 };
+typedef enum { AMPLE, NO_LANDINGS, LANDINGS_OR_ARENAS } room_t;
+
+static room_t room;
+static void *_Atomic landings[16];
+static atomic_uint n_landings, n_asked, n_overtaken;
+
+static bool is_landing(const void *address)
+{
+    bool found = false;
+    for (uint32_t i = 0; i < SG_COUNT(landings); i++) {
+        const uintptr_t start = (uintptr_t)atomic_load(&landings[i]);
+        found |= start && (uintptr_t)address - start < LANDING_BYTES;
+    }
+    return found;
+}
+
+static sg_status_t allocate(sg_device_t *device, uint32_t kind, uint64_t bytes,
+                            void **memory, sg_error_t *error)
+{
+    const bool lands = kind == SG_MEMORY_DEVICE && bytes == LANDING_BYTES;
+    n_asked += lands;
+    if (lands ? room == NO_LANDINGS
+              : room == LANDINGS_OR_ARENAS && kind == SG_MEMORY_DEVICE &&
+                    n_landings && bytes > 1 << 20) {
+        return SG_FAIL(error, SG_ERROR_MEMORY, "no room");
+    }
+    SG_TRY(lone_runtime.allocate(device, kind, bytes, memory, error));
+    if (lands) {
+        landings[n_landings++ % SG_COUNT(landings)] = *memory;
+    }
+    return SG_OK;
+}
+
+static void release(sg_device_t *device, uint32_t kind, void *memory)
+{
+    for (uint32_t i = 0; i < SG_COUNT(landings); i++) {
+        if (memory && landings[i] == memory) {
+            landings[i] = NULL;
+            n_landings--;
+        }
+    }
+    lone_runtime.release(device, kind, memory);
+}
+
+/* As on a GPU, a copy is only sure to have happened once it is waited for. */
+static _Thread_local sg_move_t pending;
+
+static sg_status_t copy(sg_stream_t *stream, void *to, const void *from,
+                        uint64_t bytes, sg_error_t *error)
+{
+    if (!is_landing(to)) {
+        return lone_runtime.copy(stream, to, from, bytes, error);
+    }
+    n_overtaken += pending.bytes > 0;
+    pending = (sg_move_t){to, from, bytes};
+    return SG_OK;
+}
+
+static sg_status_t wait_for(sg_stream_t *stream, sg_error_t *error)
+{
+    if (pending.bytes) {
+        memcpy(pending.to, pending.from, pending.bytes);
+        pending.bytes = 0;
+    }
+    return lone_runtime.wait(stream, error);
+}
+
+typedef struct {
+    const char *what, *scale;
+    const char *settings[3][2];
+    room_t room;
+} case_t;
+
+/* The log has the checksums of input and output. */
+static bool take_log(const case_t *trial, const char *device,
+                     char log[LOG_BYTES])
+{
+    const sg_options_t options = {.size = sizeof options,
+                                  .flags = SG_OVERWRITE,
+                                  .threads = 2,
+                                  .streams = 2,
+                                  .batch = 3,
+                                  .output = "out"};
+    sg_workflow_t *workflow = NULL;
+    sg_job_t *job = NULL;
+    sg_error_t error = {""};
+    bool is_good = sg_workflow_load("w.yaml", &workflow, &error) == SG_OK &&
+                   sg_workflow_set(workflow, "device", device, &error) == SG_OK;
+    for (uint32_t i = 0; i < SG_COUNT(trial->settings); i++) {
+        is_good = is_good &&
+                  (!trial->settings[i][0] ||
+                   sg_workflow_set(workflow, trial->settings[i][0],
+                                   trial->settings[i][1], &error) == SG_OK);
+    }
+    is_good = is_good &&
+              sg_job_create(workflow, &options, &job, &error) == SG_OK &&
+              (sg_job_run(job, &error) == SG_OK ||
+               strcmp(error.text, "skipped 2 bad events") == 0);
+    sg_job_destroy(job);
+    sg_workflow_free(workflow);
+    FILE *const file = is_good ? fopen("out/sagitta-log.txt", "re") : NULL;
+    if (!file) {
+        printf("# %s\n", error.text);
+        return false;
+    }
+    log[fread(log, 1, LOG_BYTES - 1, file)] = '\0';
+    return fclose(file) == 0 && *log;
+}
+
+static bool gives_the_log_of_the_host(const case_t *trial)
+{
+    char expected[LOG_BYTES], found[LOG_BYTES];
+    FILE *const file = fopen("w.yaml", "we");
+    if (!file || (fprintf(file, workflow_text, trial->scale) < 0) |
+                     (fclose(file) != 0)) {
+        return false;
+    }
+    room = trial->room;
+    n_asked = 0;
+    return take_log(trial, "0", expected) && n_asked == 0 &&
+           take_log(trial, "1", found) && strcmp(found, expected) == 0 &&
+           n_asked > 0 && n_landings == 0 && n_overtaken == 0;
+}
+
+static int remove_entry(const char *path, SG_UNUSED const struct stat *about,
+                        SG_UNUSED int type, SG_UNUSED struct FTW *place)
+{
+    return remove(path);
+}
+
+#define SCALE "scale, period: 100"
+
+int main(void)
+{
+    static const case_t cases[] = {
+        {"large events reach the device whole", SCALE, {{NULL}}, AMPLE},
+        {"so do those that a source pours",
+         SCALE,
+         {{"source.pours", "yes"}},
+         AMPLE},
+        {"and those in a batch with a bad event",
+         SCALE,
+         {{"source.unreadable", "4"},
+          {"source.negative", "12"},
+          {"on_error", "skip"}},
+         AMPLE},
+        {"and those that a step learns from while another source rests",
+         "learner, deep: true, goal: 10",
+         {{"source.count", "5"}, {"other.count", "5"}},
+         AMPLE},
+        {"with no room to land they go with their batch",
+         SCALE,
+         {{"source.pours", "yes"}},
+         NO_LANDINGS},
+        {"and so they do if the batch needs that room",
+         SCALE,
+         {{NULL}},
+         LANDINGS_OR_ARENAS}};
+    char folder[] = "/tmp/sagitta-XXXXXX";
+    if (!mkdtemp(folder) || chdir(folder) != 0 || !add_twin()) {
+        return 1;
+    }
+    twin_runtime.allocate = allocate;
+    twin_runtime.release = release;
+    twin_runtime.copy = copy;
+    twin_runtime.wait = wait_for;
+    bool passed = true;
+    for (uint32_t i = 0; i < SG_COUNT(cases); i++) {
+        const bool agrees = gives_the_log_of_the_host(&cases[i]);
+        printf("%s %u - %s\n", agrees ? "ok" : "not ok", i + 1, cases[i].what);
+        passed &= agrees;
+    }
+    printf("1..%u\n", (unsigned)SG_COUNT(cases));
+    (void)nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    return !passed;
+}
