@@ -17,48 +17,96 @@ static const char workflow_text[] =
     "  unpack: {plugin: unpack}\n"
     "  output: {plugin: csv_writer, collections: [sums, more]}\n";
 
-enum { LANDING_BYTES = 1 << 26, LOG_BYTES = 8192 };
+enum { LOG_BYTES = 8192, LARGE = 1 << 20, IN_FLIGHT = 12, LARGEST = 2400000 };
 typedef enum { AMPLE, NO_LANDINGS, LANDINGS_OR_ARENAS } room_t;
 
+/* What a thread allocates after it has read an event is for events to land in,
+ * until it plans a batch. */
+static _Thread_local bool has_read;
+static sg_vtable_t source, watched_source, step, watched_step;
+
+static sg_status_t read_event(const void *self, uint64_t index,
+                              sg_batch_t *batch, sg_error_t *error)
+{
+    has_read = true;
+    return source.read(self, index, batch, error);
+}
+
+static sg_status_t plan(const void *self, sg_batch_t *batch, sg_error_t *error)
+{
+    has_read = false;
+    return step.plan(self, batch, error);
+}
+
+static bool watch(void)
+{
+    sg_module_t *const numbers = open_for_change("numbers");
+    sg_module_t *const pack = open_for_change("pack");
+    if (!numbers || !pack) {
+        return false;
+    }
+    watched_source = source = *numbers->vtable;
+    watched_source.read = read_event;
+    numbers->vtable = &watched_source;
+    watched_step = step = *pack->vtable;
+    watched_step.plan = plan;
+    pack->vtable = &watched_step;
+    return true;
+}
+
 static room_t room;
-static void *_Atomic landings[16];
-static atomic_uint n_landings, n_asked, n_overtaken;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static sg_move_t landings[64]; /* `to` and `bytes` of each */
+static atomic_uint n_asked, n_overtaken;
+static atomic_ullong held, most_held;
 
 static bool is_landing(const void *address)
 {
     bool found = false;
+    pthread_mutex_lock(&lock);
     for (uint32_t i = 0; i < SG_COUNT(landings); i++) {
-        const uintptr_t start = (uintptr_t)atomic_load(&landings[i]);
-        found |= start && (uintptr_t)address - start < LANDING_BYTES;
+        found |=
+            (uintptr_t)address - (uintptr_t)landings[i].to < landings[i].bytes;
     }
+    pthread_mutex_unlock(&lock);
     return found;
+}
+
+/* Puts a landing in the place of the one at `before`, if there is such. */
+static void replace(const void *before, void *memory, uint64_t bytes)
+{
+    pthread_mutex_lock(&lock);
+    for (uint32_t i = 0; i < SG_COUNT(landings); i++) {
+        if (landings[i].to == before) {
+            held += bytes - landings[i].bytes;
+            landings[i] = (sg_move_t){.to = memory, .bytes = bytes};
+            break;
+        }
+    }
+    most_held = held > most_held ? held : most_held;
+    pthread_mutex_unlock(&lock);
 }
 
 static sg_status_t allocate(sg_device_t *device, uint32_t kind, uint64_t bytes,
                             void **memory, sg_error_t *error)
 {
-    const bool lands = kind == SG_MEMORY_DEVICE && bytes == LANDING_BYTES;
+    const bool is_large = kind == SG_MEMORY_DEVICE && bytes > LARGE;
+    const bool lands = is_large && has_read;
     n_asked += lands;
     if (lands ? room == NO_LANDINGS
-              : room == LANDINGS_OR_ARENAS && kind == SG_MEMORY_DEVICE &&
-                    n_landings && bytes > 1 << 20) {
+              : room == LANDINGS_OR_ARENAS && is_large && held) {
         return SG_FAIL(error, SG_ERROR_MEMORY, "no room");
     }
     SG_TRY(lone_runtime.allocate(device, kind, bytes, memory, error));
     if (lands) {
-        landings[n_landings++ % SG_COUNT(landings)] = *memory;
+        replace(NULL, *memory, bytes);
     }
     return SG_OK;
 }
 
 static void release(sg_device_t *device, uint32_t kind, void *memory)
 {
-    for (uint32_t i = 0; i < SG_COUNT(landings); i++) {
-        if (memory && landings[i] == memory) {
-            landings[i] = NULL;
-            n_landings--;
-        }
-    }
+    replace(memory, NULL, 0);
     lone_runtime.release(device, kind, memory);
 }
 
@@ -139,7 +187,8 @@ static bool gives_the_log_of_the_host(const case_t *trial)
     n_asked = 0;
     return take_log(trial, "0", expected) && n_asked == 0 &&
            take_log(trial, "1", found) && strcmp(found, expected) == 0 &&
-           n_asked > 0 && n_landings == 0 && n_overtaken == 0;
+           n_asked > 0 && held == 0 && n_overtaken == 0 &&
+           most_held < 2ull * IN_FLIGHT * LARGEST;
 }
 
 static int remove_entry(const char *path, SG_UNUSED const struct stat *about,
@@ -177,7 +226,7 @@ int main(void)
          {{NULL}},
          LANDINGS_OR_ARENAS}};
     char folder[] = "/tmp/sagitta-XXXXXX";
-    if (!mkdtemp(folder) || chdir(folder) != 0 || !add_twin()) {
+    if (!mkdtemp(folder) || chdir(folder) != 0 || !add_twin() || !watch()) {
         return 1;
     }
     twin_runtime.allocate = allocate;

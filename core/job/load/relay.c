@@ -4,7 +4,10 @@
 
 /* Smaller pieces make the readers queue for the driver. Two halves and what a
  * runtime puts before them fill two huge pages. */
-enum { HALF_BYTES = (1 << 21) - 4096, LANDING_BYTES = 1 << 26 };
+enum { HALF_BYTES = (1 << 21) - 4096 };
+
+/* Bytes of a landing, unless one column has more. */
+enum { MOST_GUESSED = 1 << 26 };
 
 /* One half is filled while the other is copied. An event holds a relay while it
  * is read, so there is at most one for each thread. */
@@ -83,8 +86,12 @@ static char *land(slot_t *slot, uint64_t bytes)
     }
     if (!at) {
         const uint32_t space = device_of(slot)->space;
-        const uint64_t room =
-            2 * bytes > LANDING_BYTES ? 2 * bytes : LANDING_BYTES;
+        /* The batch's other events are likely to have such a column too. */
+        const uint64_t one = aligned(bytes + bytes / 8);
+        const uint64_t room = one * slot->n_claimed <= MOST_GUESSED
+                                  ? one * slot->n_claimed
+                              : one > MOST_GUESSED ? one
+                                                   : MOST_GUESSED;
         sg_error_t ignored;
         at = calloc(1, sizeof *at);
         if (!at ||
