@@ -1,6 +1,5 @@
 #include "base/heap.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -16,7 +15,7 @@ void *sg_heap_take(sg_heap_t *heap, size_t count, size_t size)
     if (!chunk) {
         return NULL;
     }
-    chunk->next = atomic_exchange(&heap->chunks, chunk);
+    chunk->next = __atomic_exchange_n(&heap->chunks, chunk, __ATOMIC_RELAXED);
     return chunk + 1;
 }
 
@@ -37,10 +36,10 @@ char *sg_heap_print(sg_heap_t *heap, const char *format, ...)
 
 void sg_heap_free(sg_heap_t *heap)
 {
-    for (union sg_chunk *at = atomic_exchange(&heap->chunks, NULL); at;) {
-        union sg_chunk *next = at->next;
-        free(at);
-        at = next;
+    while (heap->chunks) {
+        union sg_chunk *next = heap->chunks->next;
+        free(heap->chunks);
+        heap->chunks = next;
     }
 }
 

@@ -6,7 +6,7 @@
 
 /* Several threads may take from one at once. */
 typedef struct {
-    union sg_chunk *_Atomic chunks;
+    union sg_chunk *chunks; /* Clang cannot set an _Atomic one with {0} */
 } sg_heap_t;
 
 /* Zeroed memory, or NULL. */

@@ -89,13 +89,14 @@ static sg_status_t grow(pile_t *pile, const sg_batch_t *batch, uint32_t group,
                         sg_error_t *error)
 {
     const bool alone = group == 1;
-    const double n_events = (double)SG_BUFFER_COUNT(pile->events, uint64_t) + 1;
+    const size_t n_events = SG_BUFFER_COUNT(pile->events, uint64_t) + 1;
     const double least = (double)spread(pile, batch, alone, 1, NULL);
-    double times = fmax(2, fmin(1.25 * group / n_events, MOST_AHEAD / least));
-    char *store = malloc(spread(pile, batch, alone, times, NULL));
+    double times =
+        fmax(2, fmin(1.25 * group / (double)n_events, MOST_AHEAD / least));
+    char *store = malloc(spread(pile, batch, alone, times, NULL) + 1);
     if (!store) {
         times = 1.125;
-        SG_GOT(store = malloc(spread(pile, batch, alone, times, NULL)));
+        SG_GOT(store = malloc(spread(pile, batch, alone, times, NULL) + 1));
     }
     const size_t bytes = spread(pile, batch, alone, times, NULL);
     if (bytes > 2 * (size_t)HUGE_PAGE) {
