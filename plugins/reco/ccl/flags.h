@@ -7,6 +7,10 @@
 
 #include <endian.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 typedef uint16_t eight_t __attribute__((vector_size(16)));
 
 #define BITS_UP_TO(byte, k) __builtin_popcount((byte) % (2u << (k)))
@@ -39,6 +43,17 @@ SG_FN size_t byte_of(const uint8_t flags[8])
     uint64_t word;
     memcpy(&word, flags, sizeof word);
     return (size_t)(le64toh(word) * 0x0102040810204080u >> 56);
+}
+
+/* The same for 16 flags. */
+SG_FN uint64_t bits_of(const uint8_t flags[16])
+{
+#ifdef __SSE2__
+    return (uint32_t)_mm_movemask_epi8(
+        _mm_slli_epi16(_mm_loadu_si128((const void *)flags), 7));
+#else
+    return byte_of(flags) | byte_of(flags + 8) << 8;
+#endif
 }
 
 /* GCC's own memcpy moves 16 bytes at a time, even with AVX2. */

@@ -21,13 +21,18 @@ typedef struct __attribute__((aligned(64))) {
     uint32_t n_clusters, n_strays;
 } stems_t;
 
-/* Of eight cells. In the sum, a carry starts at each root and runs through the
- * followers after it, and on to the next eight. */
-SG_FN size_t strays_among(size_t roots, size_t followers, size_t *carry)
+SG_FN uint64_t bits_of_line(const uint8_t flags[CELLS_PER_LINE])
 {
-    const size_t sum = 2 * roots + followers + *carry;
-    *carry = sum >> 8;
-    return ~(roots | (followers & ~sum)) & 0xff;
+    return bits_of(flags) | bits_of(flags + 16) << 16;
+}
+
+/* Of a line of cells. In the sum, a carry starts at each root and runs through
+ * the followers after it, and on to the next line. */
+SG_FN uint64_t strays_among(uint64_t roots, uint64_t followers, uint64_t *carry)
+{
+    const uint64_t sum = 2 * roots + followers + *carry;
+    *carry = sum >> CELLS_PER_LINE;
+    return ~(roots | (followers & ~sum));
 }
 
 /* Gives each cell the `cluster` of the last root up to it. */
@@ -43,15 +48,18 @@ SG_FN void list_roots_and_strays(const piece_t *p, stems_t *s)
     }
     memset(is_root + n_cells, 1, CELLS_PER_LINE);
     memset(follows + n_cells, 0, CELLS_PER_LINE);
-    size_t n_roots = 0, n_strays = 0, carry = 0;
+    size_t n_roots = 0, n_strays = 0;
+    uint64_t carry = 0;
     eight_t first = {0};
     for (size_t line = 0; line < n_cells; line += CELLS_PER_LINE) {
         prefetch_cells(p, line);
+        const uint64_t all_roots = bits_of_line(is_root + line);
+        const uint64_t all_strays =
+            strays_among(all_roots, bits_of_line(follows + line), &carry);
         for (size_t k = 0; k < CELLS_PER_LINE; k += 8, first += 8) {
-            const size_t i = line + k, roots = byte_of(is_root + i);
-            const size_t strays =
-                strays_among(roots, byte_of(follows + i), &carry);
-            store_eight(s->cluster + i,
+            const size_t roots = all_roots >> k & 0xff;
+            const size_t strays = all_strays >> k & 0xff;
+            store_eight(s->cluster + line + k,
                         bits_up_to[roots] + (cell_t)(n_roots - 1));
             n_roots = list_bits(roots, first, s->root, n_roots);
             n_strays = list_bits(strays, first, s->stray, n_strays);

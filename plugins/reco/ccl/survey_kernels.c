@@ -69,15 +69,21 @@ SG_FN bool ascends(const uint32_t *module, size_t count)
 }
 
 /* Sets `end[k]` to the last row whose module is at most k above the first
- * row's. The searches go in step, so that their loads overlap. */
-SG_FN void find_ends(const uint32_t *module, uint32_t count, uint32_t n_modules,
-                     uint32_t *end)
+ * row's. The searches go in step, so that their loads overlap. Meanwhile it
+ * asks for the rows from `count` up to `far`. */
+SG_FN void find_ends(const uint32_t *module, uint32_t count, uint32_t far,
+                     uint32_t n_modules, uint32_t *end)
 {
+    uint32_t asked = count;
     memset(end, 0, n_modules * sizeof *end);
     for (; count > 1; count -= count / 2) {
         const uint32_t half = count / 2;
         for (uint32_t k = 0; k < n_modules; k++) {
             end[k] += module[end[k] + half] <= module[0] + k ? half : 0;
+            if (asked < far) {
+                sg_prefetch(module + asked);
+                asked += 64 / sizeof *module;
+            }
         }
     }
 }
@@ -94,7 +100,8 @@ SG_FN bool count_by_search(sg_ctx_t ctx, const ccl_args_t *a,
         return false;
     }
     uint32_t end[MOST_SEARCHES];
-    find_ends(module, count, n_modules, end);
+    find_ends(module, count, sg_min_u32(2 * count, tile->n_rows - tile->begin),
+              n_modules, end);
     for (uint32_t k = 0; k < n_modules; k++) {
         const uint32_t *at = module + end[k];
         if (at[0] == module[0] + k) {
