@@ -115,7 +115,7 @@ def a_workflow_stops_at_any_step_and_another_goes_on(backend):
 def large_events_are_joined_at_any_byte(backend):
     need_hdf5()
     h5py("""
-        ends = np.cumsum([0, 30_001, 40_003, 7, 0, 31_002, 29_999, 50_000])
+        ends = np.cumsum([0, 30_002, 40_003, 7, 0, 31_002, 29_999, 50_000])
         with h5py.File("given.h5", "w") as f:
             f.attrs["sagitta_format"] = 1
             f["event_id"] = range(7)

@@ -163,7 +163,8 @@ static sg_status_t run_slots(run_t *run, sg_error_t *error)
     return status != SG_OK ? status : run->status;
 }
 
-/* Short of memory, it goes on with fewer events in flight, and none sent ahead.
+/* Short of memory, it goes on with no events sent ahead, then with fewer in
+ * flight.
  */
 sg_status_t run_events(sg_job_t *job, sg_error_t *error)
 {
@@ -178,9 +179,11 @@ sg_status_t run_events(sg_job_t *job, sg_error_t *error)
     sg_status_t status = run_slots(&run, error);
     while (status == SG_ERROR_MEMORY && !run.sinks_failed &&
            (job->streams * job->batch > 1 || run.sends_ahead)) {
+        if (!run.sends_ahead) {
+            job->streams = (job->streams + 1) / 2;
+            job->batch = (job->batch + 1) / 2;
+        }
         run.sends_ahead = false;
-        job->streams = (job->streams + 1) / 2;
-        job->batch = (job->batch + 1) / 2;
         status = run_slots(&run, error);
     }
     return status;

@@ -17,7 +17,7 @@ static const char workflow_text[] =
     "  unpack: {plugin: unpack}\n"
     "  output: {plugin: csv_writer, collections: [sums, more]}\n";
 
-enum { LOG_BYTES = 8192, LARGE = 1 << 20, IN_FLIGHT = 12, LARGEST = 2400000 };
+enum { LOG_BYTES = 8192, LARGE = 1 << 20, LARGEST = 2400000 };
 typedef enum { AMPLE, NO_LANDINGS, LANDINGS_OR_ARENAS } room_t;
 
 /* What a thread allocates after it has read an event is for events to land in,
@@ -137,6 +137,8 @@ typedef struct {
     const char *what, *scale;
     const char *settings[3][2];
     room_t room;
+    uint32_t streams, batch;
+    const char *failure; /* the job's message, if it is to have one */
 } case_t;
 
 /* The log has the checksums of input and output. */
@@ -146,8 +148,8 @@ static bool take_log(const case_t *trial, const char *device,
     const sg_options_t options = {.size = sizeof options,
                                   .flags = SG_OVERWRITE,
                                   .threads = 2,
-                                  .streams = 2,
-                                  .batch = 3,
+                                  .streams = trial->streams,
+                                  .batch = trial->batch,
                                   .output = "out"};
     sg_workflow_t *workflow = NULL;
     sg_job_t *job = NULL;
@@ -162,8 +164,9 @@ static bool take_log(const case_t *trial, const char *device,
     }
     is_good = is_good &&
               sg_job_create(workflow, &options, &job, &error) == SG_OK &&
-              (sg_job_run(job, &error) == SG_OK ||
-               strcmp(error.text, "skipped 2 bad events") == 0);
+              (sg_job_run(job, &error) == SG_OK
+                   ? !trial->failure
+                   : trial->failure && strcmp(error.text, trial->failure) == 0);
     sg_job_destroy(job);
     sg_workflow_free(workflow);
     FILE *const file = is_good ? fopen("out/sagitta-log.txt", "re") : NULL;
@@ -185,10 +188,13 @@ static bool gives_the_log_of_the_host(const case_t *trial)
     }
     room = trial->room;
     n_asked = 0;
+    most_held = 0;
+    /* A slot may hold a landing, and one that it has outgrown. */
+    const uint64_t n_slots = trial->streams > 1 ? 2 * trial->streams : 1;
+    const uint64_t limit = n_slots * trial->batch * LARGEST * 9 / 4;
     return take_log(trial, "0", expected) && n_asked == 0 &&
            take_log(trial, "1", found) && strcmp(found, expected) == 0 &&
-           n_asked > 0 && held == 0 && n_overtaken == 0 &&
-           most_held < 2ull * IN_FLIGHT * LARGEST;
+           n_asked > 0 && held == 0 && n_overtaken == 0 && most_held < limit;
 }
 
 static int remove_entry(const char *path, SG_UNUSED const struct stat *about,
@@ -202,29 +208,47 @@ static int remove_entry(const char *path, SG_UNUSED const struct stat *about,
 int main(void)
 {
     static const case_t cases[] = {
-        {"large events reach the device whole", SCALE, {{NULL}}, AMPLE},
+        {"large events reach the device whole", SCALE, {{NULL}}, AMPLE, 2, 3},
         {"so do those that a source pours",
          SCALE,
          {{"source.pours", "yes"}},
-         AMPLE},
+         AMPLE,
+         2,
+         3},
         {"and those in a batch with a bad event",
          SCALE,
          {{"source.unreadable", "4"},
           {"source.negative", "12"},
           {"on_error", "skip"}},
-         AMPLE},
+         AMPLE,
+         2,
+         3,
+         "skipped 2 bad events"},
         {"and those that a step learns from while another source rests",
          "learner, deep: true, goal: 10",
          {{"source.count", "5"}, {"other.count", "5"}},
-         AMPLE},
+         AMPLE,
+         2,
+         3},
+        {"growing events leave no outgrown landings",
+         SCALE,
+         {{NULL}},
+         AMPLE,
+         1,
+         1},
         {"with no room to land they go with their batch",
          SCALE,
          {{"source.pours", "yes"}},
-         NO_LANDINGS},
+         NO_LANDINGS,
+         2,
+         3},
         {"and so they do if the batch needs that room",
          SCALE,
          {{NULL}},
-         LANDINGS_OR_ARENAS}};
+         LANDINGS_OR_ARENAS,
+         2,
+         3},
+        {"even a batch of one", SCALE, {{NULL}}, LANDINGS_OR_ARENAS, 1, 1}};
     char folder[] = "/tmp/sagitta-XXXXXX";
     if (!mkdtemp(folder) || chdir(folder) != 0 || !add_twin() || !watch()) {
         return 1;

@@ -23,6 +23,7 @@ typedef struct landing {
     struct landing *next;
     char *memory;
     uint64_t bytes, used;
+    bool has_served; /* an earlier batch */
 } landing_t;
 
 static const device_t *device_of(const slot_t *slot)
@@ -209,10 +210,27 @@ sg_status_t relay_join(const slot_t *slot, const product_t *product,
     return upload_part(slot, product, field, done, at, error);
 }
 
+static void drop_landing(const slot_t *slot, landing_t **link)
+{
+    landing_t *const landing = *link;
+    *link = landing->next;
+    slot_book(slot, device_of(slot)->space, landing->bytes, 0);
+    slot_release(slot, device_of(slot)->space, landing->memory);
+    free(landing);
+}
+
+/* If a batch needed a new landing, those that it left empty are outgrown. */
 void relay_clear(slot_t *slot)
 {
-    for (landing_t *at = slot->landings; at; at = at->next) {
-        at->used = 0;
+    const bool has_grown = slot->landings && !slot->landings->has_served;
+    for (landing_t **link = &slot->landings; *link;) {
+        if (has_grown && !(*link)->used) {
+            drop_landing(slot, link);
+        } else {
+            (*link)->used = 0;
+            (*link)->has_served = true;
+            link = &(*link)->next;
+        }
     }
 }
 
@@ -222,10 +240,6 @@ void relay_free(slot_t *slot)
         relay_destroy(slot, relay);
     }
     while (slot->landings) {
-        landing_t *const first = slot->landings;
-        slot->landings = first->next;
-        slot_book(slot, device_of(slot)->space, first->bytes, 0);
-        slot_release(slot, device_of(slot)->space, first->memory);
-        free(first);
+        drop_landing(slot, &slot->landings);
     }
 }

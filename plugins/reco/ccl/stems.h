@@ -23,6 +23,7 @@ typedef struct __attribute__((aligned(64))) {
 
 SG_FN uint64_t bits_of_line(const uint8_t flags[CELLS_PER_LINE])
 {
+    _Static_assert(CELLS_PER_LINE == 2 * 16, "in two halves");
     return bits_of(flags) | bits_of(flags + 16) << 16;
 }
 

@@ -7,9 +7,8 @@
 #define LANES 256u
 #define IN_FLIGHT 8u   /* words of each lane */
 #define MOST_MOVES 64u /* in one launch's arguments */
-#define GROUP_BYTES                                                            \
-    (1u << 17) /* of the longest move, for each of its groups                  \
-                */
+/* A move has a group for each GROUP_BYTES of the longest. */
+#define GROUP_BYTES (1u << 17)
 #define MOST_GROUPS 256u
 
 typedef struct {
