@@ -111,32 +111,42 @@ def a_workflow_stops_at_any_step_and_another_goes_on(backend):
         assert contents("out") == contents("whole"), kept
 
 
-@test
-def large_events_are_joined_at_any_byte(backend):
+def assert_one_batch_keeps(sizes, backend):
+    """Events of 30,000 measurements go to a device as they are read."""
     need_hdf5()
-    h5py("""
-        ends = np.cumsum([0, 30_002, 40_003, 7, 0, 31_002, 29_999, 50_000])
+    h5py(f"""
+        ends = np.cumsum({[0, *sizes]})
         with h5py.File("given.h5", "w") as f:
             f.attrs["sagitta_format"] = 1
-            f["event_id"] = range(7)
+            f["event_id"] = range({len(sizes)})
             rows = f.create_group("given_measurements/rows")
             rows["event_offsets"] = ends
-            for seed, (name, kind) in enumerate({
+            for seed, (name, kind) in enumerate({{
                     "geometry_id": "u8", "local0": "f4", "local1": "f4", "var_local0": "f4", "var_local1": "f4",
-                    "n_cells": "u4", "dimensions": "u1", "subspace": "u1", "diameter": "f4", "charge": "f4"}.items()):
+                    "n_cells": "u4", "dimensions": "u1", "subspace": "u1", "diameter": "f4", "charge": "f4"}}.items()):
                 rows[name] = np.random.default_rng(seed).integers(1, 250, ends[-1]).astype(kind)
     """)
     run(workflow("""version: 1
 steps:
   events: {plugin: hdf5_reader, path: given.h5, collections: [given_measurements]}
   join:   {plugin: measurements}
-  output: {plugin: hdf5_writer, collections: [measurements], events_per_file: 7}
-"""), "--streams", 1, "--batch", 7, backend=backend)
-    h5py("""
+  output: {plugin: hdf5_writer, collections: [measurements], events_per_file: 100}
+"""), "--streams", 1, "--batch", len(sizes), backend=backend)
+    h5py(f"""
         given = h5py.File("given.h5")["given_measurements/rows"]
-        found = h5py.File("out/event000000000-to-000000006.h5")["measurements/rows"]
+        found = h5py.File("out/event000000000-to-{len(sizes) - 1:09}.h5")["measurements/rows"]
         assert set(found) == set(given) and all((found[name][:] == given[name][:]).all() for name in given)
     """)
+
+
+@test
+def large_events_are_joined_at_any_byte(backend):
+    assert_one_batch_keeps([30_002, 40_003, 7, 0, 31_002, 29_999, 50_000], backend)
+
+
+@test
+def large_events_are_joined_past_the_64_of_one_move(backend):
+    assert_one_batch_keeps([*range(30_000, 30_066), 5, 30_001], backend)
 
 
 @test
