@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { MAX_THREADS = 1024, MAX_STREAMS = 256 };
 
@@ -117,30 +116,11 @@ static void start_one(void *data, uint32_t index, SG_UNUSED uint32_t end)
               : create_steps(start->job, true, &start->error);
 }
 
-/* A GPU takes as long to find and open as a large detector to build. But SYCL
- * changes the environment as it starts, which no other thread may then read. */
-static bool opens_meanwhile(const sg_job_t *job, const sg_workflow_t *workflow)
-{
-    const node_t *named = node_find(&workflow->top, "backend");
-    const bool is_named = named && strcmp(named->text, "auto") != 0;
-    bool has_gpu = false;
-    for (uint32_t i = 0; i < job->n_steps + is_named; i++) {
-        const char *backend =
-            i < job->n_steps ? job->steps[i].module.about.backend : named->text;
-        if (strcmp(backend, "cuda") == 0 || strcmp(backend, "hip") == 0) {
-            has_gpu = true;
-        } else if (strcmp(backend, "cpu") != 0) {
-            return false;
-        }
-    }
-    return has_gpu;
-}
-
 static sg_status_t start_up(sg_job_t *job, const sg_workflow_t *workflow,
                             sg_error_t *error)
 {
     start_t starts[2] = {{.job = job}, {.job = job, .workflow = workflow}};
-    const bool has_gpu = opens_meanwhile(job, workflow);
+    const bool has_gpu = devices_can_open_meanwhile(job, workflow);
     SG_TRY(devices_open_host(job, error));
     SG_TRY(has_gpu ? SG_OK : devices_open(job, workflow, error));
     SG_TRY(sg_pool_create(job->options.threads, &job->pool, error));

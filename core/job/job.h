@@ -297,6 +297,8 @@ uint32_t product_block(const product_t *product, const char *name);
 sg_status_t devices_open_host(sg_job_t *job, sg_error_t *error);
 sg_status_t devices_open(sg_job_t *job, const sg_workflow_t *workflow,
                          sg_error_t *error);
+bool devices_can_open_meanwhile(const sg_job_t *job,
+                                const sg_workflow_t *workflow);
 void devices_close(sg_job_t *job);
 /* plan/program.c */
 sg_status_t program_build(sg_job_t *job, replica_t *replica, sg_error_t *error);

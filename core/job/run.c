@@ -163,9 +163,7 @@ static sg_status_t run_slots(run_t *run, sg_error_t *error)
     return status != SG_OK ? status : run->status;
 }
 
-/* Short of memory, it goes on with no events sent ahead, then with fewer in
- * flight.
- */
+/* Short of memory, it stops sending ahead, then has fewer events in flight. */
 sg_status_t run_events(sg_job_t *job, sg_error_t *error)
 {
     run_t run = {.job = job,

@@ -93,13 +93,20 @@ static sg_status_t plan_replica(sg_job_t *job, replica_t *replica,
     return program_build(job, replica, error);
 }
 
+/* The workflow's own back end, or NULL if it leaves the choice. */
+static const node_t *named_backend(const sg_workflow_t *workflow)
+{
+    const node_t *backend = node_find(&workflow->top, "backend");
+    return backend && strcmp(backend->text, "auto") != 0 ? backend : NULL;
+}
+
 /* Even if every step is bound to another. */
 static sg_status_t check_named(sg_job_t *job, const node_t *backend,
                                sg_error_t *error)
 {
     module_t runtime;
     uint32_t count;
-    if (backend && strcmp(backend->text, "auto") != 0) {
+    if (backend) {
         SG_TRY_AT(
             backend_load(&job->heap, backend->text, &runtime, &count, error),
             "%s: cannot run on %s: ", backend->where, backend->text);
@@ -122,6 +129,30 @@ sg_status_t devices_open_host(sg_job_t *job, sg_error_t *error)
     return SG_OK;
 }
 
+enum { GPU_KIND = 1, OTHER_KIND = 2 };
+
+/* The CPU has none. */
+static uint32_t kind_of(const char *backend)
+{
+    if (strcmp(backend, "cuda") == 0 || strcmp(backend, "hip") == 0) {
+        return GPU_KIND;
+    }
+    return strcmp(backend, "cpu") == 0 ? 0 : OTHER_KIND;
+}
+
+/* A GPU takes as long to find and open as a large detector to build. But SYCL
+ * changes the environment as it starts, which no other thread may then read. */
+bool devices_can_open_meanwhile(const sg_job_t *job,
+                                const sg_workflow_t *workflow)
+{
+    const node_t *named = named_backend(workflow);
+    uint32_t kinds = named ? kind_of(named->text) : 0;
+    for (uint32_t i = 0; i < job->n_steps; i++) {
+        kinds |= kind_of(job->steps[i].module.about.backend);
+    }
+    return kinds == GPU_KIND;
+}
+
 static bool is_only_cpu(const sg_job_t *job)
 {
     bool only_cpu = true;
@@ -140,7 +171,7 @@ sg_status_t devices_open(sg_job_t *job, const sg_workflow_t *workflow,
                             named.count ? (uint32_t)named.items[i] : SG_NONE,
                             is_only_cpu(job), error));
     }
-    SG_TRY(check_named(job, node_find(&workflow->top, "backend"), error));
+    SG_TRY(check_named(job, named_backend(workflow), error));
     for (uint32_t i = 0; i < job->n_replicas * job->n_steps; i++) {
         replica_t *replica = &job->replicas[i / job->n_steps];
         const step_t *step = &job->steps[i % job->n_steps];
