@@ -17,7 +17,7 @@ static const char workflow_text[] =
     "  unpack: {plugin: unpack}\n"
     "  output: {plugin: csv_writer, collections: [sums, more]}\n";
 
-enum { LOG_BYTES = 8192, LARGE = 1 << 20, LARGEST = 2400000 };
+enum { LOG_BYTES = 8192, LARGE = 1 << 20, IN_FLIGHT = 12, LARGEST = 2400000 };
 typedef enum { AMPLE, NO_LANDINGS, LANDINGS_OR_ARENAS } room_t;
 
 /* What a thread allocates after it has read an event is for events to land in,
@@ -189,9 +189,9 @@ static bool gives_the_log_of_the_host(const case_t *trial)
     room = trial->room;
     n_asked = 0;
     most_held = 0;
-    /* A slot may hold a landing, and one that it has outgrown. */
-    const uint64_t n_slots = trial->streams > 1 ? 2 * trial->streams : 1;
-    const uint64_t limit = n_slots * trial->batch * LARGEST * 9 / 4;
+    /* A lone slot may hold a landing, and one that it has outgrown. */
+    const uint64_t limit =
+        trial->streams > 1 ? 2ull * IN_FLIGHT * LARGEST : LARGEST * 9ull / 4;
     return take_log(trial, "0", expected) && n_asked == 0 &&
            take_log(trial, "1", found) && strcmp(found, expected) == 0 &&
            n_asked > 0 && held == 0 && n_overtaken == 0 && most_held < limit;
